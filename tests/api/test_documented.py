@@ -1,20 +1,22 @@
 import json
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import requests
 
 from tests.servers.product import PATIENCE, Served, installation, manage
 
-MANUAL = Path(__file__).parents[2] / "docs" / "integrations.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_manuals_calls_work_against_a_real_server(tmp_path):
     env = installation(tmp_path)
     firm = ["--company", "Acme", "--slug", "acme", "--owner", "owner@acme.example"]
     token = json.loads(manage(env, "setup", *firm, "--json").stdout)["token"]
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.DOTALL))
+    manual = "".join((DOCS / page).read_text() for page in ("api.md", "integrations.md"))
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL))
     with Served(env, "serve", "--port", "0") as server:
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script],
@@ -26,9 +28,8 @@ def test_the_manuals_calls_work_against_a_real_server(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         headers = {"Authorization": f"Bearer {token}"}
         jobs = requests.get(f"{server.url}/api/v1/jobs", headers=headers, timeout=PATIENCE).json()
-    assert sorted(job["status"] for job in jobs["items"]) == [
-        "failed",
-        "queued",
-        "queued",
-        "succeeded",
-    ]
+    assert Counter(job["status"] for job in jobs["items"]) == {
+        "succeeded": 2,  # the first follow-up, and a label
+        "failed": 1,
+        "queued": 3,  # the second deal's follow-up, and two labels that nobody has claimed
+    }
