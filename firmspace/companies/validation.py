@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -67,7 +68,9 @@ def cleaned_value(field: models.Field, value: Any, record: models.Model | None =
         if field.blank:
             return field.get_default()
         raise ValidationError(_("This field is required."), "required")
-    if field.is_relation or (value == "" and field.blank and isinstance(field, _TEXTS)):
+    if field.is_relation or _is_plain_text(field, value):
+        return value
+    if value == "" and field.blank and isinstance(field, _TEXTS):
         return value
     check_storable(value)
     if isinstance(value, str) and isinstance(field, models.CharField):
@@ -82,6 +85,23 @@ def cleaned_value(field: models.Field, value: Any, record: models.Model | None =
         for validate in field.validators:
             validate(value)
     return field.clean(value, record)
+
+
+def _is_plain_text(field: models.Field, value: Any) -> bool:
+    """Most values are short text that needs no change, and Django takes long to find that out."""
+    return (
+        type(value) is str
+        and 0 < len(value) <= _length_if_only_limit(field)
+        and value == value.strip()
+        and is_storable(value)
+    )
+
+
+@cache
+def _length_if_only_limit(field: models.Field) -> int:
+    is_free = type(field) is models.CharField and not field.choices
+    only_length = [type(validator) for validator in field.validators] == [MaxLengthValidator]
+    return (field.max_length or 0) if is_free and only_length else 0
 
 
 def check_references(records: Sequence[Any], names: Collection[str] | None = None) -> None:

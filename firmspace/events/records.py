@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime
+from functools import cache, cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from django.db import IntegrityError, transaction
@@ -20,6 +21,7 @@ from firmspace.events.rows import insert_rows, update_rows
 from firmspace.events.snapshots import snapshot
 
 R = TypeVar("R", bound=CompanyOwned)
+CREATED, UPDATED, DELETED = Change.Kind.values
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,14 @@ class Write(Generic[R]):
 
     def changes(self, attname: str) -> bool:
         return self.old is None or getattr(self.old, attname) != getattr(self.record, attname)
+
+    def changed(self) -> Collection[str]:
+        """The attnames that differ at this moment, or all of a new record."""
+        names = _attnames(type(self.record))
+        if self.old is None:
+            return names
+        old, new = vars(self.old), vars(self.record)
+        return [name for name in names if old[name] != new[name]]
 
 
 # Higher layers hear of all writes, published or not, in their transaction.
@@ -73,7 +83,7 @@ class Records(Generic[R]):
             rows = self.model.objects.of(actor.company).filter(pk=record.pk)
             for row in rows.select_for_update():
                 self.release(actor, row)
-                self._change(actor, row, Change.Kind.DELETED, snapshot(row), {}).save()
+                _change(actor, row, timezone.now(), DELETED, snapshot(row), {}).save()
                 row.delete()
 
     def validate(self, actor: Actor, record: R | None, **values: Any) -> R:
@@ -111,33 +121,28 @@ class Records(Generic[R]):
                 self.complete(writes[-1])
                 latest[key] = writes[-1].record
             self._check(writes)
-            self._store([write for write in writes if self._changed([write])])
+            self._store([write for write in writes if write.changed()])
         return [write.record for write in writes]
-
-    def _changed(self, writes: Sequence[Write[R]]) -> set[str]:
-        names = self._attnames
-        if any(write.old is None for write in writes):
-            return set(names)
-        pairs = ((vars(write.old), vars(write.record)) for write in writes)
-        return {name for old, new in pairs for name in names if old[name] != new[name]}
-
-    @cached_property
-    def _attnames(self) -> list[str]:
-        return [field.attname for field in self.model._meta.fields if not field.primary_key]
 
     def _check(self, writes: Sequence[Write[R]]) -> None:
         # Only what changes is checked: a deal whose owner has left can still be renamed.
         for write in writes:
             self.complete(write)
-            check_values(write.record, self._changed([write]) if write.old else None)
-        for name in self._changed(writes):
-            records = [write.record for write in writes if write.changes(name)]
+            check_values(write.record, write.changed() if write.old else None)
+        for name in self._checked_by_query:
+            if not (records := [write.record for write in writes if write.changes(name)]):
+                continue
             check_references(records, [name])
             if name in self.unique:
                 self._check_unique(records, name)
         for write in writes:
             self.check(write)
         self.check_all(writes)
+
+    @cached_property
+    def _checked_by_query(self) -> list[str]:
+        fields = self.model._meta.fields
+        return [f.attname for f in fields if f.is_relation or f.attname in self.unique]
 
     def _check_unique(self, records: Sequence[R], name: str) -> None:
         wanted = Counter((r.company_id, value) for r in records if (value := getattr(r, name)))
@@ -155,50 +160,23 @@ class Records(Generic[R]):
     def _store(self, writes: Sequence[Write[R]]) -> None:
         if not writes:
             return
+        now, changed = timezone.now(), [write.changed() for write in writes]
         try:
             if writes[0].old is None:
                 insert_rows([write.record for write in writes])
             else:
-                self._update_rows({w.record.pk: w.record for w in writes}, self._changed(writes))
+                _update({w.record.pk: w.record for w in writes}, set().union(*changed))
         except IntegrityError as error:
             if not self.unique:
                 raise
             message = _("Someone else has just taken this value.")
             raise conflict(self.unique[0], message, "taken") from error
-        insert_rows([self._change_of(write) for write in writes])
+        insert_rows([_change_of(*each, now) for each in zip(writes, changed, strict=True)])
         self.stored(writes)
         for watch in watchers:
             watch(writes)
         published = (write for write in writes if write.actor.publishes)
         publish([(write.actor, event) for write in published for event in self.events(write)])
-
-    def _update_rows(self, records: Mapping[int, R], names: Collection[str]) -> None:
-        if len(records) == 1:
-            next(iter(records.values())).save(update_fields=names)
-        else:
-            update_rows(list(records.values()), names)
-
-    def _change_of(self, write: Write[R]) -> Change:
-        if write.old is None:
-            after = snapshot(write.record)
-            return self._change(write.actor, write.record, Change.Kind.CREATED, {}, after)
-        changed = self._changed([write])
-        before, after = snapshot(write.old, changed), snapshot(write.record, changed)
-        return self._change(write.actor, write.record, Change.Kind.UPDATED, before, after)
-
-    def _change(self, actor: Actor, record: R, kind: str, before: dict, after: dict) -> Change:
-        return Change(
-            company_id=actor.company.pk,
-            at=timezone.now(),
-            kind=kind,
-            record_type=self.model._meta.model_name or "",
-            record_id=record.pk,
-            before=before,
-            after=after,
-            user_id=actor.user_id,
-            job_id=actor.job_id,
-            trace_id=actor.trace_id,
-        )
 
     def complete(self, write: Write[R]) -> None:
         """Fill in defaults and derived fields, before any check. May run more than once."""
@@ -228,3 +206,37 @@ def _edit(actor: Actor, old: R, values: Mapping[str, Any]) -> Write[R]:
         setattr(record, name, value)
     record.company = actor.company
     return Write(actor, record, old)
+
+
+@cache
+def _attnames(model: type[CompanyOwned]) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.fields if not field.primary_key)
+
+
+def _update(records: Mapping[int, R], names: Collection[str]) -> None:
+    if len(records) == 1:
+        next(iter(records.values())).save(update_fields=names)
+    else:
+        update_rows(list(records.values()), names)
+
+
+def _change_of(write: Write[R], changed: Collection[str], at: datetime) -> Change:
+    if write.old is None:
+        return _change(write.actor, write.record, at, CREATED, {}, snapshot(write.record))
+    before, after = snapshot(write.old, changed), snapshot(write.record, changed)
+    return _change(write.actor, write.record, at, UPDATED, before, after)
+
+
+def _change(actor: Actor, record: R, at: datetime, kind: str, before: dict, after: dict) -> Change:
+    return Change(
+        company_id=actor.company.pk,
+        at=at,
+        kind=kind,
+        record_type=record._meta.model_name or "",
+        record_id=record.pk,
+        before=before,
+        after=after,
+        user_id=actor.user_id,
+        job_id=actor.job_id,
+        trace_id=actor.trace_id,
+    )

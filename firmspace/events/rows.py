@@ -6,12 +6,15 @@ of a CASE as well. That takes several times as long as the database does.
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 _SQLITE_PARAMETERS = 30_000  # it takes 32,766 in one statement
-_PLAIN = (str, int, bool)
+_PLAIN = {str, int, bool, NoneType}
 
 
 def insert_rows(records: Sequence[models.Model]) -> None:
@@ -64,7 +67,7 @@ def _insert_as_values(
         cursor.execute(
             f"INSERT INTO {table} ({_columns(fields)})"
             f" VALUES {', '.join([row] * len(rows))} RETURNING id",
-            [value for values in rows for value in values],
+            list(chain.from_iterable(rows)),
         )
         yield from sorted(pk for (pk,) in cursor.fetchall())  # given out in the rows' order
 
@@ -78,17 +81,24 @@ def _columns(fields: Sequence[Any]) -> str:
     return ", ".join(f'"{field.column}"' for field in fields)
 
 
-def _prepared(fields: Sequence[Any], records: Iterable[models.Model]) -> list[list[Any]]:
+def _prepared(fields: Sequence[Any], records: Sequence[models.Model]) -> list[tuple[Any, ...]]:
+    rows = list(map(vars, records))
+    columns = (_adapted(field, map(itemgetter(field.attname), rows)) for field in fields)
+    return list(zip(*columns, strict=True))
+
+
+def _adapted(field: Any, values: Iterable[Any]) -> list[Any]:
+    """One column, as the database's driver takes it."""
     connection = connections[DEFAULT_DB_ALIAS]  # the proxy would be resolved for every value
-    as_they_are = [
-        () if isinstance(f, models.JSONField) or _is_our_own(f) else _PLAIN for f in fields
-    ]
-    return [
-        [
-            value
-            if (value := values[field.attname]) is None or type(value) in plain
-            else field.get_db_prep_save(value, connection)
-            for field, plain in zip(fields, as_they_are, strict=True)
-        ]
-        for values in map(vars, records)
-    ]
+    if _is_our_own(field):
+        return [v if v is None else field.get_db_prep_save(v, connection) for v in values]
+    if isinstance(field, models.JSONField):
+        as_json = connection.ops.adapt_json_value
+        return [v if v is None else as_json(v, field.encoder) for v in values]
+    column, previous, adapted = [], None, None
+    for value in values:
+        if value is not previous:  # rows that are written together often share their time
+            adapted = value if type(value) in _PLAIN else field.get_db_prep_save(value, connection)
+        column.append(adapted)
+        previous = value
+    return column

@@ -17,7 +17,7 @@ class Payments(Records[Payment]):
     model = Payment
 
     def complete(self, write: Write[Payment]) -> None:
-        if write.old and self._changed([write]):
+        if write.old and write.changed():
             raise ValueError("A payment cannot change.")
         write.record.paid_on = write.record.paid_on or write.actor.company.today()
 
