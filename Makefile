@@ -14,7 +14,7 @@ help:
 	@echo "make test          run the tests on SQLite, then on PostgreSQL (ARGS=tests/rules)"
 	@echo "make check         check style, types, imports and migrations"
 	@echo "make wheel-check   install from a wheel and from git, and try the demo"
-	@echo "make bench         compare the engine with three job libraries; needs PostgreSQL, Redis"
+	@echo "make bench         measure speed and memory (ARGS=draining); needs PostgreSQL, Redis"
 	@echo "make messages      extract and compile the translations; needs gettext"
 	@echo "make requirements  pin the dependencies anew (ARGS=--upgrade); needs uv"
 
@@ -36,7 +36,7 @@ wheel-check: | $(BIN)/pip
 	$(BIN)/python .ci/wheel_check.py
 
 bench: $(VENV)/has-requirements-dev $(VENV)/has-requirements-bench
-	$(BIN)/python -m benchmarks.draining $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 messages: $(VENV)/has-requirements
 	mkdir -p firmspace/locale

@@ -1,43 +1,55 @@
 """Drains the same backlog with the engine, with three job libraries and with hand-written SQL.
 
-python -m benchmarks.draining [--deals N]
+python -m benchmarks.draining [--deals N] [--rounds N]
 """
 
 import argparse
 import time
+from collections import defaultdict
+from statistics import median
 
-from benchmarks.stage import installation
+from benchmarks.stage import installation, verdict
 from tests.servers.redis import RedisServer
+
+ENGINE, SQL = "Firmspace", "hand-written SQL"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", type=int, default=30, help="of each company; 20 or more")
-    deals_each = parser.parse_args().deals
+    parser.add_argument("--deals", type=int, default=10, help="of each company")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
     with installation(postgres=True), RedisServer() as redis:
         from benchmarks.draining import by_hand, peers
-        from benchmarks.draining.workload import Workload
+        from benchmarks.workload import Workload
         from rules.engine.sweep import drain
 
-        contenders = {
-            "Firmspace": lambda workload, redis_url: drain,
-            "hand-written SQL": by_hand.in_sql,
+        libraries = {
             "huey": peers.under_huey,
             "Procrastinate": peers.under_procrastinate,
             "RQ": peers.under_rq,
         }
-        rates = {}
-        for name, prepare in contenders.items():
-            workload = Workload(deals_each)
-            work = prepare(workload, redis.url)
-            began = time.perf_counter()
-            work()
-            rates[name] = workload.size / (time.perf_counter() - began)
-            workload.check()
-            ratio = rates["Firmspace"] / rates[name]
-            print(
-                f"{name:<18}{rates[name]:7.0f} jobs a second   Firmspace: {ratio:.2f}×", flush=True
-            )
+        contenders = {ENGINE: lambda workload, redis_url: drain, SQL: by_hand.in_sql} | libraries
+        workload, runs = Workload("firm", deals_each=options.deals), defaultdict(list)
+        for _ in range(options.rounds):
+            for name, prepare in contenders.items():
+                workload.reset()
+                workload.release()
+                work = prepare(workload, redis.url)
+                began = time.perf_counter()
+                work()
+                runs[name].append(workload.size / (time.perf_counter() - began))
+                workload.check()
+
+    rates = {name: median(rates) for name, rates in runs.items()}
+    for name, rate in rates.items():
+        spread = f"({min(runs[name]):.0f} to {max(runs[name]):.0f})"
+        print(
+            f"{name:<17}{rate:6.0f} jobs a second {spread:<15} {ENGINE}: {rates[ENGINE] / rate:.2f}×"
+        )
+    lead, share = rates[ENGINE] / max(map(rates.get, libraries)), rates[ENGINE] / rates[SQL]
+    print(f"{lead:.1f} times the fastest library", verdict(lead >= 5, "at least 5"))
+    print(f"{share:.0%} of {SQL}", verdict(share >= 0.3, "at least 30%"))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,76 @@
+"""What the engine adds to saving a deal that enters the stage of one delayed rule.
+
+python -m benchmarks.saving [--postgres]
+"""
+
+import argparse
+import time
+from statistics import median
+from unittest.mock import patch
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from benchmarks.stage import installation, verdict
+
+SAVES, OTHER_RULES = 200, 500
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", action="store_true")
+    with installation(postgres=parser.parse_args().postgres):
+        from tests.firm import Firm
+
+        cases = {
+            "one rule": lambda firm, n: None,
+            f"{OTHER_RULES} more, of other triggers and stages": elsewhere,
+            f"{OTHER_RULES} more, whose conditions fail": too_demanding,
+        }
+        for number, (name, other_rule) in enumerate(cases.items()):
+            firm = Firm(f"firm{number}")
+            firm.rule()
+            for n in range(OTHER_RULES):
+                other_rule(firm, n)
+            extra, bare, whole = measure(firm)
+            print(
+                f"{name:<42}{extra} more statements",
+                verdict(extra <= 4, "at most 4"),
+                f"{whole * 1000:.1f} ms, {whole / bare:.1f} times {bare * 1000:.1f} ms",
+                verdict(whole <= 4 * bare, "at most 4"),
+            )
+
+
+def elsewhere(firm, n):
+    dated = {"trigger": "date.reached", "trigger_params": {"field": "deal.close_date"}}
+    firm.rule(**({"stage": firm.lost}, {"trigger": "deal.won"}, dated)[n % 3])
+
+
+def too_demanding(firm, n):
+    firm.rule(conditions=[{"field": "deal.amount", "op": "gt", "value": str(1000 + n)}])
+
+
+def measure(firm):
+    """Saves with and without the engine take turns, so that both meet the same machine."""
+    from firmspace.events import publishing
+
+    def save(deal, subscribers):
+        with patch.object(publishing, "subscribers", subscribers):
+            began = time.perf_counter()
+            firm.move(deal, firm.offer)
+            return time.perf_counter() - began
+
+    def statements(deal, subscribers):
+        with CaptureQueriesContext(connection) as captured:
+            save(deal, subscribers)
+        return len(captured)
+
+    deals, engine = firm.deals(2 * SAVES + 2), publishing.subscribers
+    extra = statements(deals.pop(), engine) - statements(deals.pop(), [])
+    times = [(save(deals.pop(), []), save(deals.pop(), engine)) for _ in range(SAVES)]
+    assert firm.jobs() == ["queued"] * (SAVES + 1)
+    return extra, *map(median, zip(*times, strict=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""Companies with 10 rules each, and their task jobs. A tenth of the deals has moved on."""
+
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+
+from firmspace.companies.actor import Actor
+from firmspace.companies.models import User
+from firmspace.crm.models import Deal, Stage, Task
+from firmspace.crm.services import deals
+from firmspace.events.models import Change
+from firmspace.site.daily.schedule import day_due
+from firmspace.site.founding import found_company
+from firmspace.site.models import DailyRun
+from journal.models import LINES_KEPT, Line
+from rules.authoring.service import rules
+from rules.models import Attempt, Job, Rule
+
+RULES = 10
+
+
+class Workload:
+    """Its jobs wait until they are released, and can be drained any number of times."""
+
+    def __init__(self, name, *, deals_each, companies=20):
+        self.deals_each, self.expected, self.company_ids = deals_each, [], []
+        last = Job.across_companies.aggregate(last=Max("pk"))["last"] or 0
+        for number in range(companies):
+            self._add_company(f"{name}-{number}")
+        self.size = companies * deals_each * RULES
+        self.jobs = Job.across_companies.filter(pk__gt=last, pk__lte=last + self.size)
+        assert self.jobs.count() == self.size
+
+    @transaction.atomic
+    def _add_company(self, slug):
+        owner = User.objects.create(email=f"owner@{slug}.example", name=f"{slug} owner")
+        actor = Actor(found_company(owner, name=slug, slug=slug), owner)
+        company = actor.company
+        _, offer, _, won, _ = Stage.objects.of(company).order_by("pk")
+        when = {"trigger": "deal.stage_entered", "stage": offer, "delay": "1d"}
+        steps = (
+            Rule(
+                name=f"Rule {n}", action="create_task", message=_step(n, "{{ deal.title }}"), **when
+            )
+            for n in range(RULES)
+        )
+        rules.create_all([(actor, rule) for rule in steps])
+        drafts = (Deal(title=f"Deal {n}", stage=offer) for n in range(self.deals_each))
+        made = deals.create_all([(actor, deal) for deal in drafts])
+        deals.update_all([(actor, deal.pk, {"stage": won}) for deal in made if deal.pk % 10 == 0])
+        stayed = (deal for deal in made if deal.pk % 10)
+        self.expected += [(deal.pk, _step(n, deal.title)) for deal in stayed for n in range(RULES)]
+        self.company_ids.append(company.pk)
+        # The daily run has a benchmark of its own.
+        DailyRun.objects.create(company=company, day=day_due(company, timezone.now()))
+
+    def reset(self):
+        """As if no job had run, and with full journals, so that every new line displaces one."""
+        later = timezone.now() + timedelta(days=1)
+        self.jobs.update(status="queued", attempts=0, code="", ended_at=None, run_at=later)
+        with connection.cursor() as cursor:
+            tables = ", ".join(model._meta.db_table for model in (Task, Attempt, Line))
+            cursor.execute(f"TRUNCATE {tables} CASCADE")
+            cursor.execute(f"DELETE FROM {Change._meta.db_table} WHERE record_type = 'task'")
+            cursor.execute(
+                f"INSERT INTO {Line._meta.db_table}"
+                " (company_id, at, status, code, message, rule_name, deal_title)"
+                " SELECT company, now(), 'ok', '', 'An older line.', 'An older rule', ''"
+                " FROM unnest(%s) AS company, generate_series(1, %s)",
+                [self.company_ids, LINES_KEPT],
+            )
+            cursor.execute("VACUUM ANALYZE")
+            cursor.execute("CHECKPOINT")
+
+    def release(self):
+        now = timezone.now()
+        self.jobs.update(due_at=now, run_at=now)
+
+    def is_drained(self):
+        due = Job.across_companies.filter(status="queued", run_at__lte=timezone.now())
+        return not due.filter(company__gte=self.company_ids[0]).order_by("-company")[:1]
+
+    def rate(self):
+        """Jobs a second, from the first attempt's start to the last one's end."""
+        attempts = Attempt.across_companies.filter(job__in=self.jobs)
+        span = attempts.aggregate(first=Min("started_at"), last=Max("ended_at"))
+        return self.size / (span["last"] - span["first"]).total_seconds()
+
+    def arguments(self):
+        """What a job library's task would be given: rule, deal, and the text's frozen values."""
+        return list(self.jobs.order_by("pk").values_list("rule", "deal_id", "event__data"))
+
+    def check(self):
+        ours = {"company__in": self.company_ids}
+        tasks = Task.across_companies.filter(**ours).values_list("deal", "title")
+        assert sorted(tasks) == sorted(self.expected)
+        lines = Line.across_companies.filter(**ours).order_by().values("company")
+        counts = set(
+            lines.annotate(all=Count("pk"), new=Count("rule_id")).values_list("all", "new")
+        )
+        assert counts == {(LINES_KEPT, min(self.deals_each * RULES, LINES_KEPT))}, counts
+
+
+def _step(number, title):
+    return f"Step {number} for {title}"
