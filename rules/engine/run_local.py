@@ -13,7 +13,7 @@ from rules.actions import LOCAL
 from rules.actions.situation import Situation
 from rules.engine import attempts, faults, holds, transitions
 from rules.engine.batch import Batch
-from rules.engine.claim import BATCH, IN_HOUSE, due_jobs, is_in_house, pick
+from rules.engine.claim import BATCH, IN_HOUSE, due_jobs, is_in_house, pick, pick_shares
 from rules.engine.conclude import conclude
 from rules.engine.facts import attach_rules, load_facts
 from rules.engine.outcomes import Ending, Tally, tally_of
@@ -22,10 +22,7 @@ from rules.models import Job, Rule
 
 def run_companies(shares: dict[int, int]) -> Tally:
     """Run so many of each company's oldest due jobs, all in one batch."""
-    due = due_jobs(timezone.now()).filter(IN_HOUSE)
-    return _run(
-        lambda: [job for pk, n in shares.items() for job in pick(due.filter(company=pk), n)]
-    )
+    return _run(lambda: pick_shares(shares, timezone.now()))
 
 
 def run_jobs(job_ids: Sequence[int]) -> Tally:

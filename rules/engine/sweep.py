@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from itertools import islice
 
 from django.db.models import Q
 from django.utils import timezone
@@ -11,13 +10,14 @@ from firmspace.companies.models import Company
 from rules.engine import faults, outages
 from rules.engine.abandoned import recover_abandoned
 from rules.engine.callers import Callers
-from rules.engine.claim import BATCH, IN_HOUSE, companies_with_local_work, due_jobs
+from rules.engine.claim import BATCH, IN_HOUSE, due_jobs, local_work
 from rules.engine.lanes import Lane, find_lanes
 from rules.engine.outcomes import Tally
 from rules.engine.run_local import run_companies
 from rules.engine.timers import run_timers
 
-COMPANIES_A_BATCH = 10
+# A transaction is full once it has reached either. Each company takes one of PostgreSQL's locks.
+JOBS_A_BATCH, COMPANIES_A_BATCH = 250, 50
 
 
 def sweep(company: Company | None = None) -> Tally:
@@ -34,12 +34,13 @@ def sweep(company: Company | None = None) -> Tally:
 
 def sweep_local(company: Company | None = None, taken: dict[int, int] | None = None) -> Tally:
     """The part that never calls out. `taken` is how much of a company's 25 has gone to calls."""
-    company_ids = companies_with_local_work(timezone.now(), company)
-    shares = ((pk, BATCH - (taken or {}).get(pk, 0)) for pk in company_ids)
-    tally = Tally()
-    while batch := dict(islice(shares, COMPANIES_A_BATCH)):
-        tally += run_companies(batch)
-    return tally
+    tally, shares = Tally(), dict[int, int]()
+    for pk, due in local_work(timezone.now(), company).items():
+        shares[pk] = min(due, BATCH - (taken or {}).get(pk, 0))
+        if sum(shares.values()) >= JOBS_A_BATCH or len(shares) == COMPANIES_A_BATCH:
+            tally += run_companies(shares)
+            shares = {}
+    return tally + run_companies(shares) if shares else tally
 
 
 def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tally:
