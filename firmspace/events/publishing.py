@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -7,16 +8,20 @@ from firmspace.companies.actor import Actor
 from firmspace.events.models import Event
 from firmspace.events.rows import insert_rows
 
+if TYPE_CHECKING:
+    from firmspace.events.records import Write
+
 Publication = tuple[Actor, Event]
-Subscriber = Callable[[Sequence[Publication]], None]
+# It hears of the new events, and of all writes, also those that publish none.
+Subscriber = Callable[[Sequence[Publication], Sequence["Write[Any]"]], None]
 
 subscribers: list[Subscriber] = []
 
 
-def publish(publications: Sequence[Publication]) -> None:
+def publish(publications: Sequence[Publication], writes: Sequence["Write[Any]"] = ()) -> None:
     """Store the events and tell the subscribers, in the transaction of the change behind them."""
     publications = [(actor, event) for actor, event in publications if actor.publishes]
-    if not publications:
+    if not (publications or writes):
         return
     now = timezone.now()
     for actor, event in publications:
@@ -25,4 +30,4 @@ def publish(publications: Sequence[Publication]) -> None:
     with transaction.atomic(savepoint=False):
         insert_rows([event for _, event in publications])
         for subscriber in subscribers:
-            subscriber(publications)
+            subscriber(publications, writes)

@@ -1,7 +1,7 @@
 """The one way in which records are written: checked, with their changes and events."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -42,10 +42,6 @@ class Write(Generic[R]):
             return names
         old, new = vars(self.old), vars(self.record)
         return [name for name in names if old[name] != new[name]]
-
-
-# Higher layers hear of all writes, published or not, in their transaction.
-watchers: list[Callable[[Sequence[Write[Any]]], None]] = []
 
 
 class Records(Generic[R]):
@@ -173,10 +169,10 @@ class Records(Generic[R]):
             raise conflict(self.unique[0], message, "taken") from error
         insert_rows([_change_of(*each, now) for each in zip(writes, changed, strict=True)])
         self.stored(writes)
-        for watch in watchers:
-            watch(writes)
         published = (write for write in writes if write.actor.publishes)
-        publish([(write.actor, event) for write in published for event in self.events(write)])
+        publish(
+            [(write.actor, event) for write in published for event in self.events(write)], writes
+        )
 
     def complete(self, write: Write[R]) -> None:
         """Fill in defaults and derived fields, before any check. May run more than once."""

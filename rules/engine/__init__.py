@@ -1,5 +1,6 @@
 """From an event to a journal line, a module for each step.
 
+hear         the host tells of a write and its events
 match        an event makes jobs
 sweep        one round over what is due
 claim        picks the jobs that can start

@@ -5,10 +5,11 @@ the rule, or is seen when the rule's records are read.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from firmspace.companies.locks import lock_triggers
@@ -18,38 +19,47 @@ from firmspace.events.records import Write
 from firmspace.mail.models import Message
 from rules.engine.dates import dates_in, is_touch, model_of, schedule_of, value_of
 from rules.language.timing import TOUCHED, Reading, stamp
-from rules.language.triggers import DATE_REACHED, TIMED
+from rules.language.triggers import DATE_REACHED, DEAL_IDLE
 from rules.models import Mode, Rule, Timer, TimerSetup, Touch
 
 CHUNK = 1000
 
+# By company and date field, then by record: what some writes have left there.
+Moves = dict[tuple[int, str], dict[int, Reading]]
 
-def follow_writes(writes: Sequence[Write[Any]]) -> None:
+
+def note_moves(writes: Sequence[Write[Any]]) -> Moves:
     """In the writes' transaction. Those that move no date and touch no deal cost no query."""
     now = timezone.now()
-    moved: dict[tuple[int, str], dict[int, Reading]] = defaultdict(dict)
+    moves: Moves = defaultdict(dict)
     touches = {}
     for write in writes:
         actor, company_id = write.actor, write.actor.company.pk
         catches_up = actor.publishes and actor.job_id is None
         for field, value in _moved_dates(write):
-            moved[company_id, field][write.record.pk] = Reading(value, now, catches_up)
+            moves[company_id, field][write.record.pk] = Reading(value, now, catches_up)
         if deal_id := _touched_deal(write):
-            moved[company_id, TOUCHED][deal_id] = Reading(now, now)
+            moves[company_id, TOUCHED][deal_id] = Reading(now, now)
             touches[deal_id] = Touch(company_id=company_id, deal_id=deal_id, at=now)
-    if not moved:
-        return
-    company_ids = {company_id for company_id, _ in moved}
-    lock_triggers(company_ids, shared=True)
-    _upsert(Touch, [touches[pk] for pk in sorted(touches)], ["deal"], ["at"])
-    rules = Rule.across_companies.filter(company__in=company_ids, trigger__in=TIMED)
+    if moves:
+        lock_triggers((company_id for company_id, _ in moves), shared=True)
+        _upsert(Touch, [touches[pk] for pk in sorted(touches)], ["deal"], ["at"])
+    return moves
+
+
+def watching(moves: Moves) -> Q:
+    """The rules that may watch these dates. Read them only after `note_moves`."""
+    triggers = {(DEAL_IDLE if field == TOUCHED else DATE_REACHED).name for _, field in moves}
+    return Q(company__in={company_id for company_id, _ in moves}, trigger__in=triggers)
+
+
+def set_timers(moves: Moves, rules: Iterable[Rule]) -> None:
     timers = []
-    for rule in rules.exclude(mode=Mode.OFF).select_related("company").order_by("pk"):
-        schedule = schedule_of(rule)
-        assert schedule
-        for record_id, reading in sorted(moved[rule.company_id, schedule.field].items()):
-            due = schedule.due_if_entered(reading, rule.company.zone)
-            timers.append(_timer(rule, record_id, reading.value if due else None, due or now))
+    for rule in rules:
+        if schedule := schedule_of(rule):
+            for pk, reading in sorted(moves.get((rule.company_id, schedule.field), {}).items()):
+                due = schedule.due_if_entered(reading, rule.company.zone)
+                timers.append(_timer(rule, pk, reading.value if due else None, due or reading.at))
     _upsert(Timer, timers, ["rule", "record_id"], ["stamp", "due_at"])
 
 

@@ -1,7 +1,7 @@
 """An event makes one job for each rule that fits it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import partial
 
@@ -19,14 +19,29 @@ from rules.engine.facts import Pair, load_facts
 from rules.engine.run_local import run_at_once
 from rules.engine.timing import due_time
 from rules.language.triggers import triggers_hearing
-from rules.models import Job, Mode, Rule
+from rules.models import Job, Rule
 
 
-def make_jobs(publications: Sequence[Publication]) -> None:
-    rules = _listening([event for _, event in publications])
-    candidates = [(a, event, rule) for a, event in publications for rule in rules[event.company_id]]
-    for actor, _event, rule in candidates:
-        rule.company = actor.company
+def listening(publications: Sequence[Publication]) -> Q:
+    """The rules that may fit: the index leaves out the others, however many."""
+    events = [event for _, event in publications]
+    return Q(
+        Q(stage=None) | Q(stage__in={event.stage_id for event in events}),
+        company__in={event.company_id for event in events},
+        trigger__in={trigger for event in events for trigger in triggers_hearing(event.type)},
+    )
+
+
+def make_jobs(publications: Sequence[Publication], rules: Iterable[Rule]) -> None:
+    by_company = defaultdict(list)
+    for rule in rules:
+        by_company[rule.company_id].append(rule)
+    candidates = [
+        (actor, event, rule)
+        for actor, event in publications
+        for rule in by_company[event.company_id]
+        if rule.trigger in triggers_hearing(event.type)
+    ]
     facts = _facts([(rule, event) for _, event, rule in candidates if rule.conditions])
     jobs, immediate = [], []
     for actor, event, rule in candidates:
@@ -65,16 +80,3 @@ def _wants_a_job(rule: Rule, event: Event, facts: Facts | None) -> bool:
         rule = copy(rule)
         rule.conditions = []
     return fits(Situation(rule, event, Facts(rule.company, Team([])), event.at))
-
-
-def _listening(events: Sequence[Event]) -> dict[int, list[Rule]]:
-    """By company, the rules that may fit: the index leaves out the others, however many."""
-    candidates = Rule.across_companies.filter(
-        Q(stage=None) | Q(stage__in={event.stage_id for event in events}),
-        company__in={event.company_id for event in events},
-        trigger__in={trigger for event in events for trigger in triggers_hearing(event.type)},
-    )
-    rules = defaultdict(list)
-    for rule in candidates.exclude(mode=Mode.OFF).order_by("pk"):
-        rules[rule.company_id].append(rule)
-    return rules

@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from unittest.mock import patch
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -9,9 +10,10 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company
 from firmspace.events.models import Event
-from rules.engine.claim import companies_with_local_work
+from rules.engine.claim import local_work
 from rules.engine.sweep import sweep
 from rules.models import Job, Rule
+from tests.firm import Firm
 
 
 def count_statements(work):
@@ -79,12 +81,31 @@ def test_a_backlog_neither_holds_up_another_company_nor_is_read_through(firm, ou
         plans = plans_of(sweep, "rules_job")
         everything = "\n\n".join(plans)
         assert not re.search(r"Seq Scan on rules_job|SCAN (rules_job|U0)\b", everything), everything
-        search_for_companies = plans_of(
-            lambda: companies_with_local_work(timezone.now()), "rules_job"
-        )[0]
+        search_for_companies = plans_of(lambda: local_work(timezone.now()), "rules_job")[0]
         claim = next(plan for plan in plans if "events_event" in plan)
         assert "due_jobs" in search_for_companies, everything
         assert "due_jobs" in claim and not re.search("Sort|TEMP B-TREE", claim), everything
+
+
+def test_companies_share_a_batch_and_each_gets_its_oldest_25(firm, outsider, clock):
+    def add_company(number):
+        small = Firm(f"firm{number}")
+        pile_up(small.rule(trigger="contact.created"), 1)
+
+    pile_up(firm.rule(trigger="contact.created"), 3000)
+    pile_up(outsider.rule(trigger="contact.created"), 10)
+    for_two = count_statements(sweep)
+    for number in range(5):
+        add_company(number)
+
+    assert count_statements(sweep) == for_two
+    assert firm.jobs() == ["succeeded"] * 50 + ["queued"] * 2950
+    assert Job.across_companies.filter(status="succeeded").count() == 50 + 10 + 5
+    add_company(5)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    everything = "\n\n".join(plans_of(sweep, "rules_job"))
+    assert not re.search(r"Seq Scan on rules_job|SCAN (rules_job|U0)\b", everything), everything
 
 
 def test_an_idle_sweep_costs_the_same_for_fifty_companies(firm, clock):
@@ -100,11 +121,13 @@ def test_an_idle_sweep_costs_the_same_for_fifty_companies(firm, clock):
     assert count_statements(sweep) == for_one <= 5
 
 
-def test_rules_that_do_not_match_add_nothing_to_a_save(firm):
+def test_a_save_costs_four_statements_more_however_many_rules_do_not_match(firm):
     firm.rule()
-    first, second = firm.deals(2)
+    first, second, third = firm.deals(3)
+    with patch("firmspace.events.publishing.subscribers", []):
+        bare = count_statements(lambda: firm.move(third, firm.offer))
     alone = count_statements(lambda: firm.move(first, firm.offer))
     add_idle_rules(firm)
 
-    assert count_statements(lambda: firm.move(second, firm.offer)) == alone
+    assert count_statements(lambda: firm.move(second, firm.offer)) == alone <= bare + 4
     assert firm.jobs() == ["queued"] * 2
