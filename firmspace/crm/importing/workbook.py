@@ -1,29 +1,30 @@
 """The rows of an Excel workbook."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterator
-from datetime import date
-from decimal import Decimal
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from string import digits
+from typing import IO
 from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
-from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import Stylesheet
+from openpyxl.utils import column_index_from_string
+from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS
+from openpyxl.xml.functions import fromstring
 
-from firmspace.crm.importing.cells import ExcelNumber, cleaned
 from firmspace.crm.importing.choices import Refused
-from firmspace.crm.importing.text_file import FIRST_ROWS, Rows
+from firmspace.crm.importing.text_file import FIRST_ROWS, LONGEST_ROW, Rows
+from firmspace.crm.importing.workbook_cells import CellReader
+from firmspace.crm.importing.workbook_xml import Cell, SharedTexts, sheet_rows
 
 MB = 2**20
 MAX_SHEETS, MAX_TEXTS, MAX_OTHER = 1000 * MB, 100 * MB, 10 * MB  # unpacked
 MAX_RATIO = 100  # real workbooks unpack to about ten times their size
-_CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3})\s*"|(?<!\[)([$€£¥])')
 
-warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts that it drops
+warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
 
 
 def workbook_rows(
@@ -33,15 +34,14 @@ def workbook_rows(
     try:
         _refuse_bombs(path)
         with path.open("rb") as file:
-            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            wanted = [sheet for sheet in visible if name in ("", sheet.title)]
+            book = _Book(file)
+            wanted = [title for title in book.visible if name in ("", title)]
             if not wanted:
                 message = _("The workbook has no sheet “%(name)s”.") % {"name": name}
                 raise Refused(message, "sheet")
-            best = max(wanted, key=lambda sheet: score(islice(_rows(sheet), FIRST_ROWS))[0])
-            sheets += [best.title, *(sheet.title for sheet in visible if sheet is not best)]
-            yield from _rows(best)
+            best = max(wanted, key=lambda title: score(islice(book.rows(title), FIRST_ROWS))[0])
+            sheets += [best, *(title for title in book.visible if title != best)]
+            yield from book.rows(best)
     except Refused:
         raise
     except Exception as error:  # openpyxl raises whatever its parsers do
@@ -61,40 +61,58 @@ def _refuse_bombs(path: Path) -> None:
         for part in parts
     )
     if total > min(MAX_SHEETS, MAX_OTHER + MAX_RATIO * path.stat().st_size) or any(too_large):
-        message = _("The workbook unpacks to %(size)d MB, which is too large. Save it as CSV.")
-        raise Refused(message % {"size": total // MB})
+        raise _too_large(total)
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs declare too few rows, or a million too many
-    for row in sheet.iter_rows():
-        cells = [_text(cell) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield cells
+def _too_large(size: int) -> Refused:
+    message = _("The workbook unpacks to %(size)d MB, which is too large. Save it as CSV.")
+    return Refused(message % {"size": size // MB})
 
 
-def _text(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case date():
-            return value.isoformat()[:10]
-        case int() | float():
-            # Excel keeps 15 digits. With more, the exponent shows that the rest is lost.
-            number = f"{value:.15g}"
-            if abs(value) < 10**15:
-                number = f"{Decimal(number):f}"
-            width, currency = _shown(cell.number_format)
-            return ExcelNumber(f"{number.zfill(width)} {currency}".strip())
-    return cleaned(str(value))
+class _Book:
+    """openpyxl reads the small parts, which say where the sheets are and what styles there are."""
 
+    def __init__(self, file: IO[bytes]) -> None:
+        reader = ExcelReader(file, read_only=True, keep_links=False)
+        reader.read_manifest()
+        reader.read_workbook()
+        self._archive = archive = reader.archive
+        self.visible = {
+            sheet.name: link.target
+            for sheet, link in reader.parser.find_sheets()
+            if sheet.state == "visible" and link.Type.endswith("/worksheet")
+        }
+        texts, styles = SharedTexts(), Stylesheet()
+        if part := reader.package.find(SHARED_STRINGS):
+            with archive.open(part.PartName.removeprefix("/")) as xml:
+                texts.load(xml)
+        if ARC_STYLE in reader.valid_files:
+            styles = Stylesheet.from_tree(fromstring(archive.read(ARC_STYLE)))
+        self._cells = CellReader(texts, styles, reader.wb.epoch)
 
-@lru_cache(maxsize=256)
-def _shown(number_format: str) -> tuple[int, str]:
-    """The digits to which a format pads with zeros, and its currency."""
-    currency = _CURRENCY.search(number_format)
-    width = len(number_format) if set(number_format) == {"0"} else 0
-    return width, "".join(currency.groups("")) if currency else ""
+    def rows(self, title: str) -> Iterator[list[str]]:
+        """With the empty ones, which the file leaves out."""
+        number = size = 0
+        with self._archive.open(self.visible[title]) as xml:
+            for attributes, cells in sheet_rows(xml):
+                previous, number = number, int(float(attributes.get("r", number + 1)))
+                for _gap in range(previous + 1, number):
+                    yield []
+                row = self._row(cells)
+                size += sum(map(len, row))  # one shared text can fill any number of cells
+                if size > MAX_SHEETS:
+                    raise _too_large(size)
+                yield row
+
+    def _row(self, cells: list[Cell]) -> list[str]:
+        row: list[str] = []
+        column = size = 0
+        for cell, value in cells:
+            address = cell.get("r")
+            column = column_index_from_string(address.rstrip(digits)) if address else column + 1
+            if value and (text := self._cells.text(cell, value)):
+                if (size := size + len(text)) > LONGEST_ROW:
+                    raise ValueError("A row is far too long.")
+                row += [""] * (column - len(row))
+                row[column - 1] = text
+        return row
