@@ -10,6 +10,7 @@ import os
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from openpyxl import Workbook
@@ -27,11 +28,12 @@ def contact_rows(count, version):
         yield f"c{n}", "Sample", f"Person {n}", address, f"030 {version}{n}", f"Firm {n // 5}"
 
 
-def deal_rows(count, version):
+def deal_rows(count, version, series="d"):
     yield "Record ID", "Deal Name", "Deal Stage", "Amount", "Close Date", "Associated Contact IDs"
     for n in range(count):
         stage = ("Lead", "Offer", "Negotiation")[(n + version) % 3]
-        yield f"d{n}", f"Deal {n}", stage, n + version / 4, f"2027-03-{n % 28 + 1:02}", f"c{n}"
+        day = f"2027-03-{n % 28 + 1:02}"
+        yield f"{series}{n}", f"Deal {n}", stage, n + version / 4, day, f"c{n}"
 
 
 def save(path, rows):
@@ -75,6 +77,7 @@ def main():
         ("deals.csv", deal_rows, 1, "created"),
         ("deals.csv", deal_rows, 2, "updated"),
         ("deals.xlsx", deal_rows, 3, "updated"),
+        ("deals.xlsx", partial(deal_rows, series="x"), 1, "created"),
     ]
     with installation(postgres=options.postgres), tempfile.TemporaryDirectory() as folder:
         from tests.firm import Firm

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 from babel.dates import get_day_names, get_month_names
@@ -58,6 +58,7 @@ class Dates(Spelling[date]):
         return moment.astimezone(self._zone).date()
 
 
+@lru_cache(maxsize=4096)  # a file has far fewer days than rows
 def _candidates(text: str) -> tuple[str, dict[str, tuple[int, ...]]]:
     if found := _YEAR_FIRST.fullmatch(text):
         return "", {"": tuple(int(part) for part in found.groups("") if part.isdecimal())}

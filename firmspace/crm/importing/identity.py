@@ -1,9 +1,12 @@
 """The keys by which a row finds its record."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
+
+from django.db.models import QuerySet
 
 from firmspace.companies.models import Company
 from firmspace.crm.importing.cells import folded
@@ -11,9 +14,18 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Change
 
 Values = Mapping[str, Any]
+Entries = Iterator[tuple[str, int]]  # keys, each with a record's id
 
-_CONTACT_KEYS = ("external_id", "email", "name", "organisation")
-_DEAL_KEYS = ("external_id", "title", "contact_id", "amount", "close_date")
+_CONTACT_DETAILS = ("email", "name", "organisation")
+_DEAL_DETAILS = ("contact_id", "amount", "close_date")
+
+
+@dataclass(frozen=True, slots=True)
+class Clues:
+    """What a file finds records by, besides external ids. Other keys need not be made."""
+
+    own_ids: bool
+    descriptions: bool  # with no id beside them
 
 
 def own_id(pk: int, created_at: datetime) -> str:
@@ -42,6 +54,11 @@ def any_name_key(values: Values) -> str:
     return key("any name", folded(values.get("name", "")))
 
 
+def without_address(other_key: str) -> str:
+    """Among contacts that have none: a namesake who has an address may be anyone."""
+    return key("no address", other_key)
+
+
 def unnumbered(other_key: str) -> str:
     """Among records that have no external id: one with another id is another record."""
     return key("unnumbered", other_key)
@@ -49,33 +66,33 @@ def unnumbered(other_key: str) -> str:
 
 def likeness(values: Values, compared: Collection[str]) -> str:
     """All that tells one deal from another when it has no id."""
-    details = {name: values.get(name) for name in _DEAL_KEYS[2:] if name in compared}
+    details = {name: values.get(name) for name in _DEAL_DETAILS if name in compared}
     if details.get("amount") is not None:
         details["amount"] = f"{Decimal(str(details['amount'])):.2f}"
     return key("deal like", folded(values.get("title", "")), *details.values())
 
 
 def contact_keys(values: Values) -> list[str]:
-    natural = [name_key(values), any_name_key(values)]
+    return _with_ids("contact", values, _contact_descriptions(values))
+
+
+def _contact_descriptions(values: Values) -> list[str]:
+    by_name = [name_key(values), any_name_key(values)]
     if values.get("email"):
-        natural.append(address_key(values["email"]))
-    else:
-        natural += [key("no address", each) for each in natural]
-    return _with_ids("contact", values, natural)
+        return [*by_name, address_key(values["email"])]
+    return [*by_name, *map(without_address, by_name)]
 
 
-def stored_contacts(company: Company) -> Iterator[tuple[str, int]]:
-    for values in _stored(Contact, company, _CONTACT_KEYS):
-        yield from ((each, values["pk"]) for each in contact_keys(values))
+def stored_contacts(company: Company, clues: Clues) -> Entries:
+    return _stored(Contact.objects.of(company), _CONTACT_DETAILS, _contact_descriptions, clues)
 
 
-def stored_deals(company: Company, compared: Collection[str]) -> Iterator[tuple[str, int]]:
-    for values in _stored(Deal, company, _DEAL_KEYS):
-        keys = _with_ids("deal", values, [likeness(values, compared)])
-        yield from ((each, values["pk"]) for each in keys)
+def stored_deals(company: Company, compared: Collection[str], clues: Clues) -> Entries:
+    rows, details = Deal.objects.of(company), ("title", *compared)
+    return _stored(rows, details, lambda values: [likeness(values, compared)], clues)
 
 
-def deals_as_created(company: Company, compared: Collection[str]) -> Iterator[tuple[str, int]]:
+def deals_as_created(company: Company, compared: Collection[str]) -> Entries:
     """A deal that was edited since its import is still the one that its row means."""
     changes = Change.objects.of(company).filter(record_type="deal", kind=Change.Kind.CREATED)
     changes = changes.filter(record_id__in=Deal.objects.of(company).values("pk"))
@@ -88,6 +105,17 @@ def _with_ids(model: str, values: Values, natural: list[str]) -> list[str]:
     return [*id_keys(model, values), *natural, *adoptable]
 
 
-def _stored(model: Any, company: Company, names: tuple[str, ...]) -> Iterator[Values]:
-    for values in model.objects.of(company).values("pk", "created_at", *names).iterator():
-        yield values | {"own_id": own_id(values["pk"], values["created_at"])}
+def _stored(
+    rows: QuerySet[Any],
+    details: Sequence[str],
+    describe: Callable[[Values], list[str]],
+    clues: Clues,
+) -> Entries:
+    model = rows.model._meta.model_name or ""
+    ids = ["pk", "external_id", *(["created_at"] if clues.own_ids else [])]
+    for values in rows.values(*ids, *details).iterator():
+        if clues.own_ids:
+            values["own_id"] = own_id(values["pk"], values["created_at"])
+        natural = describe(values) if clues.descriptions or not values["external_id"] else []
+        for each in _with_ids(model, values, natural):
+            yield each, values["pk"]

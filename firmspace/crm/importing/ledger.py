@@ -6,12 +6,18 @@ from collections.abc import Iterable
 from firmspace.companies.text import storable
 
 
+def taken(pk: int) -> str:
+    """The mark of a record that a row has been matched to."""
+    return f"taken {pk}"
+
+
 class Ledger:
     """Records' ids under keys, which tell the records that a row may mean; and marks."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript("""
+            PRAGMA cache_size = -32000;  -- kilobytes
             CREATE TABLE keys (key TEXT, id INTEGER, PRIMARY KEY (key, id)) WITHOUT ROWID;
             CREATE TABLE marks (key TEXT PRIMARY KEY, row INTEGER) WITHOUT ROWID;
         """)
@@ -31,7 +37,7 @@ class Ledger:
         """The oldest record under the key that no row has taken, so equal rows pair off in turn."""
         while found := self.find(key):
             self._db.execute("DELETE FROM keys WHERE key = ? AND id = ?", [key, found[0]])
-            if self.mark(f"taken {found[0]}", row) == row:
+            if self.mark(taken(found[0]), row) == row:
                 return found[0]
         return None
 

@@ -10,8 +10,10 @@ from firmspace.crm.importing.cells import ExcelNumber
 from firmspace.crm.importing.spelling import Spelling
 
 POINT, COMMA = "point", "comma"
+_CONVENTIONS = {".": POINT, ",": COMMA}
 
 _DRESSED = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
+_WITH_CENTS = re.compile(r"[0-9]{1,15}([.,])[0-9]{1,2}")  # the usual case
 _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,20})?[eE][-+]?[0-9]{1,2}")
 _PLAIN = str.maketrans("\xa0\u202f\u2009’−–", "   '--")
 _WORDS = {"EURO": "EUR", "EUROS": "EUR", "US-DOLLAR": "USD", "US DOLLAR": "USD", "US$": "USD"}
@@ -32,6 +34,9 @@ class Numbers(Spelling[Decimal]):
     choice = "decimal"
 
     def readings(self, cell: str) -> tuple[str, dict[str, Decimal]]:
+        if found := _WITH_CENTS.fullmatch(cell):
+            convention = "" if isinstance(cell, ExcelNumber) else _CONVENTIONS[found[1]]
+            return "", {convention: Decimal(cell.replace(",", "."))}
         if _SCIENTIFIC.fullmatch(cell):
             number = Decimal(cell.replace(",", "."))
             # From twelve digits on, Excel saves a rounded number in this form.
@@ -50,7 +55,7 @@ class Numbers(Spelling[Decimal]):
 
 
 def currency_in(cell: str) -> str:
-    return _undressed(cell)[2]
+    return "" if _WITH_CENTS.fullmatch(cell) else _undressed(cell)[2]
 
 
 @lru_cache(maxsize=16)

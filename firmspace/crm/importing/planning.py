@@ -4,7 +4,6 @@ Rows are matched to the records that existed when the import began, and no two r
 So no row depends on an earlier one having been written, and a dry run finds what a real one does.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from firmspace.crm.importing import identity
 from firmspace.crm.importing.cells import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.headings import CUSTOM
+from firmspace.crm.importing.ledger import taken
 from firmspace.crm.importing.outcome import Outcome, note
 from firmspace.crm.importing.references import Customers, name_of, owners_by_name, pop_customer
 from firmspace.crm.importing.stages import Stages
@@ -22,7 +22,8 @@ from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts, deals
 from firmspace.events.records import Records
 
-_CUSTOMER_FIELDS = {"contact", "contact_id", "contact_own_id", "email", "organisation", "last_name"}
+_CUSTOMER_IDS = {"contact_id", "contact_own_id"}
+_CUSTOMER_NAMES = {"contact", "first_name", "last_name", "organisation", "email"}
 
 
 @dataclass(slots=True)
@@ -40,6 +41,7 @@ class Planner:
         self.company, self.ledger, self.outcome = survey.company, survey.ledger, outcome
         self.stages = Stages(survey.company, survey.choices.stages, survey.pipelines)
         self.customers = Customers(survey.ledger)
+        self._clues = identity.Clues("own_id" in survey.fields, survey.has_rows_without_id)
 
     def match(self, row: int, values: dict[str, Any]) -> Plan:
         """Raises `Rejected`."""
@@ -54,17 +56,18 @@ class Planner:
         if stored:
             plan.values = {n: value for n, value in values.items() if _differs(value, stored[n])}
 
-    def _record(self, row: int, values: identity.Values, natural: Iterable[str]) -> int | None:
+    def _by_id(self, row: int, values: identity.Values) -> int | None:
         ids = identity.id_keys(self.service.model._meta.model_name or "", values)
         for key in ids:
             self._be_first(key, row)
         for key in ids:
             if found := self.ledger.find(key):
-                self._be_first(f"taken {found[0]}", row)
+                self._be_first(taken(found[0]), row)
                 return found[0]
-        if "external_id" in values:
-            natural = map(identity.unnumbered, natural)
-        return next(filter(None, (self.ledger.take(key, row) for key in natural)), None)
+        return None
+
+    def _by_description(self, row: int, values: identity.Values, key: str) -> int | None:
+        return self.ledger.take(identity.unnumbered(key) if "external_id" in values else key, row)
 
     def _be_first(self, key: str, row: int) -> None:
         if (first := self.ledger.mark(key, row)) != row:
@@ -76,20 +79,20 @@ class ContactPlanner(Planner):
 
     def __init__(self, survey: Survey, outcome: Outcome) -> None:
         super().__init__(survey, outcome)
-        self.ledger.add(identity.stored_contacts(self.company))
+        self.ledger.add(identity.stored_contacts(self.company, self._clues))
         self._knows_organisation = "organisation" in survey.fields
 
     def match(self, row: int, values: dict[str, Any]) -> Plan:
         named = values | {"name": name_of(values)}
-        by_name = (identity.name_key if self._knows_organisation else identity.any_name_key)(named)
-        # A namesake who has an address may be anyone.
-        natural = [identity.key("no address", by_name)]
         if "email" in values:
-            natural = [identity.address_key(values["email"])]
-            first = self.ledger.mark(natural[0], row)
+            description = identity.address_key(values["email"])
+            first = self.ledger.mark(description, row)
             if first != row and not identity.id_keys("contact", values):
-                self._be_first(natural[0], row)
-        pk = self._record(row, values, natural)
+                self._be_first(description, row)
+        else:
+            by_name = identity.name_key if self._knows_organisation else identity.any_name_key
+            description = identity.without_address(by_name(named))
+        pk = self._by_id(row, values) or self._by_description(row, values, description)
         if pk is None and not named["name"]:
             raise Rejected(_("A new contact needs a name or an address."))
         if not values.get("email_opt_out"):
@@ -104,10 +107,12 @@ class DealPlanner(Planner):
         super().__init__(survey, outcome)
         self._owners = owners_by_name(self.company)
         self._compared = {"amount", "close_date"}.intersection(survey.fields)
-        if _CUSTOMER_FIELDS.intersection(survey.fields) or "first_name" in survey.fields:
+        has_names = not _CUSTOMER_NAMES.isdisjoint(survey.fields)
+        if has_names or not _CUSTOMER_IDS.isdisjoint(survey.fields):
             self._compared.add("contact_id")
-            self.ledger.add(identity.stored_contacts(self.company))
-        self.ledger.add(identity.stored_deals(self.company, self._compared))
+            clues = identity.Clues("contact_own_id" in survey.fields, has_names)
+            self.ledger.add(identity.stored_contacts(self.company, clues))
+        self.ledger.add(identity.stored_deals(self.company, self._compared, self._clues))
         if survey.has_rows_without_id:
             self.ledger.add(identity.deals_as_created(self.company, self._compared))
 
@@ -115,8 +120,10 @@ class DealPlanner(Planner):
         customer = pop_customer(values)
         contact = self.customers.find(customer)
         is_new = isinstance(contact, Contact) or (contact is None and "name" in customer)
-        likeness = identity.likeness(values | {"contact_id": contact}, self._compared)
-        pk = self._record(row, values, [] if is_new else [likeness])
+        pk = self._by_id(row, values)
+        if pk is None and not is_new:
+            likeness = identity.likeness(values | {"contact_id": contact}, self._compared)
+            pk = self._by_description(row, values, likeness)
         if pk is None and "title" not in values:
             raise Rejected(_("A new deal needs a title."))
         if contact or is_new:
@@ -129,8 +136,11 @@ class DealPlanner(Planner):
             else:
                 note(self.outcome.unmatched_owners, owner)
         values.pop("currency", None)
-        opts_out = isinstance(contact, int) and customer.get("email_opt_out")
-        return Plan(row, pk, values, values["contact_id"] if opts_out else None)
+        if not customer.get("email_opt_out"):
+            return Plan(row, pk, values)
+        if isinstance(contact, Contact):
+            contact.email_opt_out = True  # an earlier row has drafted them
+        return Plan(row, pk, values, opts_out=contact if isinstance(contact, int) else None)
 
     def narrow(self, plan: Plan, stored: dict[str, Any]) -> None:
         pipeline, name, status = (plan.values.pop(n, "") for n in ("pipeline", "stage", "status"))

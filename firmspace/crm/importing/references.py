@@ -1,7 +1,6 @@
 """The people whom a deal's row names: its owner and its customer."""
 
 from collections import defaultdict
-from itertools import count
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -47,7 +46,6 @@ class Customers:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._drafts: dict[str, list[Contact]] = defaultdict(list)
-        self._stand_ins = count(-1, -1)
 
     def find(self, customer: identity.Values) -> int | Contact | None:
         """An id, or a draft that has none yet."""
@@ -80,9 +78,10 @@ class Customers:
         return contact
 
     def remember_drafts(self) -> None:
-        """Once their chunk is written. In a dry run they get ids that no contact has."""
-        for key, contacts in self._drafts.items():
-            for contact in contacts:
-                contact.pk = contact.pk or next(self._stand_ins)
-                self._ledger.add([(key, contact.pk)])
+        """Move those that have got their ids to the ledger."""
+        drafts = [(key, contact) for key, contacts in self._drafts.items() for contact in contacts]
+        self._ledger.add((key, contact.pk) for key, contact in drafts if contact.pk)
         self._drafts.clear()
+        for key, contact in drafts:
+            if not contact.pk:
+                self._drafts[key].append(contact)

@@ -17,7 +17,7 @@ from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.headings import DEALS
 from firmspace.crm.importing.ledger import Ledger
 from firmspace.crm.importing.outcome import Outcome
-from firmspace.crm.importing.planning import ContactPlanner, DealPlanner
+from firmspace.crm.importing.planning import ContactPlanner, DealPlanner, Plan, Planner
 from firmspace.crm.importing.reading import Reader
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.importing.table import Table
@@ -25,6 +25,8 @@ from firmspace.crm.importing.writing import Writer
 from firmspace.crm.models import CustomField
 
 CHUNK = 250  # rows to a transaction, which on SQLite is what a person's save has to wait for
+# Planning this many chunks at once frees SQLite for long enough that writing need not pause.
+CHUNKS_AHEAD = 8
 
 
 @contextmanager
@@ -57,22 +59,29 @@ def import_rows(
 
     actor = Actor(survey.company, user, publishes=survey.choices.fire_rules, defers_rules=True)
     planner = (DealPlanner if table.kind == DEALS else ContactPlanner)(survey, outcome)
-    reader, writer = Reader(survey), Writer(planner, actor, dry_run=dry_run)
-    rows, done = iter(table), 0
+    writer, chunks, done = Writer(planner, actor, dry_run=dry_run), _chunks(survey, planner), 0
+    while ahead := list(islice(chunks, CHUNKS_AHEAD)):
+        for numbers, plans in ahead:
+            with nullcontext() if dry_run else paced_transaction():
+                writer.write([plan for plan in plans if plan.row > outcome.last_row])
+                done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
+                progress(done, outcome)
+        planner.customers.remember_drafts()
+    outcome.rejected.sort()
+    return outcome
+
+
+def _chunks(survey: Survey, planner: Planner) -> Iterator[tuple[list[int], list[Plan]]]:
+    """The numbers of the next rows, and the plans of those that are not rejected."""
+    reader, rows = Reader(survey), iter(survey.table)
     while chunk := list(islice(rows, CHUNK)):
         plans = []
         for number, cells in chunk:
             try:
                 plans.append(planner.match(number, reader.read(cells)))
             except Rejected as reason:
-                outcome.rejected.append((number, str(reason)))
-        with nullcontext() if dry_run else paced_transaction():
-            writer.write([plan for plan in plans if plan.row > outcome.last_row])
-            done, outcome.last_row = done + len(chunk), max(outcome.last_row, chunk[-1][0])
-            progress(done, outcome)
-        planner.customers.remember_drafts()
-    outcome.rejected.sort()
-    return outcome
+                planner.outcome.rejected.append((number, str(reason)))
+        yield [number for number, _cells in chunk], plans
 
 
 def folder() -> Path:

@@ -1,6 +1,5 @@
 """The header and the records among a file's rows, which also hold titles, totals and gaps."""
 
-import pickle
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,10 +13,9 @@ from firmspace.companies.text import one_line
 from firmspace.crm.importing.cells import letters
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Refused
 from firmspace.crm.importing.columns import Vocabulary
+from firmspace.crm.importing.spool import Row, Spool
 from firmspace.crm.importing.text_file import FIRST_ROWS, Rows, text_rows
 from firmspace.crm.importing.workbook import workbook_rows
-
-Row = tuple[int, list[str]]  # numbered as a spreadsheet shows it
 
 MAX_LINES = 2**21  # with the empty ones
 LONGEST_FOOTER = 20
@@ -35,8 +33,7 @@ class Table:
     def __init__(self, path: Path, vocabulary: Vocabulary, spool: IO[bytes]) -> None:
         self.sheets: list[str] = []
         self.passed_over: list[tuple[int, str]] = []
-        self.count = 0
-        self._vocabulary, self._spool = vocabulary, spool
+        self._vocabulary, self._spool = vocabulary, Spool(spool)
         rows = _numbered(self._rows_of(path))
         top = list(islice(rows, FIRST_ROWS))
         if not top:
@@ -47,13 +44,12 @@ class Table:
         self.fields = vocabulary.fields_of(self.kind, self.headings)
         self._pass_over(top[: top.index(header)])
         widths = self._keep(self._records(header, chain(top[top.index(header) + 1 :], rows)))
+        self.count = len(self._spool)
         usual = max(widths, key=widths.__getitem__, default=0)
         self._width = max(len(self.headings), usual)
 
     def __iter__(self) -> Iterator[Row]:
-        self._spool.seek(0)
-        for _record in range(self.count):
-            yield pickle.load(self._spool)
+        return iter(self._spool)
 
     def overflows(self, cells: list[str]) -> bool:
         """A separator inside a value has pushed the cells after it to the right."""
@@ -114,12 +110,11 @@ class Table:
 
     def _keep(self, records: Iterable[Row]) -> Counter[int]:
         widths: Counter[int] = Counter()
-        for row in records:
-            self.count += 1
-            if self.count > MAX_ROWS:
+        for count, row in enumerate(records, 1):
+            if count > MAX_ROWS:
                 raise _too_many_rows()
             widths[len(row[1])] += 1
-            pickle.dump(row, self._spool)
+            self._spool.append(row)
         return widths
 
 

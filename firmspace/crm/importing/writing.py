@@ -1,6 +1,7 @@
 """Carries out one chunk of plans, and counts. A dry run only counts."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
@@ -20,12 +21,16 @@ class Writer:
     def __init__(self, planner: Planner, actor: Actor, *, dry_run: bool) -> None:
         self._planner, self._actor, self._dry_run = planner, actor, dry_run
         self._service, self._outcome = planner.service, planner.outcome
+        self._stand_ins = count(-1, -1)  # ids that no contact has
 
     def write(self, plans: Sequence[Plan]) -> None:
         plans = self._narrowed(plans)
         new_stages = _drafts(plans, "stage_id", Stage)
         new_contacts = _drafts(plans, "contact_id", Contact)
-        if not self._dry_run:
+        if self._dry_run:
+            for contact in new_contacts:
+                contact.pk = next(self._stand_ins)
+        else:
             for stage in new_stages:
                 self._planner.stages.save(self._actor, stage)
             contacts.create_all([(self._actor, contact) for contact in new_contacts])
@@ -44,7 +49,8 @@ class Writer:
         rows = self._service.model.across_companies.filter(pk__in=[p.pk for p in plans if p.pk])
         if not self._dry_run:
             rows = rows.select_for_update(no_key=True).order_by("pk")
-        stored = {values["id"]: values for values in rows.values()}
+        names = [field.attname for field in rows.model._meta.fields if field.editable]
+        stored = {values["id"]: values for values in rows.values(*names)}
         for plan in plans:
             if plan.pk and plan.pk not in stored:
                 self._reject(plan, ObjectDoesNotExist())
@@ -77,7 +83,8 @@ class Writer:
 
 def _drafts(plans: Sequence[Plan], name: str, model: type[M]) -> list[M]:
     values = (plan.values.get(name) for plan in plans)
-    return list({id(each): each for each in values if isinstance(each, model)}.values())
+    drafts = (each for each in values if isinstance(each, model) and each.pk is None)
+    return list({id(each): each for each in drafts}.values())
 
 
 def _with_ids(plan: Plan) -> dict[str, Any]:

@@ -46,11 +46,12 @@ def test_a_won_status_wins_over_the_stage_and_is_not_chased(firm):
     assert firm.jobs() == []
 
 
-@pytest.mark.parametrize("chunk", [1, 250])
+@pytest.mark.parametrize(("chunk", "ahead"), [(1, 1), (1, 8), (250, 8)])
 def test_a_dry_run_reports_the_same_and_a_second_import_creates_nothing(
-    firm, outsider, monkeypatch, chunk
+    firm, outsider, monkeypatch, chunk, ahead
 ):
     monkeypatch.setattr(run, "CHUNK", chunk)
+    monkeypatch.setattr(run, "CHUNKS_AHEAD", ahead)
     imported(outsider, MIXED)
     changes = firm.all(Change).count()
     preview = imported(firm, MIXED, "--dry-run")
@@ -130,6 +131,11 @@ def test_contacts_are_found_by_id_then_address_and_stay_opted_out(firm):
         ("2", "2", True),
         ("", "", True),
     ]
+
+
+def test_any_row_of_a_new_customer_can_opt_them_out(firm):
+    imported(firm, "Title,Customer,Amount,Opt out\nRoof,Ada,1,no\nGate,Ada,2,yes\n")
+    assert rows(firm, Contact, "name", "email_opt_out") == [("Ada", True)]
 
 
 def test_excel_cells_keep_their_meaning(firm):
