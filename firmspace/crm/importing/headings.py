@@ -52,6 +52,10 @@ FIELDS: dict[str, dict[str, Field]] = {
         "pipeline": Field(_("Pipeline"), "Pipeline", "Pipeline"),
         "stage": Field(_("Stage"), "Stage, Stage Name", "Phase, Stufe, Verkaufsphase"),
         "status": Field(_("Won, lost or open"), "Status", "Status"),
+        "is_won": Field(_("Won"), "Is Won, Is Closed Won, Won", "Gewonnen"),
+        "is_closed": Field(
+            _("Closed"), "Is Closed, Is Deal Closed, Closed", "Geschlossen, Abgeschlossen"
+        ),
         "amount": Field(_("Amount"), "Amount, Value", "Betrag, Wert, Auftragswert, Summe"),
         "currency": Field(
             _("Currency"),

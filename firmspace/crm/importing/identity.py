@@ -46,6 +46,10 @@ def address_key(email: str) -> str:
     return key("address", email.lower())
 
 
+def opt_out_key(email: str, external_id: str) -> str:
+    return key("opted out", address_key(email), external_id)
+
+
 def name_key(values: Values) -> str:
     return key("name", folded(values.get("name", "")), folded(values.get("organisation", "")))
 

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.text import is_storable, one_line
 from firmspace.companies.validation import cleaned_value
-from firmspace.crm.importing.cells import ExcelNumber, folded, letters, says_nothing
+from firmspace.crm.importing.answers import LOST, OPTED_OUT, WON, answer, kind_flagged, kind_named
+from firmspace.crm.importing.cells import ExcelNumber, folded, says_nothing
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
 from firmspace.crm.importing.headings import DEALS
+from firmspace.crm.importing.identity import opt_out_key
 from firmspace.crm.importing.numbers import currency_in, means_currency
-from firmspace.crm.importing.stages import kind_named
-from firmspace.crm.importing.survey import NO, NOT_OPTED_OUT, OPTED_OUT, YES, Survey, opt_out_key
+from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import Contact, CustomField, Deal, Pipeline, Stage
 from firmspace.crm.services.custom_fields import stored_value
 from firmspace.events.snapshots import plain
@@ -56,6 +57,7 @@ class Reader:
                 words = {"heading": self._survey.heading(name), "value": one_line(cell, 60)}
                 where = _("“%(value)s” in the column “%(heading)s”:") % words
                 raise Rejected(" ".join([where, *error.messages])) from None
+        _settle_status(values)
         if "amount" in named:
             self._check_currency(named.get("currency", ""), currency_in(named["amount"]))
         if "email" in values and "email_opt_out" in self._survey.fields:
@@ -78,7 +80,9 @@ class Reader:
             case "close_date":
                 return self._spelled(name, cell)
             case "email_opt_out":
-                return _answer(cell, OPTED_OUT, NOT_OPTED_OUT)
+                return answer(cell, OPTED_OUT)
+            case "is_won" | "is_closed":
+                return answer(cell)
             case "status" if not (value := kind_named(cell)):
                 raise ValidationError(_("A status is open, won or lost."))
             case "external_id" | "contact_id" | "phone" if _SHORTENED.fullmatch(cell):
@@ -101,7 +105,7 @@ class Reader:
         if name in self._survey.spellings:
             value = plain(self._spelled(name, cell))
         elif field.kind == CustomField.Kind.BOOLEAN:
-            value = _answer(cell, YES, NO)
+            value = answer(cell)
         elif field.kind == CustomField.Kind.CHOICE and cell not in field.choices:
             value = next((each for each in field.choices if folded(each) == folded(cell)), value)
         return stored_value(field, value)
@@ -124,10 +128,14 @@ def _in_cents(amount: Decimal, cell: str) -> Decimal:
     return rounded
 
 
-def _answer(cell: str, yes: set[str], no: set[str]) -> bool:
-    if letters(cell) not in yes | no:
-        raise ValidationError(_("That is neither yes nor no."))
-    return letters(cell) in yes
+def _settle_status(values: dict[str, Any]) -> None:
+    is_won, is_closed = values.pop("is_won", None), values.pop("is_closed", None)
+    if values.get("status") in (WON, LOST):
+        return
+    if kind := kind_flagged(is_won, is_closed):
+        values["status"] = kind
+    elif is_closed and kind_named(values.get("stage", "")) not in (WON, LOST):
+        raise Rejected(_("The deal is closed, but the row does not say if it is won or lost."))
 
 
 def _split_customer(named: dict[str, str]) -> None:

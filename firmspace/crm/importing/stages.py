@@ -1,6 +1,5 @@
 """The stage that a row's pipeline, stage and status mean. Missing ones are drafted."""
 
-import re
 from collections.abc import Collection
 
 from django.db import transaction
@@ -9,21 +8,9 @@ from django.utils.translation import gettext as _
 from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
 from firmspace.crm import services
-from firmspace.crm.importing.cells import folded, letters
+from firmspace.crm.importing.answers import LOST, OPEN, WON, kind_named
+from firmspace.crm.importing.cells import folded
 from firmspace.crm.models import Pipeline, Stage
-
-OPEN, WON, LOST = Stage.Kind.values
-_CLOSED = "(closed|abgeschlossen|geschlossen)?(and|und)?"
-_KINDS = {
-    WON: re.compile(f"{_CLOSED}(won|gewonnen)"),
-    LOST: re.compile(f"{_CLOSED}(lost|verloren)(tocompetition|anmitbewerber|ankonkurrenz)?"),
-    OPEN: re.compile("open|offen|active|aktiv|inprogress|inbearbeitung|laufend"),
-}
-
-
-def kind_named(text: str) -> str:
-    """Such as "won" for “Closed Won”, or ""."""
-    return next((kind for kind, words in _KINDS.items() if words.fullmatch(letters(text))), "")
 
 
 class Stages:

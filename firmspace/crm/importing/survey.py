@@ -6,25 +6,23 @@ from collections import Counter
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
-from firmspace.crm.importing.cells import folded, letters, says_nothing
+from firmspace.crm.importing.answers import is_answer, kind_named, opts_out
+from firmspace.crm.importing.cells import folded, says_nothing
 from firmspace.crm.importing.choices import Refused
 from firmspace.crm.importing.columns import Vocabulary, check_fields
 from firmspace.crm.importing.dates import Dates
 from firmspace.crm.importing.headings import CUSTOM
-from firmspace.crm.importing.identity import address_key, key
+from firmspace.crm.importing.identity import opt_out_key
 from firmspace.crm.importing.ledger import Ledger
 from firmspace.crm.importing.numbers import Numbers
 from firmspace.crm.importing.spelling import Spelling
-from firmspace.crm.importing.stages import kind_named
 from firmspace.crm.importing.table import Table
 
 MAX_STAGES = 200
-YES = {"true", "yes", "y", "1", "x", "wahr", "ja", "j"}
-NO = {"false", "no", "n", "0", "falsch", "nein"}
-OPTED_OUT = YES | {"unsubscribed", "optedout", "abgemeldet", "noconsent", "keineeinwilligung"}
-NOT_OPTED_OUT = NO | {"subscribed", "abonniert", "angemeldet", "bounced", "archived"}
 _WHOLE = re.compile(r"(\d+)[.,]0")  # an id that some tool has taken for a number
 _FREE_TEXT = {"title", "name", "first_name", "last_name", "stage", "pipeline", "external_id"}
+# A “Status” may hold any words, and “Closed” a date.
+_TELLING = {"status": kind_named, "is_won": is_answer, "is_closed": is_answer}
 
 
 class Survey:
@@ -34,7 +32,7 @@ class Survey:
         self.table, self.company, self.ledger = table, company, ledger
         self.choices, self.custom = vocabulary.choices, vocabulary.custom[table.kind]
         self.labels = vocabulary.labels(table.kind)
-        self.fields = self._without_foreign_status(table.fields)
+        self.fields = [self._borne_out(at, name) for at, name in enumerate(table.fields)]
         self.stage_names: Counter[str] = Counter()
         self.pipelines: set[str] = set()
         self.has_rows_without_id = False
@@ -49,16 +47,15 @@ class Survey:
         }
         self._texts = _FREE_TEXT | {name for name in kinds if kinds[name] in ("text", "choice")}
 
-    def _without_foreign_status(self, fields: list[str]) -> list[str]:
-        """A “Status” that says more than won, lost or open is the stage, if there is no other."""
-        if "status" not in fields:
-            return fields
-        at = fields.index("status")
-        cells = (cells[at] for _number, cells in self.table if cells[at:] and cells[at])
-        known = {bool(kind_named(cell)) for cell in cells}
-        if False in known and "stage" not in fields:
-            return [*fields[:at], "stage", *fields[at + 1 :]]
-        return [*fields[:at], "", *fields[at + 1 :]] if known == {False} else fields
+    def _borne_out(self, at: int, name: str) -> str:
+        """The column's field, unless its cells show that the heading means something else."""
+        if name not in _TELLING:
+            return name
+        cells = (cells[at] for _number, cells in self.table if cells[at:])
+        fitting = {bool(_TELLING[name](cell)) for cell in cells if not says_nothing(cell)}
+        if name == "status" and False in fitting and "stage" not in self.table.fields:
+            return "stage"
+        return "" if fitting == {False} else name
 
     def named(self, cells: list[str]) -> dict[str, str]:
         """A row's cells by field, without the empty ones."""
@@ -66,7 +63,7 @@ class Survey:
         for name, cell in zip(self.fields, cells, strict=False):
             if not (name and cell) or (name not in self._texts and says_nothing(cell)):
                 continue
-            if name not in found or (name == "email_opt_out" and letters(cell) in OPTED_OUT):
+            if name not in found or (name == "email_opt_out" and opts_out(cell)):
                 found[name] = cell
         for name in ("external_id", "contact_id"):
             if "own_id" not in found and (whole := _WHOLE.fullmatch(found.get(name, ""))):
@@ -94,7 +91,7 @@ class Survey:
             if name in cells:
                 spelling.see(number, cells[name])
         self.has_rows_without_id |= "external_id" not in cells
-        if "email" in cells and "own_id" not in cells and _opts_out(cells):
+        if "email" in cells and "own_id" not in cells and opts_out(cells.get("email_opt_out", "")):
             # It holds even if this row is rejected, for instance as the second of its address.
             self.ledger.mark(opt_out_key(cells["email"], cells.get("external_id", "")), number)
         if "stage" in cells:
@@ -104,14 +101,6 @@ class Survey:
         if max(len(self.stage_names), len(self.pipelines)) > MAX_STAGES:
             message = _("The file names more than %(limit)d stages or pipelines.")
             raise Refused(message % {"limit": MAX_STAGES}, "columns")
-
-
-def _opts_out(cells: dict[str, str]) -> bool:
-    return letters(cells.get("email_opt_out", "")) in OPTED_OUT
-
-
-def opt_out_key(email: str, external_id: str) -> str:
-    return key("opted out", address_key(email), external_id)
 
 
 def _doubt(choice: str) -> str:

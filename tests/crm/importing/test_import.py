@@ -46,6 +46,31 @@ def test_a_won_status_wins_over_the_stage_and_is_not_chased(firm):
     assert firm.jobs() == []
 
 
+@pytest.mark.parametrize("headings", ["IsWon,IsClosed", "Won,Closed", "Gewonnen,Geschlossen"])
+def test_won_and_closed_columns_win_over_the_stage(firm, headings):
+    result = imported(
+        firm,
+        f"Name,StageName,{headings}\nRoof,Signed,true,true\nGate,Offer,0,1\nWall,Offer,false,false\n"
+        "Shed,Closed Won,,true\nDoor,Offer,,true\n",
+    )
+    assert rows(firm, Deal, "stage") == [
+        (s.pk,) for s in (firm.won, firm.lost, firm.offer, firm.won)
+    ]
+    assert result["new_stages"] == result["ignored_columns"] == []
+    assert [(each["row"], "won or lost" in each["reason"]) for each in result["rejected"]] == [
+        (6, True)
+    ]
+
+
+def test_a_column_whose_cells_belie_its_heading_is_left_out(firm):
+    result = imported(firm, "Title,Stage,Status,Closed\nRoof,Offer,Hot,2027-03-04\n")
+    assert (counts(result), result["ignored_columns"]) == ((1, 0, 0, 0), ["Status", "Closed"])
+
+
+def test_a_status_of_won_lost_or_nothing_is_not_taken_for_the_stage(firm):
+    assert imported(firm, "Title,Amount,Status\nRoof,1,Open\nGate,1,-\n")["new_stages"] == []
+
+
 @pytest.mark.parametrize(("chunk", "ahead"), [(1, 1), (1, 8), (250, 8)])
 def test_a_dry_run_reports_the_same_and_a_second_import_creates_nothing(
     firm, outsider, monkeypatch, chunk, ahead
