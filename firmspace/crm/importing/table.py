@@ -101,8 +101,10 @@ class Table:
     def _is_total(self, cells: list[str]) -> bool:
         """“Total” with nothing but figures beside it, or an amount all on its own."""
         first, *others = filter(None, cells)
-        if not others and self.fields[cells.index(first) :][:1] == ["amount"]:
-            return True
+        if self.fields[cells.index(first) :][:1] == ["amount"]:
+            if not others:
+                return True
+            first, *others = others
         return bool(_TOTAL.fullmatch(first)) and not any(map(_WORD.search, others))
 
     def _pass_over(self, rows: Iterable[Row]) -> None:

@@ -106,6 +106,12 @@ def test_a_german_report_with_titles_and_totals(firm):
     assert ([line["row"] for line in result["passed_over"]], result["rejected"]) == ([1, 7, 8], [])
 
 
+def test_a_total_may_stand_before_its_label(firm):
+    result = imported(firm, "Amount,Title,Stage\n5,Roof,\n7,Total,Offer\n12,Total,\n")
+    assert rows(firm, Deal, "amount") == [(5,), (7,)]
+    assert [line["row"] for line in result["passed_over"]] == [4]
+
+
 def test_doubt_stops_the_import_until_an_option_settles_it(firm):
     text = "Title,Value,Closing Date,Step\nRoof,1.250,02/03/2027,Quote\n"
     with pytest.raises(CommandError, match=r"“Value”.*--decimal comma"):
