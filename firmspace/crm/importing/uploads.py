@@ -3,10 +3,8 @@
 import logging
 import threading
 import traceback
-from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import timedelta
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +18,17 @@ from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
 from firmspace.companies.spreadsheets import write_csv
 from firmspace.companies.text import one_line
+from firmspace.crm.importing import reports
 from firmspace.crm.importing.choices import Choices, Refused
 from firmspace.crm.importing.outcome import Outcome
 from firmspace.crm.importing.run import folder, import_rows, opened, turn_to_import
-from firmspace.crm.importing.survey import MAX_STAGES, Survey
+from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import Upload
 
 logger = logging.getLogger(__name__)
 
 State = Upload.State
 KEPT_FOR = timedelta(days=7)
-SAMPLES, REJECTIONS_SHOWN = 3, 20
 
 
 class Superseded(Exception):
@@ -127,9 +125,9 @@ def _work_on(upload: Upload) -> None:
     try:
         with opened(file_of(upload), upload.company, Choices(**upload.choices)) as survey:
             try:
-                result["report"] = _report(_import(upload, survey, is_real))
+                result["report"] = reports.summary(_import(upload, survey, is_real))
             finally:
-                result["layout"] = _layout(survey)
+                result["layout"] = reports.layout(survey)
         if is_real:
             result |= {"state": State.DONE, "layout": {}}
     except Superseded:
@@ -161,41 +159,5 @@ def _import(upload: Upload, survey: Survey, is_real: bool) -> Outcome:
         survey, upload.user, dry_run=not is_real, outcome=so_far, progress=progress
     )
     with rejected_rows_of(upload).open("w", encoding="utf-8", errors="replace", newline="") as file:
-        write_csv(file, _rejected_rows(survey, dict(outcome.rejected)))
+        write_csv(file, reports.rejected_rows(survey, dict(outcome.rejected)))
     return outcome
-
-
-def _rejected_rows(survey: Survey, reasons: dict[int, str]) -> Iterator[list[object]]:
-    """As they were, to be mended and imported; the two columns in front are then left out."""
-    yield [_("Row in the file"), _("Why it was rejected"), *survey.table.headings]
-    if reasons:
-        yield from ([row, reasons[row], *cells] for row, cells in survey.table if row in reasons)
-
-
-def _layout(survey: Survey) -> dict[str, Any]:
-    table = survey.table
-    top = [cells for _row, cells in islice(table, 50)]
-
-    def samples(at: int) -> list[str]:
-        cells = dict.fromkeys(one_line(cells[at], 40) for cells in top if cells[at:] and cells[at])
-        return list(cells)[:SAMPLES]
-
-    return {
-        "kind": table.kind,
-        "sheets": table.sheets,
-        "labels": list(survey.labels.items()),
-        "columns": [
-            {"heading": heading, "field": survey.fields[at], "samples": samples(at)}
-            for at, heading in enumerate(table.headings)
-        ],
-        "stages": [one_line(name, 100) for name in survey.stage_names][:MAX_STAGES],
-    }
-
-
-def _report(outcome: Outcome) -> dict[str, Any]:
-    return outcome.counts() | {
-        "kind": outcome.kind,
-        "rejected": len(outcome.rejected),
-        "first_rejected": outcome.rejected[:REJECTIONS_SHOWN],
-        "remarks": outcome.remarks(),
-    }
