@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import pytest
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.utils import timezone
@@ -18,7 +17,7 @@ from rules.models import Attempt, Incident, Intervention, Job
 
 
 def multiply(job, total):
-    """Copies it and its event inside the database, because the engine would take minutes."""
+    """Copies it, its event and its attempt inside the database, as the engine would take minutes."""
 
     def insert(model, source, **replaced):
         names = [field.column for field in model._meta.fields if not field.primary_key]
@@ -37,8 +36,8 @@ def multiply(job, total):
         insert(
             Job, f"{copies} AND original.id = {job.pk}", event_id="copies.id", deal_id="copies.id"
         )
-        if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")  # as autovacuum has, long before any row is 90 days old
+        copies = f"{Job._meta.db_table} copies WHERE copies.event_id > {newest}"
+        insert(Attempt, f"{copies} AND original.job_id = {job.pk}", job_id="copies.id")
 
 
 def test_of_many_old_jobs_only_the_finished_go_and_nothing_fires_again(clock, firm, outsider):
@@ -64,21 +63,35 @@ def test_of_many_old_jobs_only_the_finished_go_and_nothing_fires_again(clock, fi
     assert drain()["succeeded"] == 1
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="counts SQLite's steps")
-def test_the_work_grows_no_faster_than_the_history(clock, firm):
+def effort_of(work):
+    """SQLite's steps, or the rows and index entries that PostgreSQL has read."""
+    if connection.vendor == "sqlite":
+        taken = []
+        connection.connection.set_progress_handler(lambda: taken.append(None), 100)
+        work()
+        connection.connection.set_progress_handler(None, 0)
+        return len(taken)
+    read = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE oid > 16383"
+    with transaction.atomic(), connection.cursor() as cursor:
+        [before] = cursor.execute(read).fetchone()
+        work()
+        connection.check_constraints()
+        return cursor.execute(read).fetchone()[0] - before
+
+
+def test_the_work_grows_no_faster_than_the_history_even_without_statistics(clock, firm):
     firm.rule(delay="now")
 
-    def steps(count):
+    def effort(count):
         firm.deal(stage=firm.offer)
         multiply(firm.all(Job).get(), count)
         clock.advance(days=91)
-        taken = []
-        connection.connection.set_progress_handler(lambda: taken.append(None), 100)
-        assert prune(firm.company)["jobs"] == count
-        connection.connection.set_progress_handler(None, 0)
-        return len(taken)
+        spent = effort_of(lambda: prune(firm.company))
+        assert not firm.all(Job).exists()
+        return spent
 
-    assert steps(8 * BATCH) / steps(2 * BATCH) < 5
+    few, many = effort(2 * BATCH), effort(8 * BATCH)
+    assert 3 < many / few < 5
 
 
 def test_a_failure_stays_until_a_person_has_dealt_with_it(firm, clock):
