@@ -1,4 +1,8 @@
-"""What a new day brings, by the company's calendar. Each step may run any number of times."""
+"""What a new day brings, by the company's calendar. Each step may run any number of times.
+
+A stopped company bills and reminds nobody, and makes up for it later. Its invoices still become
+overdue, because that is a fact and no act.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -15,7 +19,7 @@ from firmspace.billing.services import documents, recurring_invoices
 from firmspace.billing.services.delivery import mail_for, mail_key
 from firmspace.companies.actor import Actor
 from firmspace.companies.locks import paced_transaction
-from firmspace.companies.models import Company
+from firmspace.companies.models import Company, Operation
 from firmspace.companies.team import Team
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
@@ -23,6 +27,8 @@ from firmspace.events.once import claim_once
 from firmspace.mail.requesting import Progress, progress_of, request_mail
 
 CHUNK = 200
+# Read anew for each chunk. A subquery, because a join would lock the company's row as well.
+_NOT_STOPPED = Q(company__in=Company.objects.exclude(operation=Operation.STOPPED))
 
 M = TypeVar("M", bound=Model)
 
@@ -36,7 +42,7 @@ def mark_overdue(company: Company) -> dict[str, int]:
 
 def create_recurring_invoices(company: Company) -> dict[str, int]:
     """Each round bills one period of each template, until the missed ones are made up."""
-    due = RecurringInvoice.objects.of(company).filter(next_date__lte=company.today())
+    due = RecurringInvoice.objects.of(company).filter(_NOT_STOPPED, next_date__lte=company.today())
     counts = Counter(created=0, stopped=0)
     while done := _in_chunks(company, due, _bill):
         counts.update(done)
@@ -51,7 +57,8 @@ def remind(company: Company) -> dict[str, int]:
         if done:
             level &= Q(reminded_on__lte=today - timedelta(days=after - days[done - 1]))
         ripe |= level
-    late = Document.objects.of(company).filter(ripe, status=Status.OVERDUE).exclude(contact=None)
+    late = Document.objects.of(company).filter(_NOT_STOPPED, ripe, status=Status.OVERDUE)
+    late = late.exclude(contact=None)
     return {"reminders": _in_chunks(company, late, _remind)["reminders"]}
 
 
@@ -145,7 +152,7 @@ def _stop(actor: Actor, template: RecurringInvoice) -> None:
     body = _("The recurring invoice for %(name)s has stopped, because the customer was deleted.")
     notifications.create(
         actor,
-        user=Team.across_companies([company.pk])[company.pk].first_of(company.data_contact_id),
+        user=Team.of(company).first_of(company.data_contact_id),
         body=body % {"name": template.customer_name},
         link=f"/admin/billing/recurringinvoice/{template.pk}/change/",
     )

@@ -141,10 +141,10 @@ def test_the_daily_run_sends_nothing_again(firm, clock, mailbox, mail_server, fi
     assert len(mail_server.received) == 3
 
     restore_at_noon(firm, clock, file)
+    resume(firm)
     with pytest.raises(ValidationError):
         daily.create_recurring_invoices(firm.company)
     firm.all(NumberRange).update(confirmed=True)
-    resume(firm)
     daily_run()
     assert (firm.jobs(), len(mail_server.received)) == (["unknown"] * 3, 3)
 

@@ -8,6 +8,8 @@ from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from firmspace.billing.services import recurring_invoices
+from firmspace.companies.configuration import configure
 from firmspace.events.once import claim_once
 from firmspace.site import chores, heartbeats, housekeeping
 from firmspace.site.daily import schedule, steps
@@ -15,7 +17,7 @@ from firmspace.site.daily.schedule import start_daily_runs
 from firmspace.site.daily.steps import Step
 from firmspace.site.models import DailyRun, Heartbeat
 from tests.admin.pages import url
-from tests.billing import issued
+from tests.billing import customer, issued, line
 from tests.firm import Firm
 
 
@@ -207,3 +209,25 @@ def test_no_reminder_goes_out_again_once_its_history_is_pruned(clock, firm, mail
     assert daily()["prune"]["jobs"] == 1
     daily()
     assert (len(mail_server.received), firm.jobs()) == (1, [])
+
+
+def test_a_stopped_company_bills_and_reminds_nobody_until_it_goes_on(clock, firm, outsider):
+    def counts():
+        done = daily()
+        return (
+            done["overdue"]["overdue"],
+            done["recurring"]["created"],
+            done["reminders"]["reminders"],
+        )
+
+    for each, operation in (firm, "stopped"), (outsider, "reduced"):
+        issued(each, due_date=date(2027, 2, 4))
+        content = {"contact": customer(each), "lines": [line()], "every": "week"}
+        recurring_invoices.create(each.actor, start_date=date(2027, 3, 1), **content)
+        configure(each.actor, operation=operation, reminder_days=[7])
+
+    assert counts() == (2, 1, 1)
+    clock.advance(days=7)
+    assert counts() == (0, 1, 0)
+    configure(firm.actor, operation="normal")
+    assert counts() == (0, 2, 1)
