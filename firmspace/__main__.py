@@ -19,7 +19,7 @@ class Commands(ManagementUtility):
         return "\n".join(
             [
                 "Usage: firmspace COMMAND [--help]\n",
-                *(f"  {name:<12}{self.fetch_command(name).help}" for name in ours),
+                *(f"  {name:<15}{self.fetch_command(name).help}" for name in ours),
                 "\nFrom Django and its apps:\n",
                 fill(others, initial_indent="  ", subsequent_indent="  "),
             ]

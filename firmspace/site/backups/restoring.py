@@ -8,6 +8,7 @@ from zipfile import ZipFile
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
+from django.core.management.commands import migrate
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -48,7 +49,8 @@ def restore(path: Path, *, replace: bool = False) -> Restored:
                 wanted.build()
             _load(archive, manifest, wanted)
             if not wanted.is_current:
-                call_command("migrate", interactive=False, verbosity=0)
+                # Django's own: ours would first back up what has just come from a backup.
+                call_command(migrate.Command(), interactive=False, verbosity=0)
             unknown_jobs = _hold_everything()
     return Restored(manifest.made_at, unknown_jobs, copy, warnings + _take_secret_key(manifest))
 

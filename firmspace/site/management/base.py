@@ -11,12 +11,11 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 
 from firmspace.companies.models import Company
 from firmspace.companies.text import is_storable
 from firmspace.site.backups.schema import Schema
-from firmspace.site.backups.writing import keep_copy
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,13 +53,12 @@ class FirmspaceCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            if self.needs_schema:
-                require_schema(migrate=self.migrates)
-            report = self.run(**options)
+            with database_errors_explained():
+                if self.needs_schema:
+                    require_schema(migrate=self.migrates)
+                report = self.run(**options)
         except ValidationError as error:
             raise CommandError(_single_line(self._explain(error))) from error
-        except DatabaseError as error:
-            raise CommandError(_single_line(f"The database cannot be used: {error}")) from error
         if report:
             self.stdout.write(json.dumps(report.data) if options["json"] else report.text)
             if report.failure:
@@ -75,17 +73,22 @@ class FirmspaceCommand(BaseCommand):
         return " ".join(causes)
 
 
+@contextmanager
+def database_errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise CommandError(_single_line(f"The database cannot be used: {error}")) from error
+
+
 def require_schema(*, migrate: bool = False) -> None:
-    schema = Schema.of_database()
-    if schema.is_current:
+    if Schema.of_database().is_current:
         return
     if not migrate:
         raise CommandError(
             "The database is empty or out of date. "
             "Run `firmspace setup`, or after an upgrade `firmspace migrate`."
         )
-    if schema.applied and connection.vendor == "sqlite":
-        keep_copy(schema, "before-upgrade", f"{len(schema.applied):04d}")
     call_command("migrate", interactive=False, verbosity=0)
 
 

@@ -1,4 +1,5 @@
 import json
+from io import StringIO
 from zipfile import ZipFile
 
 import pytest
@@ -200,6 +201,18 @@ def test_serve_backs_sqlite_up_before_it_migrates(firm, older_schema, tmp_path):
             assert "tables/django_session.jsonl" not in archive.namelist()
 
 
+def test_migrate_backs_sqlite_up_only_if_it_is_about_to_change(firm, older_schema, file):
+    def copies_after(*options):
+        call_command("migrate", *options, stdout=StringIO())
+        return list(file.parent.glob("backups/before-upgrade-*.zip"))
+
+    assert copies_after("--plan") == []
+    copies = copies_after()
+    assert len(copies) == (connection.vendor == "sqlite")
+    require_schema()
+    assert copies_after() == copies
+
+
 def test_only_the_last_three_copies_are_kept(firm, file):
     schema = Schema.of_database()
     for name in "123444":
@@ -212,7 +225,7 @@ def test_a_newer_database_is_refused(firm, file):
     recorder = MigrationRecorder(connection)
     recorder.record_applied("crm", "9999_next")
     try:
-        for command in (["serve"], ["sweep"], ["daily"], ["backup", file]):
+        for command in (["serve"], ["sweep"], ["daily"], ["migrate"], ["backup", file]):
             with pytest.raises(CommandError, match=r"newer version.*crm\.9999_next"):
                 call_command(*command)
         env = environment(REDIS_URL=f"unix://{file.parent}/no.sock")

@@ -9,8 +9,8 @@ def test_help_puts_our_commands_first(tmp_path, arguments):
 
     assert done.returncode == 0
     ours, _, others = done.stdout.partition("From Django")
-    assert {"demo", "serve", "setup", "sweep"} <= set(ours.split())
-    assert "migrate" in others
+    assert {"demo", "migrate", "password_link", "serve", "setup", "sweep"} <= set(ours.split())
+    assert "shell" in others
 
 
 def test_a_public_address_without_a_scheme_is_refused(tmp_path):
