@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.core.management.commands import migrate
-from django.db import connection, transaction
+from django.db import DataError, connection, transaction
 from django.utils import timezone
 
 from firmspace.billing.models import NumberRange
@@ -78,8 +78,14 @@ def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
     for name, table in manifest.tables.items():
         tables.continue_after(schema.models[name], table.last_id)
     for name, table in manifest.tables.items():
-        with archive.open(member_for(name)) as lines:
-            tables.load(schema.models[name], table.columns, lines)
+        try:
+            with archive.open(member_for(name)) as lines:
+                tables.load(schema.models[name], table.columns, lines)
+        except DataError as error:  # SQLite holds larger numbers than PostgreSQL's columns do
+            raise CommandError(
+                f"Nothing was restored. This database cannot hold a value in the table {name}: "
+                f"{str(error).splitlines()[0]}. Correct it where the backup was made."
+            ) from error
     connection.check_constraints()
 
 

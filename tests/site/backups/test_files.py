@@ -3,7 +3,6 @@ from io import StringIO
 from zipfile import ZipFile
 
 import pytest
-from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
@@ -21,12 +20,7 @@ from rules.engine.sweep import drain
 from tests.billing import at_once, issued
 from tests.crash.children import environment
 from tests.servers.product import Served, cause, installation, manage
-from tests.site.backups import run
-
-
-def everything():
-    models = [model for model in apps.get_models() if model._meta.managed]
-    return {m._meta.label: list(m._base_manager.order_by("pk").values()) for m in models}
+from tests.site.backups import everything, run
 
 
 def rewrite(file, change):
