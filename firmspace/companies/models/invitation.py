@@ -9,6 +9,8 @@ from firmspace.companies.scoping import CompanyOwned
 class Invitation(CompanyOwned):
     """An open offer to join a company. Accepting or revoking it deletes the row."""
 
+    secret_fields = ("digest",)
+
     email = models.EmailField(_("e-mail address"))
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.MEMBER)
     digest = models.CharField(max_length=64, unique=True)

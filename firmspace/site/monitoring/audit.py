@@ -12,7 +12,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from firmspace.companies.models import Company, Token, User
+from firmspace.companies.models import Company, Role, Token, User
 from firmspace.events.models import Change
 from rules.models import Intervention, Review
 
@@ -26,7 +26,7 @@ TOPICS = {
 _CHANGED = {
     "rules": ["rules.rule"],
     "secrets": ["mail.mailbox", "webhooks.endpoint", "webhooks.source"],
-    "members": ["companies.member"],
+    "members": ["companies.member", "companies.invitation"],
     "settings": [
         *("companies.company", "companies.constant", "crm.pipeline", "crm.stage"),
         *("crm.customfield", "billing.billingdetails", "billing.numberrange"),
@@ -112,9 +112,11 @@ def _records(changes: Iterable[Change]) -> dict[str, dict[int, Model]]:
 
 def _of_change(change: Change, records: dict[int, Model]) -> tuple[str, str, str]:
     model, record = apps.get_model(_LABELS[change.record_type]), records.get(change.record_id)
-    subject = _named(model, record or change.before.get("name") or f"#{change.record_id}")
+    values = change.before | change.after
+    name = record or values.get("name") or values.get("email") or f"#{change.record_id}"
+    subject = _named(model, name)
     if change.kind == Change.Kind.CREATED:
-        return _("Added"), subject, ""
+        return _("Added"), subject, str(Role(values["role"]).label) if "role" in values else ""
     if change.kind == Change.Kind.DELETED or change.after.get("archived_at"):
         return _("Deleted"), subject, ""
     fields = (field for field in model._meta.fields if field.attname in change.after)

@@ -18,31 +18,29 @@ from django.utils.translation import gettext as _
 from firmspace.companies.actor import Actor
 from firmspace.companies.digests import digest_of
 from firmspace.companies.models import Invitation, Member, User
-from firmspace.companies.validation import check_values, conflict
+from firmspace.companies.validation import conflict
 from firmspace.outbound import system_mail
-from firmspace.site.people.members import lock_team, managing
+from firmspace.site.people.members import lock_team, managing, members, open_invitations
 
 LIFETIME = timedelta(days=7)
 
 
 def invite(actor: Actor, email: str, role: str) -> tuple[Invitation, str]:
     """Returns the link as well, which cannot be had again. It replaces an earlier one."""
-    secret = secrets.token_urlsafe(32)
+    email, secret = email.strip().lower(), secrets.token_urlsafe(32)
     with managing(actor) as owner:
-        invitation = Invitation(
-            company=actor.company,
-            email=email.lower(),
+        if Member.objects.of(actor.company).filter(user__email=email).exists():
+            message = _("This person is already in the team. If deactivated, reactivate them.")
+            raise conflict("email", message, "already_member")
+        open_invitations.withdraw(actor, email=email)
+        invitation = open_invitations.create(
+            actor,
+            email=email,
             role=role,
             digest=digest_of(secret),
             inviter_id=owner.user_id,
             expires_at=timezone.now() + LIFETIME,
         )
-        check_values(invitation)
-        if Member.objects.of(actor.company).filter(user__email=invitation.email).exists():
-            message = _("This person is already in the team. If deactivated, reactivate them.")
-            raise conflict("email", message, "already_member")
-        Invitation.objects.of(actor.company).filter(email=invitation.email).delete()
-        invitation.save()
     return invitation, settings.PUBLIC_URL + reverse("invitation", args=[secret])
 
 
@@ -55,7 +53,7 @@ def mail(invitation: Invitation, link: str) -> None:
 
 def revoke(actor: Actor, invitation: Invitation) -> None:
     with managing(actor):
-        Invitation.objects.of(actor.company).filter(pk=invitation.pk).delete()
+        open_invitations.delete(actor, invitation)
 
 
 def find(secret: str) -> Invitation | None:
@@ -66,7 +64,8 @@ def find(secret: str) -> Invitation | None:
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
     """`user` is either logged in, or new and not saved yet."""
-    lock_team(invitation.company)
+    team = lock_team(invitation.company)
+    # Past the service, or the audit trail would show it as withdrawn. It shows the new member.
     rows = Invitation.objects.of(invitation.company).filter(pk=invitation.pk, email=user.email)
     deleted, _kinds = rows.filter(expires_at__gt=timezone.now()).delete()
     if not deleted:
@@ -78,6 +77,5 @@ def accept(invitation: Invitation, user: User) -> None:
         except IntegrityError as error:
             message = _("There is already an account with this address. Log in first.")
             raise conflict(NON_FIELD_ERRORS, message, "taken") from error
-    Member.objects.of(invitation.company).get_or_create(
-        company=invitation.company, user=user, defaults={"role": invitation.role}
-    )
+    if all(member.user_id != user.pk for member in team):
+        members.admit(Actor(invitation.company, user), invitation.role)

@@ -21,6 +21,10 @@ from rules.models import Rule
 class Members(Records[Member]):
     model = Member
 
+    def admit(self, actor: Actor, role: str) -> None:
+        """The actor joins. `create` would refuse that, as it takes only people who are members."""
+        self._store([Write(actor, Member(company=actor.company, user=actor.user, role=role))])
+
     def complete(self, write: Write[Member]) -> None:
         if write.record.mail_notifications and write.changes("mail_notifications"):
             write.record.mail_since = timezone.now()
@@ -37,11 +41,21 @@ class Members(Records[Member]):
 
     def stored(self, writes: Sequence[Write[Member]]) -> None:
         # Whoever invites has seen the link, and could come back in through it.
-        for member in (write.record for write in writes if not _owns(write.record)):
-            Invitation.objects.of(member.company).filter(inviter=member.user_id).delete()
+        for write in writes:
+            if not _owns(write.record):
+                open_invitations.withdraw(write.actor, inviter=write.record.user_id)
+
+
+class Invitations(Records[Invitation]):
+    model = Invitation
+
+    def withdraw(self, actor: Actor, **lookups: object) -> None:
+        for invitation in Invitation.objects.of(actor.company).filter(**lookups):
+            self.delete(actor, invitation)
 
 
 members = Members()
+open_invitations = Invitations()
 
 
 def _owns(member: Member) -> bool:

@@ -3,8 +3,10 @@ from django.test.utils import CaptureQueriesContext
 
 from firmspace.companies import tokens
 from firmspace.companies.configuration import configure
-from firmspace.companies.models import Member, Token
+from firmspace.companies.models import Member, Token, User
+from firmspace.events.models import Change
 from firmspace.mail.services import mailboxes
+from firmspace.site.people import invitations
 from firmspace.site.people.members import change_role
 from firmspace.webhooks.services import sources
 from rules.engine.sweep import drain
@@ -44,6 +46,23 @@ def test_event_sources_are_audited_as_secrets(firm, owner_client):
     sources.create(firm.actor, name="shop")
     [entry] = owner_client.get("/overview/audit/", {"topic": "secrets"}).context["entries"]
     assert (entry.deed, entry.subject) == ("Added", "Event source · shop")
+
+
+def test_invitations_and_who_joined_by_them_are_audited(firm, outsider, owner_client):
+    invitations.invite(outsider.actor, "eve@other.example", "member")
+    revoked, _link = invitations.invite(firm.actor, "bob@acme.example", "member")
+    invitations.revoke(firm.actor, revoked)
+    accepted, _link = invitations.invite(firm.actor, "ada@acme.example", "admin")
+    invitations.accept(accepted, User(email="ada@acme.example", name="Ada"))
+
+    entries = owner_client.get("/overview/audit/", {"topic": "members"}).context["entries"]
+    assert [(str(e.person), e.deed, e.subject, e.details) for e in entries] == [
+        ("Ada", "Added", "Member · Ada", "Admin"),
+        ("acme owner", "Added", "Invitation · ada@acme.example", "Admin"),
+        ("acme owner", "Deleted", "Invitation · bob@acme.example", ""),
+        ("acme owner", "Added", "Invitation · bob@acme.example", "Member"),
+    ]
+    assert accepted.digest not in str(list(firm.all(Change).values()))
 
 
 def test_shares_count_jobs_and_days_are_the_companys(firm, clock, receiver, endpoint):
