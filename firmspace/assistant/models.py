@@ -2,6 +2,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -40,6 +41,7 @@ class QuotaDay(CompanyOwned):
 class Metered(CompanyOwned):
     """What one conversation with the model took, also if it failed half-way."""
 
+    at = models.DateTimeField(default=timezone.now)
     model = models.CharField(_("model"), max_length=200, blank=True)
     prompt_version = models.PositiveSmallIntegerField(_("prompt version"), default=0)
     input_tokens = models.PositiveIntegerField(_("tokens read"), default=0)
@@ -75,7 +77,6 @@ class Turn(Metered):
 
     user = models.ForeignKey("companies.User", models.CASCADE, related_name="+")
     key = models.UUIDField()  # of the form, so that sending it twice asks once
-    at = models.DateTimeField()
     question = models.TextField()
     status = models.CharField(max_length=10, choices=Status, default=Status.ASKED)
     answer = models.TextField(blank=True)  # the model's words if ANSWERED, and else ours

@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -885,6 +886,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("model", models.CharField(blank=True, max_length=200, verbose_name="model")),
                 (
                     "prompt_version",
@@ -934,6 +936,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [models.Index(fields=["company", "at"], name="consultations_by_time")],
                 "constraints": [
                     models.UniqueConstraint(
                         condition=models.Q(("write__isnull", False)),

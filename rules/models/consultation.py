@@ -22,6 +22,7 @@ class Consultation(Metered):
                 fields=["job"], condition=models.Q(write__isnull=False), name="one_write_per_job"
             )
         ]
+        indexes = [models.Index(fields=["company", "at"], name="consultations_by_time")]
 
     @classmethod
     def totals_of(cls, rule: Rule) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -89,6 +90,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("model", models.CharField(blank=True, max_length=200, verbose_name="model")),
                 (
                     "prompt_version",
@@ -110,7 +112,6 @@ class Migration(migrations.Migration):
                 ),
                 ("tool_calls", models.JSONField(default=list)),
                 ("key", models.UUIDField()),
-                ("at", models.DateTimeField()),
                 ("question", models.TextField()),
                 (
                     "status",

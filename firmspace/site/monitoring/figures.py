@@ -114,9 +114,8 @@ class Figures:
     def ai(self) -> dict[str, Any]:
         """Rules and chat together. The cost is None unless the operator has set prices."""
         sums = {"spent": Sum("cost"), "tokens": Sum(F("input_tokens") + F("output_tokens"))}
-        steps = Consultation.objects.of(self.company).filter(attempt__started_at__gte=self.since)
-        chat = Turn.objects.of(self.company).filter(at__gte=self.since)
-        parts = [rows.aggregate(**sums) for rows in (steps, chat)]
+        asked = Consultation.objects.of(self.company), Turn.objects.of(self.company)
+        parts = [rows.filter(at__gte=self.since).aggregate(**sums) for rows in asked]
         costs = [part["spent"] for part in parts if part["spent"] is not None]
         tokens = sum(part["tokens"] or 0 for part in parts)
         return {"cost": sum(costs) if costs else None, "tokens": tokens}

@@ -46,7 +46,7 @@ class Gauges(Collector):
             rows = [(pk, figure * factor) for pk, figure in read(companies, now).items()]
             yield self._gauge(name, text, rows)
         steps = Consultation.across_companies.filter(
-            company__in=companies, attempt__started_at__gt=now - timedelta(days=1)
+            company__in=companies, at__gt=now - timedelta(days=1)
         )
         costs = steps.values_list("company").annotate(spent=Sum("cost", default=0))
         yield self._gauge("ai_cost_last_day", "What the rules' AI steps have cost.", costs)

@@ -62,7 +62,7 @@ def percent_unusable(companies: Companies, now: datetime) -> Reading:
     """Of the last day's replies. A single bad one is an error and not yet a rate."""
     unanswered = [ErrorClass.TRANSIENT, ErrorClass.PERMISSION, ErrorClass.UNKNOWN]
     replies = Consultation.across_companies.filter(
-        company__in=companies, attempt__ended_at__gt=now - 24 * HOUR
+        company__in=companies, at__gt=now - 24 * HOUR, attempt__ended_at__isnull=False
     ).exclude(attempt__error_class__in=unanswered)
     counts = replies.values_list("company").annotate(
         total=Count("pk"), bad=Count("pk", filter=Q(attempt__code="ai_unusable_reply"))
