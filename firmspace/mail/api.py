@@ -1,6 +1,6 @@
-from firmspace.companies.api import Routes
 from firmspace.events.api import Resource
 from firmspace.mail.services import mailboxes
+from firmspace.outbound.api import routes_for
 
 
 class Mailboxes(Resource):
@@ -15,5 +15,5 @@ class Mailboxes(Resource):
     description = "Changing a host, or giving up encryption, needs the `password` again."
 
 
-routes = Routes("connections")
+routes = routes_for(mailboxes)
 Mailboxes().mount(routes)

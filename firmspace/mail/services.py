@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -21,6 +21,9 @@ IMAP_PORT = 993
 class Mailboxes(Connections[Mailbox]):
     model = Mailbox
     call_settings = ("address", "smtp_host", "smtp_port", "smtp_security", "username", "password")
+
+    def hosts(self, values: Mapping[str, str]) -> list[str]:
+        return [values.get("smtp_host", ""), values.get("imap_host", "")]
 
     def complete(self, write: Write[Mailbox]) -> None:
         if write.record.imap_host and write.record.imap_port is None:

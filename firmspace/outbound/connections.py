@@ -1,14 +1,15 @@
 """What the services of all connections share: each has a dependency, which follows it."""
 
-from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, TypeVar
 
 from django.db import transaction
 
 from firmspace.companies.actor import Actor
 from firmspace.companies.text import one_line
 from firmspace.events.records import Records, Write
-from firmspace.outbound import health
+from firmspace.outbound import guard, health
 from firmspace.outbound.models import Connection, Dependency
 
 C = TypeVar("C", bound=Connection)
@@ -17,6 +18,23 @@ C = TypeVar("C", bound=Connection)
 class Connections(Records[C]):
     # Changing one of these may have mended a connection that is down.
     call_settings: ClassVar[tuple[str, ...]]
+
+    def hosts(self, values: Mapping[str, str]) -> list[str]:
+        """Those that these fields name. The values have not been checked yet."""
+        return []
+
+    def looked_up(self, values: Mapping[str, object]) -> AbstractContextManager[None]:
+        """Whoever opens a transaction around saving these values enters this first."""
+        texts = {name: text.strip() for name, text in values.items() if isinstance(text, str)}
+        return guard.looked_up(self.hosts(texts))
+
+    def create(self, actor: Actor, **values: Any) -> C:
+        with self.looked_up(values):
+            return super().create(actor, **values)
+
+    def update(self, actor: Actor, record: C, **values: Any) -> C:
+        with self.looked_up(vars(record) | values):
+            return super().update(actor, record, **values)
 
     def create_all(self, drafts: Sequence[tuple[Actor, C]]) -> list[C]:
         kind = self.model._meta.model_name or ""

@@ -3,9 +3,10 @@
 import re
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
@@ -17,11 +18,12 @@ from django.utils.translation import gettext as _
 from firmspace.companies.validation import refusal
 from firmspace.outbound.errors import CallFailed, ErrorClass
 
-LOOKUP_ON_SAVE_SECONDS = 0.5  # short, because on SQLite all other saves wait for this one
+LOOKUP_ON_SAVE_SECONDS = 0.5  # a person waits for it
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 # Some pass for global, and the tunnels among them can lead to any IPv4 address.
 _SPECIAL = [ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", "2002::/16")]
+_looked_up: ContextVar[Mapping[str, list[str]]] = ContextVar("looked_up")  # by host
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +81,12 @@ def is_public(address: str) -> bool:
 def addresses(target: Target, seconds: float) -> list[str]:
     """Where the target is now. Connect to these and never by name, or the answer could change."""
     found = [target.host] if _is_address(target.host) else _resolve(target, seconds)
-    if target.trusted:
-        return found
+    if not target.trusted:
+        _refuse_private(target, found)
+    return found
+
+
+def _refuse_private(target: Target, found: list[str]) -> None:
     for address in found:
         names = {str(target), str(Target(address, target.port))}
         if not is_public(address) and names.isdisjoint(settings.ALLOWED_TARGETS):
@@ -89,14 +95,36 @@ def addresses(target: Target, seconds: float) -> list[str]:
                 "Whoever runs this installation can allow it in FIRMSPACE_ALLOWED_TARGETS."
             )
             raise _refused("private_target", message % {"target": target})
-    return found
 
 
 def check_on_save(target: Target) -> None:
     """A name that does not resolve now passes: every call checks again."""
-    if settings.OUTBOUND or _is_address(target.host):
-        with suppress(OSError):
-            addresses(target, LOOKUP_ON_SAVE_SECONDS)
+    _refuse_private(target, _found_on_save(target.host))
+
+
+@contextmanager
+def looked_up(hosts: Iterable[str]) -> Iterator[None]:
+    """Resolves now what will be saved in the block. On SQLite, all wait for a transaction."""
+    known = dict(_looked_up.get({}))
+    for host in filter(None, hosts):
+        with suppress(CallFailed):  # saving will refuse it
+            name = Target.at(host, 0).host
+            known[name] = known[name] if name in known else _found_on_save(name)
+    token = _looked_up.set(known)
+    try:
+        yield
+    finally:
+        _looked_up.reset(token)
+
+
+def _found_on_save(host: str) -> list[str]:
+    if _is_address(host):
+        return [host]
+    if host in (known := _looked_up.get({})):
+        return known[host]
+    with suppress(OSError):
+        return _resolve(Target(host, 0), LOOKUP_ON_SAVE_SECONDS) if settings.OUTBOUND else []
+    return []
 
 
 @contextmanager

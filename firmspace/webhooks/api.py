@@ -1,7 +1,8 @@
 from typing import Any
 
-from firmspace.companies.api import ApiRequest, Routes
+from firmspace.companies.api import ApiRequest
 from firmspace.events.api import Resource
+from firmspace.outbound.api import routes_for
 from firmspace.outbound.secrets import reveal
 from firmspace.webhooks.services import endpoints, sources
 
@@ -31,6 +32,6 @@ class Sources(Signing):
     types = {"url": str}
 
 
-routes = Routes("connections")
+routes = routes_for(endpoints)
 Endpoints().mount(routes)
 Sources().mount(routes)

@@ -1,5 +1,6 @@
 import secrets
 from base64 import b64encode
+from collections.abc import Mapping
 from datetime import timedelta
 
 from django.utils import timezone
@@ -33,6 +34,12 @@ class Endpoints(Connections[Endpoint]):
             previous, until = "", None  # its key is lost
         overlap = {"previous_secret": previous, "previous_secret_until": until}
         return self.update(actor, endpoint, secret=new_secret(), **overlap)
+
+    def hosts(self, values: Mapping[str, str]) -> list[str]:
+        try:
+            return [guard.Target.of_url(values.get("url", "")).host]
+        except CallFailed:
+            return []
 
     def try_out(self, connection: Endpoint) -> None:
         data = {"message": _("This is a test from Firmspace.")}

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial, wraps
 from typing import Any
 
@@ -16,6 +17,7 @@ from firmspace.companies.models import Role
 
 View = Callable[..., Any]
 Door = Callable[[ApiRequest, str, Role], None]
+Preparation = Callable[[ApiRequest], AbstractContextManager[object]]
 
 _FAILURE = {
     "description": "The request was refused, and nothing has changed.",
@@ -43,7 +45,8 @@ class Routes(Router):
     """A router whose GETs need the scope `AREA:read`, and whose other methods `AREA:write`.
 
     Views get an `ApiRequest`, and may raise `Problem`, `ValidationError` or `DoesNotExist`.
-    With an `Idempotency-Key`, a POST runs inside one transaction.
+    With an `Idempotency-Key`, a POST runs inside one transaction; `preparation` is entered before
+    it, for what is too slow to do there.
     """
 
     def __init__(
@@ -53,9 +56,10 @@ class Routes(Router):
         readers: Role = Role.MEMBER,
         writers: Role = Role.ADMIN,
         door: Door = admit,
+        preparation: Preparation = nullcontext,
     ) -> None:
         super().__init__(auth=Bearer())
-        self.door = door
+        self.door, self.preparation = door, preparation
         self.reading, self.writing = (f"{area}:read", readers), (f"{area}:write", writers)
 
     def add_api_operation(
@@ -72,18 +76,18 @@ class Routes(Router):
             "responses": {"4XX": _FAILURE, **extra.get("responses", {})},
             "parameters": [*extra.get("parameters", []), *([_KEY] if "POST" in methods else [])],
         }
-        guarded = decorate_view(partial(_guard, self.door, scope, role))(view_func)
+        guarded = decorate_view(partial(_guard, self, scope, role))(view_func)
         super().add_api_operation(path, methods, guarded, **options)
 
 
-def _guard(door: Door, scope: str, role: Role, run: View) -> View:
+def _guard(routes: Routes, scope: str, role: Role, run: View) -> View:
     @wraps(run)
     def guarded(request: ApiRequest, **path: Any) -> HttpResponse:
         with translation.override("en"):
             try:
-                door(request, scope, role)
+                routes.door(request, scope, role)
                 check_size(request)
-                with timezone.override(request.company.zone):
+                with timezone.override(request.company.zone), routes.preparation(request):
                     response = idempotency.once(request, partial(run, request, **path))
             except Exception as error:
                 response = respond(request, error)

@@ -37,6 +37,13 @@ class ConnectionAdmin(RecordsAdmin):
     def health(self, connection: Connection) -> str:
         return connection.dependency.get_state_display()
 
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        with self.service.looked_up(self.entered(request)):
+            return super().changeform_view(request, *args, **kwargs)
+
+    def entered(self, request: Any) -> dict[str, Any]:
+        return dict(request.POST.items())
+
     def get_urls(self) -> list[URLPattern]:
         return [self.button("test", self.test), *super().get_urls()]
 

@@ -85,6 +85,14 @@ class MailboxAdmin(ConnectionAdmin):
     def get_queryset(self, request: Any) -> QuerySet:
         return super().get_queryset(request).select_related("cursor")
 
+    def entered(self, request: Any) -> dict[str, Any]:
+        values = super().entered(request)
+        if provider := PROVIDERS.get(values.get("provider", "")):
+            values["smtp_host"] = provider.smtp_host
+            if values.get("read_inbox"):
+                values["imap_host"] = provider.imap_host
+        return values
+
     @admin.display(description=_("incoming e-mail"))
     def reading(self, mailbox: Mailbox) -> str:
         if not mailbox.imap_host:
