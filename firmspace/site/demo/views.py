@@ -1,7 +1,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -22,8 +21,8 @@ def bar(request: HttpRequest) -> dict[str, Any]:
     return {"demo": {"now": timezone.now(), "login": sample.LOGIN, "password": sample.PASSWORD}}
 
 
+@requires(Role.MEMBER)
 @require_POST
-@login_required
 def skip_ahead(request: HttpRequest) -> HttpResponse:
     span = SPANS.get(request.POST.get("span", ""))
     if span is None:
