@@ -5,7 +5,7 @@ import re
 from django.test import Client
 
 from firmspace.companies.models import Member, User
-from tests.servers.redis import Redis
+from tests.servers.redis import RedisServer
 from tests.site.sealed.routes import all_routes
 
 
@@ -39,7 +39,7 @@ def test_the_queues_are_open_to_the_operator_alone(firm, children):
     operator = User.objects.create_superuser("operator@example.org", "unused")
     users = [None, firm.member("sam"), firm.owner, operator]
 
-    with Redis() as redis:
+    with RedisServer() as redis:
         child = children.start(opened_by_redis, patterns(), users, env={"REDIS_URL": redis.url})
         paths, let_in, operator_refused = child.result()
 

@@ -16,8 +16,8 @@ from rules.engine.sweep import drain
 from rules.models import Attempt, Incident, Intervention, Job
 
 
-def multiply(job, total):
-    """Copies it, its event and its attempt inside the database, as the engine would take minutes."""
+def multiply(job, total, with_attempts=False):
+    """Copies it and its event inside the database, because the engine would take minutes."""
 
     def insert(model, source, **replaced):
         names = [field.column for field in model._meta.fields if not field.primary_key]
@@ -36,8 +36,9 @@ def multiply(job, total):
         insert(
             Job, f"{copies} AND original.id = {job.pk}", event_id="copies.id", deal_id="copies.id"
         )
-        copies = f"{Job._meta.db_table} copies WHERE copies.event_id > {newest}"
-        insert(Attempt, f"{copies} AND original.job_id = {job.pk}", job_id="copies.id")
+        if with_attempts:
+            copies = f"{Job._meta.db_table} copies WHERE copies.event_id > {newest}"
+            insert(Attempt, f"{copies} AND original.job_id = {job.pk}", job_id="copies.id")
 
 
 def test_of_many_old_jobs_only_the_finished_go_and_nothing_fires_again(clock, firm, outsider):
@@ -84,7 +85,7 @@ def test_the_work_grows_no_faster_than_the_history_even_without_statistics(clock
 
     def effort(count):
         firm.deal(stage=firm.offer)
-        multiply(firm.all(Job).get(), count)
+        multiply(firm.all(Job).get(), count, with_attempts=True)
         clock.advance(days=91)
         spent = effort_of(lambda: prune(firm.company))
         assert not firm.all(Job).exists()
