@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 import holidays
 from django.utils.translation import gettext as _
@@ -16,12 +17,12 @@ _DAY, _MIDNIGHT = timedelta(days=1), time(0)
 
 def next_working_moment(moment: datetime, company: Company) -> datetime:
     """The moment itself, if the company is at work then."""
-    day = company.day_of(moment)
+    zone = company.zone
+    day = moment.astimezone(zone).date()
     while True:
         if is_working_day(day, company):
-            last_day = day + _DAY if company.work_ends == _MIDNIGHT else day
-            start = max(moment, _on_the_wall(day, company.work_starts, company))
-            if start < _on_the_wall(last_day, company.work_ends, company):
+            start, end = _shift(day, company.work_starts, company.work_ends, zone)
+            if (start := max(moment, start)) < end:
                 return start
         day += _DAY
 
@@ -31,9 +32,12 @@ def is_working_day(day: date, company: Company) -> bool:
     return day.isoweekday() in company.working_days and not is_holiday
 
 
-def _on_the_wall(day: date, at: time, company: Company) -> datetime:
+@lru_cache(maxsize=4000)
+def _shift(day: date, starts: time, ends: time, zone: ZoneInfo) -> tuple[datetime, datetime]:
+    start = datetime.combine(day, starts, zone)
+    end = datetime.combine(day + _DAY if ends == _MIDNIGHT else day, ends, zone)
     # In UTC: two times of one zone are compared by the wall clock, which can show an hour twice.
-    return datetime.combine(day, at, company.zone).astimezone(UTC)
+    return start.astimezone(UTC), end.astimezone(UTC)
 
 
 @lru_cache(maxsize=500)

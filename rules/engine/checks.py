@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
+from weakref import ref
 
 from django.utils.functional import Promise
 
-from rules.actions.situation import Situation
-from rules.actions.verdicts import Verdict
+from rules.actions.situation import Facts, Situation
+from rules.actions.verdicts import Skip, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,23 @@ class Check:
     label: Promise | str  # says what is so when it passes
     objection: Callable[[Situation], Verdict | None]
     compared: Callable[[Situation], Iterable[Compared]] = lambda situation: ()
+
+
+class Objection:
+    """A skip that many jobs get in the same words. Translating takes longer than most checks.
+
+    It is worded once for each set of facts: those serve one piece of work, in one language.
+    """
+
+    def __init__(self, code: str, word: Callable[[], str]) -> None:
+        self._code, self._word = code, word
+        self._last: tuple[ref[Facts], Skip] | None = None
+
+    def to(self, situation: Situation) -> Skip:
+        last = self._last
+        if last is None or last[0]() is not situation.facts:
+            last = self._last = ref(situation.facts), Skip(self._code, self._word())
+        return last[1]
 
 
 @dataclass(frozen=True, slots=True)

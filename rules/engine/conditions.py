@@ -1,25 +1,23 @@
 """Judges a rule's conditions by the records as the facts have them. No effects, no queries."""
 
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 from django.db.models import Model
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
+from pydantic_core import from_json, to_json
 
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document
 from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, task_data
-from firmspace.crm.kinds import as_text
 from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip
-from rules.engine.checks import Compared
-from rules.language.comparing import compare
-from rules.language.conditions import Condition, clauses, fields_in, in_words
+from rules.engine.checks import Compared, Objection
+from rules.language.comparing import ANY_DAY, DATED, compare
+from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.models import Rule
 
@@ -34,68 +32,92 @@ def needs(rule: Rule) -> set[type[Model]]:
 def all_hold(situation: Situation) -> Skip | None:
     if not (conditions := situation.rule.conditions):
         return None
-    for clause in clauses(conditions):
-        problems = []
-        for condition in clause:
-            _found, holds, problem = _judge(condition, situation)
+    for clause in _parsed(to_json(conditions)):
+        problems = ""
+        for test in clause.tests:
+            _found, holds, problem = test.judge(situation)
             if holds:
                 break
-            problems += [problem] if problem else []
+            problems += problem and f" {problem}"
         else:
-            asked = tuple((c.field, c.op, tuple(map(as_text, c.values))) for c in clause)
-            message = _does_not_hold(asked, get_language())
-            return Skip("no_longer_true", " ".join([message, *problems]))
+            objection = clause.objection.to(situation)
+            return Skip(objection.code, objection.message + problems) if problems else objection
     return None
 
 
 def compared(situation: Situation) -> Iterator[Compared]:
-    for condition in chain.from_iterable(clauses(situation.rule.conditions)):
-        found, holds, problem = _judge(condition, situation)
-        yield Compared(str(condition), found, condition.value, holds, problem)
+    for clause in _parsed(to_json(situation.rule.conditions)):
+        for test in clause.tests:
+            found, holds, problem = test.judge(situation)
+            yield Compared(str(test.condition), plain(found), test.condition.value, holds, problem)
+
+
+class _Test:
+    """One condition, with all that can be settled before a record is known."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition, self.find = condition, _finder(condition.field)
+        self.built_in = BUILT_IN.get(condition.field)
+
+    def judge(self, situation: Situation) -> tuple[Any, bool, str]:
+        """The value found, whether the condition holds, and why they could not be compared."""
+        path, op, wanted = self.condition
+        kind = (self.built_in or field_at(path, situation.facts.all(CustomField))).kind
+        today = situation.company.day_of(situation.now) if kind in DATED else ANY_DAY
+        found = self.find(situation)
+        try:
+            return found, compare(found, op, wanted, kind, today), ""
+        except ValueError:
+            return found, False, _("“%(found)s” is a value of another kind.") % {"found": found}
+
+
+class _Clause:
+    def __init__(self, conditions: Clause) -> None:
+        self.tests = [_Test(condition) for condition in conditions]
+        self.objection = Objection("no_longer_true", partial(_does_not_hold, conditions))
 
 
 @lru_cache(maxsize=256)
-def _does_not_hold(
-    asked: tuple[tuple[str, str, tuple[str, ...]], ...], language: str | None
-) -> str:
-    """Wording a clause takes longer than judging it, and a backtest does so for every event."""
-    clause = [Condition(f, op, list(v) if op == "in" else "".join(v)) for f, op, v in asked]
+def _parsed(conditions: bytes) -> list[_Clause]:
+    """Kept by their JSON and not by their rule, so that no edit or draft meets older ones."""
+    return [_Clause(clause) for clause in clauses(from_json(conditions))]
+
+
+def _does_not_hold(clause: Clause) -> str:
     return _("A condition does not hold: %(clause)s.") % {"clause": in_words(clause)}
 
 
-def _live_value(path: str, situation: Situation) -> Any:
-    """As a text has it, but with each record as it is now. A deleted record has no values."""
+def _finder(path: str) -> Callable[[Situation], Any]:
+    """Finds what a text would, but in each record as it is now. A deleted one has no values."""
     group, _dot, name = path.partition(".")
+    if path in _ANSWERS:
+        return _ANSWERS[path]
+    if group == "deal" and name in DEAL_COLUMNS:
+        return partial(_column_of_deal, name)
+    values = _VALUES.get(group, _other_values)
+    return lambda situation: _look_up(path, values(situation))
+
+
+def _column_of_deal(name: str, situation: Situation) -> Any:
+    return getattr(situation.deal, name, None)
+
+
+def _customer_values(situation: Situation) -> Any:
+    return customer_data(situation.contact)
+
+
+def _deal_values(situation: Situation) -> Any:
     facts, deal = situation.facts, situation.deal
-    if group == "customer":
-        return _look_up(path, customer_data(situation.contact))
-    if group in ("deal", "stage", "owner"):
-        if deal is None:
-            return None
-        if group == "deal" and name in DEAL_COLUMNS:
-            return plain(getattr(deal, name))
-        stage, owner = facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id)
-        return _look_up(path, deal_data(deal, stage, owner))
+    return deal and deal_data(deal, facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id))
+
+
+def _other_values(situation: Situation) -> Any:
     values, subject = situation.text_values(), situation.subject
     if isinstance(subject, Task):
         values |= task_data(subject)
     if isinstance(subject, Document):
         values |= document_data(subject)
-    return _look_up(path, values)
-
-
-def _judge(condition: Condition, situation: Situation) -> tuple[Any, bool, str]:
-    """The value found, whether the condition holds, and why they could not be compared."""
-    field = BUILT_IN.get(condition.field) or field_at(
-        condition.field, situation.facts.all(CustomField)
-    )
-    question = _ANSWERS.get(field.path)
-    found = question(situation) if question else _live_value(field.path, situation)
-    today = situation.company.day_of(situation.now)
-    try:
-        return found, compare(found, condition.op, condition.value, field.kind, today), ""
-    except ValueError:
-        return found, False, _("“%(found)s” is a value of another kind.") % {"found": found}
+    return values
 
 
 def _look_up(path: str, value: Any) -> Any:
@@ -118,3 +140,4 @@ def _is_unpaid(situation: Situation) -> bool:
 
 
 _ANSWERS = {NOT_REPLIED: _has_not_replied, UNPAID: _is_unpaid}
+_VALUES = {"customer": _customer_values} | dict.fromkeys(("deal", "stage", "owner"), _deal_values)

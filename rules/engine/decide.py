@@ -14,14 +14,15 @@ from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Proposal, Refusal, Shadow, Skip, Verdict, Wait
 from rules.engine import conditions, evidence, restraints
-from rules.engine.checks import Check, Finding
+from rules.engine.checks import Check, Finding, Objection
 from rules.engine.occasions import REQUEST, first_type, is_meant_for, occasion_stands
 from rules.language.text import TextFailed
 from rules.language.triggers import ARRIVALS, triggers_hearing
-from rules.models import Mode, Rule, Use
+from rules.models import Mode, Rule
 
 LONGEST_CHAIN = 3
 CLOSING_KINDS = {catalogue.DEAL_WON.name: Stage.Kind.WON, catalogue.DEAL_LOST.name: Stage.Kind.LOST}
+_LEFT_STAGE = Objection("left_stage", lambda: _("The deal has left this stage."))
 
 
 def fits(situation: Situation) -> bool:
@@ -56,11 +57,9 @@ def explain(situation: Situation, *, at_the_event: bool = False) -> list[Finding
 
 def foresee(situation: Situation, proposal: Proposal) -> None:
     """Show in the facts that the rule has acted, for the jobs that are decided after this one."""
-    rule, facts = situation.rule, situation.facts
-    if rule.is_rationed:
-        facts.add(Use.by(rule, situation.event, situation.now))
-    if action := LOCAL.get(rule.action):
-        action.foresee(proposal, facts)
+    restraints.count_use(situation)
+    if action := LOCAL.get(situation.rule.action):
+        action.foresee(proposal, situation.facts)
 
 
 def _first_objection(checks: Sequence[Check], situation: Situation) -> Verdict | None:
@@ -112,7 +111,8 @@ def _chain_is_short(situation: Situation) -> Refusal | None:
 
 def _same_trigger(situation: Situation) -> Skip | None:
     rule, event = situation.rule, situation.event
-    if rule.trigger not in triggers_hearing(event.type) or not is_meant_for(rule, event):
+    is_heard = rule.trigger == event.type or rule.trigger in triggers_hearing(event.type)
+    if not (is_heard and is_meant_for(rule, event)):
         return Skip("rule_changed", _("The rule now has another trigger."))
     return None
 
@@ -128,7 +128,7 @@ def _still_in_stage(situation: Situation) -> Skip | None:
     if deal.stage_id != stage_id or (
         _happened_again(situation) and situation.event.type in ARRIVALS
     ):
-        return Skip("left_stage", _("The deal has left this stage."))
+        return _LEFT_STAGE.to(situation)
     return None
 
 

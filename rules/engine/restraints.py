@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
+from typing import NamedTuple, cast
 
 from django.utils.translation import gettext as _
 
@@ -13,6 +14,14 @@ from rules.engine.checks import Compared
 from rules.engine.timing import acting_time
 from rules.language.delays import Delay
 from rules.models import Frequency, Use
+
+
+class _Foreseen(NamedTuple):
+    """Reads like the `Use` that will be stored, at a tenth of its cost."""
+
+    event_id: int
+    at: datetime
+    is_pending: bool = False
 
 
 def in_working_hours(situation: Situation) -> Wait | None:
@@ -45,12 +54,20 @@ def _lot(situation: Situation) -> int:
 
 
 def not_used_up(situation: Situation) -> Skip | Wait | None:
-    counting = [use for use in _other_uses(situation) if _still_counts(use.at, situation)]
+    if not (uses := _other_uses(situation)):
+        return None
+    counting = [use for use in uses if _still_counts(use.at, situation)]
     if acted := [use.at for use in counting if not use.is_pending]:
         day = formats.day(situation.company.day_of(max(acted)), situation.company)
         message = _("The rule already acted on this record on %(day)s.")
         return Skip("already_acted", message % {"day": day})
     return Wait() if counting else None  # if that call fails, this job takes its place
+
+
+def count_use(situation: Situation) -> None:
+    if situation.rule.is_rationed:
+        use = cast(Use, _Foreseen(situation.event.pk, situation.now))
+        situation.facts.uses[situation.rule.pk, situation.record].append(use)
 
 
 def uses_compared(situation: Situation) -> Iterator[Compared]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +12,7 @@ from firmspace.crm.models import Contact, CustomField, Stage
 from firmspace.events.models import Event
 from rules.actions.situation import Facts
 from rules.engine.facts import SUBJECTS, needs_of
-from rules.foresight.timeline import Timeline, read_timelines
+from rules.foresight.timeline import Timeline, read_timelines, values_of
 from rules.language.timing import Reading
 from rules.language.triggers import TIMED
 from rules.models import Rule, Touch, Turn
@@ -54,22 +54,22 @@ class Past:
         ahead = [(at, line) for line in settings for at, _exists, _values in line.ahead]
         self._settings_ahead = sorted(ahead, key=lambda change: change[0], reverse=True)
 
-    def load(self, events: Iterable[Event], since: datetime) -> None:
+    def load(self, events: Collection[Event], since: datetime) -> None:
         """Read, in a few queries, what `at` needs for these events from that moment on."""
         ids: dict[str, set[Any]] = {kind: set() for kind in SUBJECTS}
+        ids["deal"] = {event.deal_id for event in events}
+        if self._with_contacts:
+            ids["contact"] = {event.contact_id for event in events}
         for event in events:
-            ids["deal"].add(event.deal_id)
-            if self._with_contacts:
-                ids["contact"].add(event.contact_id)
             if event.subject_type in ids:
                 ids[event.subject_type].add(event.subject_id)
         # In this order, because each can lead to those after it.
         for kind in sorted(ids, key=lambda kind: (kind == "contact", kind == "deal")):
             lines = self._load(kind, ids[kind], since)
             if kind not in ("deal", "contact"):
-                ids["deal"].update(pk for line in lines for pk in line.values_of("deal_id"))
+                ids["deal"] |= values_of(lines, "deal_id")
             if kind != "contact" and self._with_contacts:
-                ids["contact"].update(pk for line in lines for pk in line.values_of("contact_id"))
+                ids["contact"] |= values_of(lines, "contact_id")
 
     def _load(self, kind: str, ids: set[Any], since: datetime) -> list[Timeline]:
         ids.discard(None)
@@ -79,7 +79,7 @@ class Past:
                 del lines[pk]
                 shown.pop(pk, None)
         self._batch[kind] = ids
-        if new := {pk for pk in ids if pk not in lines}:
+        if new := ids.difference(lines):
             lines |= self._read(kind, new, since)
         return [lines[pk] for pk in ids if pk in lines]
 

@@ -1,7 +1,6 @@
 """Reads many rows quickly. Django takes longer to convert a row than the engine to judge it."""
 
-import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from itertools import repeat
 from typing import Any
@@ -11,6 +10,7 @@ from django.db.models import QuerySet, TextField
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
+from pydantic_core import from_json
 
 CHUNK = 500
 
@@ -37,17 +37,17 @@ def read_values(rows: QuerySet, *names: Any) -> Iterator[tuple[Any, ...]]:
 def read_records(rows: QuerySet) -> Iterator[Any]:
     """Instances as the query would give them, without the cost of `Model.__init__`."""
     model, alias = rows.model, rows.db
-    names: Sequence[str] = [field.attname for field in model._meta.concrete_fields]
-    for values in read_values(rows, *names):
+    names = [field.attname for field in model._meta.concrete_fields]
+    for values in map(dict, map(zip, repeat(names), read_values(rows, *names))):
         record, state = object.__new__(model), ModelState()
         state.adding, state.db = False, alias
-        record.__dict__ = dict(zip(names, values, strict=True), _state=state)
+        record.__dict__, record._state = values, state
         yield record
 
 
 def among(ids: Collection[int]) -> RawSQL:
     """For an `in` lookup, which would prepare each number on its own."""
-    return RawSQL(", ".join(["%s"] * len(ids)) or "NULL", list(ids))
+    return RawSQL(", ".join(["%d"] * len(ids)) % tuple(ids) or "NULL", ())
 
 
 def _selected(model: Any, name: Any) -> Any:
@@ -65,9 +65,4 @@ def _moment(text: str) -> datetime:
     return datetime.fromisoformat(text.removesuffix("+00") + "+00:00")
 
 
-def parse_json(text: str) -> Any:
-    return {} if text == "{}" else _decode(text)[0]
-
-
-_decode = json.JSONDecoder().raw_decode
-_FROM_TEXT: dict[str, Callable[[str], Any]] = {"DateTimeField": _moment, "JSONField": parse_json}
+_FROM_TEXT: dict[str, Callable[[str], Any]] = {"DateTimeField": _moment, "JSONField": from_json}

@@ -1,7 +1,9 @@
 """Plays the stored past to a rule, and to those that lead to it, in the order of time."""
 
-from bisect import bisect_right
+from bisect import bisect_right, insort
+from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from heapq import heappop, heappush
 from itertools import count
@@ -23,7 +25,7 @@ from rules.language.timing import TOUCHED
 from rules.language.triggers import REVERSIBLE
 from rules.models import Job, Rule, Status
 
-BATCH = 2000  # steps whose records are read together
+BATCH = 4000  # steps whose records are read together
 
 
 class Step(NamedTuple):
@@ -37,7 +39,8 @@ class Step(NamedTuple):
     rings_for: date | None = None  # a timer's date; its event is still to be made
 
 
-class Result(NamedTuple):
+@dataclass(slots=True)
+class Result:
     at: datetime
     event: Event
     fate: Fate
@@ -53,8 +56,8 @@ class Replay:
         self.past = Past(self.company, chain, start, _jobs_that_edited(chain, start))
         self._delay = Delay.parse(chain[0].delay)
         self._numbers = count(1)
-        self._soon: list[Step] = []  # the batch, whose records are loaded
-        self._later: list[Step] = []
+        self._soon: deque[Step] = deque()  # the batch, in order; its records are loaded
+        self._later: list[Step] = []  # a heap
         self._horizon = start
 
     def __iter__(self) -> Iterator[Result]:
@@ -68,9 +71,9 @@ class Replay:
                 else:
                     soon.append(heappop(later))
             self._horizon = soon[-1].at
-            self._load(soon)
+            self._load(list(soon))
             while soon:
-                step = heappop(soon)
+                step = soon.popleft()
                 result = self._decide(step) if step.is_due else self._match(step)
                 if result and step.link == len(self.chain) - 1:
                     yield result
@@ -86,7 +89,7 @@ class Replay:
             )
             batch = batch[:late] + [step for step in batch[late:] if step.is_due or step.link]
         if batch:
-            self.past.load((step.event for step in batch), batch[0].at)
+            self.past.load([step.event for step in batch], batch[0].at)
 
     def _happenings(self) -> Iterator[Step]:
         if (schedule := self.schedule) is None:
@@ -147,7 +150,7 @@ class Replay:
 
     def _plan(self, at: datetime, is_due: bool, link: int, event: Event) -> None:
         if at < self._horizon:
-            heappush(self._soon, Step(at, is_due, next(self._numbers), link, event))
+            insort(self._soon, Step(at, is_due, next(self._numbers), link, event))
         else:
             heappush(self._later, Step(at, is_due, next(self._numbers), link, shrunk(event)))
 

@@ -9,11 +9,12 @@ from typing import Any, cast
 
 from django.db.models import TextField
 from django.db.models.functions import Cast
+from pydantic_core import from_json
 
 from firmspace.events.catalogue import DOCUMENT_EVENTS
 from firmspace.events.models import Event
 from rules.engine.occasions import REQUEST
-from rules.foresight.reading import parse_json, read_values
+from rules.foresight.reading import read_values
 from rules.language.triggers import triggers_hearing
 from rules.models import Rule
 
@@ -40,7 +41,7 @@ class _Light:
     @property
     def data(self) -> Any:
         if self.parsed is None:
-            self.parsed = parse_json(self.text)
+            self.parsed = from_json(self.text)
         return self.parsed
 
     def remark(self, key: str) -> Any:

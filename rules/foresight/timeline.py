@@ -1,6 +1,6 @@
 """Records as they were: the live row, wound back through its changes and then played forward."""
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -28,11 +28,11 @@ class Timeline:
             vars(self.record).update(values)
         return self.record if self.exists else None
 
-    def values_of(self, attname: str) -> Iterator[Any]:
-        """All that this field holds from now on, if the record has such a field."""
-        yield vars(self.record).get(attname)
-        for _at, _exists, values in self.ahead:
-            yield values.get(attname)
+
+def values_of(lines: Collection[Timeline], attname: str) -> set[Any]:
+    """All that this field holds from now on, if the records have such a field."""
+    now = {vars(line.record).get(attname) for line in lines}
+    return now | {values.get(attname) for line in lines for _at, _exists, values in line.ahead}
 
 
 def read_timelines(

@@ -128,7 +128,7 @@ def _add_checks(deal: Deal, answers: list[Answer]) -> None:
     answers.sort(key=lambda answer: answer.judged_at)
     company, start = in_operation(deal.company), answers[0].judged_at
     past = Past(company, [answer.rule for answer in answers if answer.rule], start)
-    past.load((answer.event for answer in answers), start)
+    past.load([answer.event for answer in answers], start)
     for answer in answers:
         assert answer.rule
         at, job = answer.judged_at, answer.job

@@ -5,12 +5,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.kinds import READERS
+
+DATED = ("", "date")  # the kinds whose values can depend on what day it is
+ANY_DAY = date(2000, 1, 1)  # for the others
 
 _ANY = frozenset({"", *READERS})
 _ORDERED = frozenset({"", "number", "money", "date"})
@@ -46,7 +51,7 @@ OPERATORS = {
 def compare(found: Any, op: str, wanted: Any, kind: str, today: date) -> bool:
     """Raises `ValueError` if the two cannot be read as values of one kind."""
     test = OPERATORS[op].test
-    is_empty = found in (None, [], {}) or (isinstance(found, str) and not found.strip())
+    is_empty = _is_empty(found)
     if test is None:
         return is_empty == (op == "empty")
     if is_empty and kind != "boolean":
@@ -59,15 +64,26 @@ def compare(found: Any, op: str, wanted: Any, kind: str, today: date) -> bool:
     kind = kind or inferred_kind(op, found, wanted)
     if kind not in OPERATORS[op].kinds:
         raise ValueError(op)
-    return test(read(found, kind, today), read(wanted, kind, today))
+    return test(read(found, kind, today), _read_once(wanted, kind, today))
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, (list, dict)) and not value)
 
 
 def read(value: Any, kind: str, today: date) -> Any:
     """A date may also be `today`, `today+7` or `today-30`. Texts lose their case."""
+    if kind == "money" and isinstance(value, Decimal):
+        return value
     if kind == "date" and (relative := _TODAY.fullmatch(str(value).strip())):
         return today + timedelta(int(relative[1] + relative[2]) if relative[1] else 0)
     typed = READERS[kind](value)
     return typed.casefold() if isinstance(typed, str) else typed
+
+
+_read_once = lru_cache(maxsize=1000, typed=True)(read)  # a rule's own values
 
 
 def inferred_kind(op: str, *values: Any) -> str:
@@ -81,7 +97,7 @@ def inferred_kind(op: str, *values: Any) -> str:
 
 def is_readable(value: Any, kind: str) -> bool:
     try:
-        read(value, kind, date(2000, 1, 1))
+        read(value, kind, ANY_DAY)
     except ValueError:
         return False
     return True

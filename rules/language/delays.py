@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(day
 _LONGEST = timedelta(days=3650)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Delay:
     amount: int
     unit: str
@@ -30,10 +30,14 @@ class Delay:
             raise ValidationError(message, "invalid_delay")
         return cls(int(match[1]), match[2])
 
+    @cached_property
+    def span(self) -> timedelta:
+        return self.amount * _UNITS[self.unit]
+
     def after(self, moment: datetime, zone: tzinfo) -> datetime:
         """Days keep the time on the wall when the clocks change; hours are elapsed time."""
         start = moment.astimezone(zone if self.unit == "d" else UTC)
-        return (start + self.amount * _UNITS[self.unit]).astimezone(UTC)
+        return (start + self.span).astimezone(UTC)
 
     def __str__(self) -> str:
         n = self.amount

@@ -2,7 +2,7 @@
 
 import pytest
 from django.db import connection
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from firmspace.crm.services import contacts, custom_fields, deals, variables
 from journal.models import Line
@@ -174,3 +174,20 @@ def test_bad_conditions_are_refused_by_name(firm):
     assert refused(rules.update, firm.actor, rule, trigger="contact.created") == {
         "conditions": "unknown_field"
     }
+
+
+def test_an_objection_is_worded_anew_for_each_piece_of_work(firm):
+    rule = firm.rule(conditions=[BIG])
+    deal = firm.deal(stage=firm.offer, amount=1000)
+    deals.update(firm.actor, deal, amount=1)
+    event = rule.jobs.get().event
+
+    def message(language):
+        facts = load_facts([(rule, event)])[firm.company.pk]
+        with translation.override(language):
+            return decide(Situation(rule, event, facts, event.at)).message
+
+    assert message("en").startswith("A condition does not hold")
+    assert message("de").startswith("Eine Bedingung")
+    rule.conditions[0] = BIG | {"value": "777"}
+    assert "777" in message("en")

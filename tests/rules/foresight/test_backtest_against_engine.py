@@ -37,7 +37,7 @@ def play(firm, clock, seed, days):
     return rules
 
 
-@pytest.mark.parametrize(("seed", "batch"), [(1, 2000), (2, 3), (3, 1)])
+@pytest.mark.parametrize(("seed", "batch"), [(1, replay.BATCH), (2, 3), (3, 1)])
 def test_it_predicts_exactly_what_the_engine_did(firm, outsider, clock, monkeypatch, seed, batch):
     monkeypatch.setattr(replay, "BATCH", batch)
     clock.set("2027-03-15T09:00")  # the clocks change and Easter falls within the month
