@@ -22,23 +22,22 @@ def main():
     with installation(postgres=parser.parse_args().postgres):
         from tests.firm import Firm
 
-        cases = {
-            "one rule": lambda firm, n: None,
-            f"{OTHER_RULES} more, of other triggers and stages": elsewhere,
-            f"{OTHER_RULES} more, whose conditions fail": too_demanding,
-        }
-        for number, (name, other_rule) in enumerate(cases.items()):
-            firm = Firm(f"firm{number}")
+        for name, (other_rule, has_target) in CASES.items():
+            firm = Firm(other_rule.__name__)
             firm.rule()
-            for n in range(OTHER_RULES):
-                other_rule(firm, n)
+            for number in range(OTHER_RULES):
+                other_rule(firm, number)
             extra, bare, whole = measure(firm)
+            is_met = extra <= 4 and whole <= 4 * bare
             print(
-                f"{name:<42}{extra} more statements",
-                verdict(extra <= 4, "at most 4"),
+                f"{name:<40}{extra} more statements,",
                 f"{whole * 1000:.1f} ms, {whole / bare:.1f} times {bare * 1000:.1f} ms",
-                verdict(whole <= 4 * bare, "at most 4"),
+                verdict(is_met, "at most 4 and 4") if has_target else "",
             )
+
+
+def nothing(firm, n):
+    pass
 
 
 def elsewhere(firm, n):
@@ -46,8 +45,16 @@ def elsewhere(firm, n):
     firm.rule(**({"stage": firm.lost}, {"trigger": "deal.won"}, dated)[n % 3])
 
 
-def too_demanding(firm, n):
+def demanding(firm, n):
     firm.rule(conditions=[{"field": "deal.amount", "op": "gt", "value": str(1000 + n)}])
+
+
+CASES = {
+    "one rule": (nothing, True),
+    f"{OTHER_RULES} more, of other triggers and stages": (elsewhere, True),
+    # Trigger and stage match, so each of these has to be read and judged.
+    f"{OTHER_RULES} more, whose conditions fail": (demanding, False),
+}
 
 
 def measure(firm):

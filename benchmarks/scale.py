@@ -10,7 +10,14 @@ from statistics import median
 
 from django.db import connection
 
-from benchmarks.stage import installation, peak_megabytes, rq_workers, use_database, verdict
+from benchmarks.stage import (
+    installation,
+    peak_megabytes,
+    rates_text,
+    rq_workers,
+    use_database,
+    verdict,
+)
 from tests.servers.programs import wait_until
 
 DEALS_EACH = 50
@@ -54,7 +61,7 @@ def main():
     for name, (*_, target) in cases.items():
         rate, peak = median(runs[name]), max(megabytes[name])
         print(
-            f"{name:<40}{rate:5.0f} jobs a second ({min(runs[name]):.0f} to {max(runs[name]):.0f}),",
+            f"{name:<40}{rates_text(runs[name]):<36}",
             f"{rate / usual:.2f}×",
             verdict(rate / usual >= target, f"at least {target}") if target else "",
             f"{peak:.0f} MB",

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 
 import django
 from django.core.management import call_command
@@ -74,3 +75,7 @@ def peak_megabytes(process: subprocess.Popen) -> float:
 
 def verdict(is_met: bool, target: str) -> str:
     return f"[{target}: {'met' if is_met else 'MISSED'}]"
+
+
+def rates_text(rates: Sequence[float]) -> str:
+    return f"{median(rates):5.0f} jobs a second ({min(rates):.0f} to {max(rates):.0f})"

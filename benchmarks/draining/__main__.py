@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from statistics import median
 
-from benchmarks.stage import installation, verdict
+from benchmarks.stage import installation, rates_text, verdict
 from tests.servers.redis import RedisServer
 
 ENGINE, SQL = "Firmspace", "hand-written SQL"
@@ -43,10 +43,7 @@ def main():
 
     rates = {name: median(rates) for name, rates in runs.items()}
     for name, rate in rates.items():
-        spread = f"({min(runs[name]):.0f} to {max(runs[name]):.0f})"
-        print(
-            f"{name:<17}{rate:6.0f} jobs a second {spread:<15} {ENGINE}: {rates[ENGINE] / rate:.2f}×"
-        )
+        print(f"{name:<17}{rates_text(runs[name]):<36} {ENGINE}: {rates[ENGINE] / rate:.2f}×")
     lead, share = rates[ENGINE] / max(map(rates.get, libraries)), rates[ENGINE] / rates[SQL]
     print(f"{lead:.1f} times the fastest library", verdict(lead >= 5, "at least 5"))
     print(f"{share:.0%} of {SQL}", verdict(share >= 0.3, "at least 30%"))
