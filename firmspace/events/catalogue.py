@@ -28,7 +28,9 @@ TASK_COMPLETED = EventType("task.completed", _("a task is completed"), (*_DEAL, 
 MAIL_REQUESTED = EventType("mail.requested", _("an e-mail is asked for"), _DEAL)
 
 CUSTOM = "custom."
-CUSTOM_NAME = r"[\w.:/-]{1,140}"
+# The API takes characters and length apart: pydantic needs 10 MB for a pattern that counts them.
+NAME_CHARACTER, CUSTOM_NAME_LENGTH = r"[\w.:/-]", 140
+CUSTOM_NAME = f"{NAME_CHARACTER}{{1,{CUSTOM_NAME_LENGTH}}}"
 
 
 def custom(name: str) -> EventType:

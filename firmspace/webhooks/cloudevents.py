@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from firmspace.companies.api import Problem
 from firmspace.companies.api.bodies import parse
 from firmspace.companies.text import is_storable
-from firmspace.events.catalogue import CUSTOM_NAME
+from firmspace.events.catalogue import CUSTOM_NAME_LENGTH, NAME_CHARACTER
 
 STRUCTURED = "application/cloudevents+json"
 
@@ -24,7 +24,11 @@ class CloudEvent(BaseModel):
     specversion: Literal["1.0"]
     id: Name
     source: Name
-    type: str = Field(pattern=f"^{CUSTOM_NAME}$", description="`x` is the trigger `custom.x`.")
+    type: str = Field(
+        pattern=f"^{NAME_CHARACTER}+$",
+        max_length=CUSTOM_NAME_LENGTH,
+        description="`x` is the trigger `custom.x`.",
+    )
     subject: Name | None = Field(None, description="`deal/ID` or `deal/external/ID` names a deal.")
     time: AwareDatetime | None = None
     traceparent: str | None = None

@@ -1,13 +1,15 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.events.catalogue import NAME_CHARACTER
 from rules.actions.base import ConfirmedAction
 from rules.actions.params import Params
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
 from rules.actions.webhook import payload_of
 
-TOPIC = r"[\w.:/-]{1,100}"
+TOPIC_LENGTH = 100
+TOPIC = f"{NAME_CHARACTER}{{1,{TOPIC_LENGTH}}}"
 
 
 class ExternalParams(Params):

@@ -9,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from firmspace.companies import tracing
 from firmspace.companies.api import ApiRequest, Input, Integer, Problem, Routes
+from firmspace.events.catalogue import NAME_CHARACTER
 from firmspace.outbound.errors import CallFailed, ErrorClass
-from rules.actions.external import TOPIC
+from rules.actions.external import TOPIC_LENGTH
 from rules.engine import external, settle
 from rules.engine.claim import BATCH
 from rules.models import Attempt, Job, Status
@@ -25,7 +26,7 @@ class Leasing(Input):
 
 
 class Claim(Leasing):
-    topic: str = Field(pattern=f"^{TOPIC}$")
+    topic: str = Field(pattern=f"^{NAME_CHARACTER}+$", max_length=TOPIC_LENGTH)
     worker: str = Field("external", min_length=1, max_length=100, description="Its name.")
     limit: Integer = Field(1, ge=1, le=BATCH)
 
