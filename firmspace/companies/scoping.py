@@ -1,8 +1,11 @@
 """Rows that belong to one company, and queries that fail unless they name it."""
 
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
+from django.db.models.base import ModelState
 
 if TYPE_CHECKING:
     from firmspace.companies.models import Company
@@ -42,3 +45,31 @@ class CompanyOwned(models.Model):
 
     class Meta:
         abstract = True
+
+    # Django's constructor passes each value through a descriptor, and sends two signals that
+    # nothing listens to. In a batch that takes longer than the database does, so these skip it.
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        row = cls.__new__(cls)
+        vars(row).update(zip(field_names, values, strict=True), _state=ModelState())
+        row._state.adding, row._state.db = False, db
+        return row
+
+    @classmethod
+    def new(cls, **columns: Any) -> Self:
+        """An unsaved row. It takes `company_id` and not `company`, and so for every relation."""
+        fixed, made = _defaults(cls)
+        if unknown := columns.keys() - fixed.keys():
+            raise TypeError(f"{cls.__name__} has no column {unknown.pop()}.")
+        row = cls.__new__(cls)
+        fresh = {name: make() for name, make in made.items() if name not in columns}
+        vars(row).update(fixed, **fresh, **columns, _state=ModelState())
+        return row
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    fields = model._meta.fields
+    made = {f.attname: f.default for f in fields if f.has_default() and callable(f.default)}
+    return {field.attname: field.get_default() for field in fields}, made

@@ -224,7 +224,7 @@ def _change_of(write: Write[R], changed: Collection[str], at: datetime) -> Chang
 
 
 def _change(actor: Actor, record: R, at: datetime, kind: str, before: dict, after: dict) -> Change:
-    return Change(
+    return Change.new(
         company_id=actor.company.pk,
         at=at,
         kind=kind,

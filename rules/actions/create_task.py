@@ -45,7 +45,7 @@ class CreateTask(LocalAction):
 
 def _task(actor: Actor, proposal: Proposal) -> Task:
     title, days = one_line(proposal.text, Task.TITLE_LENGTH), proposal.values["days"]
-    return Task(
+    return Task.new(
         title=title,
         details="" if title == proposal.text else proposal.text,
         deal_id=proposal.values["deal_id"],

@@ -24,14 +24,15 @@ def is_erased(attempt: Attempt) -> bool:
 
 
 def begun(job: Job, now: datetime) -> Attempt:
-    return Attempt(
+    attempt = Attempt.new(
         company_id=job.company_id,
-        job=job,
         number=job.attempts,
         worker=f"{_HOST}:{os.getpid()}",
         rule_version=job.rule.version,
         started_at=now,
     )
+    attempt.job = job
+    return attempt
 
 
 def ended(attempt: Attempt, outcome: Outcome, now: datetime) -> Attempt:

@@ -72,7 +72,7 @@ def _doubted(job: Job, outcome: Outcome) -> Outcome:
 
 
 def _line(job: Job, outcome: Outcome, now: datetime) -> Line:
-    return Line(
+    return Line.new(
         company_id=job.company_id,
         at=now,
         status=Line.Status.SHADOW if outcome.code == "shadow" else _JOURNAL_STATUS[outcome.status],
