@@ -17,6 +17,7 @@ from rules.admin.trigger import typed_trigger
 from rules.authoring.chains import data_trigger
 from rules.authoring.proofreading import typos
 from rules.authoring.references import stage_names
+from rules.authoring.trigger_params import TRIGGER_PARAMS
 from rules.language.delays import TIERS, Delay
 from rules.language.triggers import TRIGGERS, trigger_named
 from rules.models import Rule
@@ -103,6 +104,11 @@ class RuleForm(RecordForm):
     def parameters(self) -> dict[str, list[forms.BoundField]]:
         """By action."""
         return {a: [self[name] for name in params.field_names(a).values()] for a in ACTIONS}
+
+    def trigger_parameters(self) -> dict[str, dict[str, forms.BoundField]]:
+        """By trigger, and then by parameter."""
+        names = {trigger: params.field_names(trigger).items() for trigger in TRIGGER_PARAMS}
+        return {trigger: {key: self[name] for key, name in own} for trigger, own in names.items()}
 
     def texts(self) -> dict[str, str]:
         """By field, the chosen action's texts that take placeholders."""

@@ -14,12 +14,13 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.admin import site
 from firmspace.events.admin import RecordsAdmin
 from rules.actions import ACTIONS
-from rules.admin import files, foresight, saving, starting, switching, trigger, versions
+from rules.admin import files, saving, starting, switching, trials, trigger, versions
 from rules.admin.form import RuleForm
 from rules.admin.palette import palette
 from rules.admin.preview import preview
 from rules.admin.wording import sentence
 from rules.authoring.cautions import cautions
+from rules.authoring.chains import Chains
 from rules.authoring.proofreading import missing_values
 from rules.authoring.service import rules
 from rules.engine.transitions import UNSENT
@@ -65,14 +66,17 @@ class RuleAdmin(RecordsAdmin):
     def get_urls(self) -> list[URLPattern]:
         pages: list[tuple[str, str, Any]] = [
             ("preview/", "preview", require_POST(self.preview_view)),
+            ("trial/", "trial", trials.try_draft),
             ("recipes/", "recipes", starting.gallery),
             ("import/", "import", files.import_file),
+            ("<int:pk>/trial/", "trial", trials.try_draft),
+            ("<int:pk>/backtest/", "backtest", trials.backtest_page),
             ("<int:pk>/duplicate/", "duplicate", starting.duplicate),
             ("<int:pk>/restore/<int:number>/", "restore", versions.restore),
         ]
         guarded = self.admin_site.admin_view
         own = [path(route, guarded(view), name=f"rules_rule_{name}") for route, name, view in pages]
-        return [*own, *foresight.urls(self), *super().get_urls()]
+        return [*own, *super().get_urls()]
 
     # The list
 
@@ -98,6 +102,8 @@ class RuleAdmin(RecordsAdmin):
     def render_change_form(self, request: Any, context: Any, *args: Any, **kwargs: Any) -> Any:
         form, rule = context["adminform"].form, context["original"]
         triggers = [name for name, _phrase in form.fields["trigger"].choices]
+        chains = Chains(request.company.pk)
+        steps = chains.from_(chains.first(rule)) if rule else ()
         context |= {
             "form": form,
             "deal_triggers": [name for name in triggers if "deal" in trigger_named(name).groups],
@@ -107,9 +113,9 @@ class RuleAdmin(RecordsAdmin):
             "palette": palette(request.company, triggers),
             "cautions": cautions(rule) if rule else [],
             "cost": switching.cost([rule]) if rule and rule.waiting else "",
+            "likeness": trigger.likeness(form, chains),
+            "sequence": [(step, range(distance), self.in_words(step)) for step, distance in steps],
         }
-        context |= trigger.form_context(form, rule)
-        context["sequence"] = [(step, self.in_words(step.rule)) for step in context["sequence"]]
         return super().render_change_form(request, context, *args, **kwargs)
 
     def preview_view(self, request: Any) -> HttpResponse:

@@ -7,10 +7,10 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
-from django.template.response import TemplateResponse
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
+from rules.admin.pages import page
 from rules.authoring.service import rules
 from rules.models import Job, Mode, Rule, Status
 
@@ -18,16 +18,14 @@ from rules.models import Job, Mode, Rule, Status
 def cost(chosen: Sequence[Any]) -> str:
     """Of switching off or deleting rules that the admin has loaded, with their `waiting`."""
     count = sum(rule.waiting for rule in chosen)
-    return (
-        ngettext(
-            "%(count)d waiting job will be cancelled, and cannot be brought back.",
-            "%(count)d waiting jobs will be cancelled, and cannot be brought back.",
-            count,
-        )
-        % {"count": count}
-        if count
-        else str(_("No jobs are waiting."))
+    if not count:
+        return gettext("No jobs are waiting.")
+    message = ngettext(
+        "%(count)d waiting job will be cancelled, and cannot be brought back.",
+        "%(count)d waiting jobs will be cancelled, and cannot be brought back.",
+        count,
     )
+    return message % {"count": count}
 
 
 @contextmanager
@@ -89,10 +87,5 @@ def switch_off(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> Any:
     chosen = list(queryset)
     if request.POST.get("post"):
         return _switch(request, chosen, Mode.OFF)
-    context = model_admin.admin_site.each_context(request) | {
-        "title": _("Switch these rules off?"),
-        "opts": model_admin.opts,
-        "rules": chosen,
-        "cost": cost(chosen),
-    }
-    return TemplateResponse(request, "admin/rules/rule/switch_off.html", context)
+    title = gettext("Switch these rules off?")
+    return page(request, "switch_off", title, rules=chosen, cost=cost(chosen))

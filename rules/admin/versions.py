@@ -18,8 +18,7 @@ from rules.actions import ACTIONS
 from rules.actions.params import Reference, References
 from rules.admin import saving, switching
 from rules.admin.pages import page, report_refusal, rule_at
-from rules.admin.trigger import phrase
-from rules.admin.wording import conditions_in_words, sentence
+from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
 from rules.authoring.copying import restoring
 from rules.authoring.references import STAGE, Directory, declared
 from rules.authoring.service import rules
@@ -70,7 +69,7 @@ def differences(old: Rule, new: Rule, directory: Directory) -> Differences:
 
 def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
     in_words = {
-        "trigger": phrase(rule),
+        "trigger": _("When %(trigger)s") % {"trigger": trigger_phrase(rule)},
         "stage": directory[STAGE].shown(rule.stage_id) if rule.stage_id else _("(any stage)"),
         "delay": str(Delay.parse(rule.delay)),
         "conditions": conditions_in_words(rule),

@@ -1,8 +1,8 @@
 from firmspace.companies.api import Routes
-from rules.api import foresight, inbox, jobs, rules
+from rules.api import foresight, incidents, jobs, rules
 
 routes = Routes("rules")
 rules.mount(routes)
 jobs.mount(routes)
 foresight.mount(routes)
-inbox.mount(routes)
+incidents.mount(routes)

@@ -33,7 +33,7 @@ def cautions(rule: Rule) -> list[Caution]:
     others = Rule.listed(rule.company).exclude(pk=rule.pk).order_by("name", "pk")
     everyone = [rule, *others]
     found = list(_gone(rule, directory))
-    for other in everyone[1:]:
+    for other in others:
         if other.mode in (Mode.OFF, Mode.SHADOW):
             continue
         if clash := _opposing(rule, other, stages) or _same_recipient(rule, other, stages):

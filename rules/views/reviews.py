@@ -11,6 +11,7 @@ from django.db.models import Max, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import yesno
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
@@ -123,8 +124,8 @@ def answer(request: MemberRequest, pk: int) -> HttpResponse:
     if form.errors or (not count and request.POST["act"] == "edit"):
         return _page(request, _one(request, pk), form)  # with what the person has written
     if (page := request.POST.get("page", "")).isdecimal():
-        response = redirect("review_group", review.job.rule_id, review.reason)
-        return redirect(f"{response.url}?page={page[:9]}")
+        held = [review.job.rule_id, review.reason]
+        return redirect(reverse("review_group", args=held, query={"page": page[:9]}))
     return redirect(review)
 
 

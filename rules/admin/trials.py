@@ -1,20 +1,19 @@
 """Trying a rule out: the dry run and the backtest of the form as typed, and of a saved rule."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from firmspace.companies.admin import site
 from firmspace.companies.validation import MAX_ID
 from firmspace.crm.models import Contact, Deal
+from rules.admin.pages import page, rule_at
 from rules.authoring.service import rules
 from rules.foresight.backtest import MOST_DAYS, SHOWN, USUAL_DAYS, backtest
 from rules.foresight.dry_run import candidates, dry_run
@@ -26,29 +25,20 @@ OFFERED = 50  # records to choose from, beside those of the chosen deal
 Context = dict[str, Any]
 
 
-def urls(admin: Any) -> list[URLPattern]:
-    guarded = admin.admin_site.admin_view
-    on_draft = guarded(require_POST(partial(_try_draft, admin)))
-    return [
-        path("trial/", on_draft, name="rules_rule_trial"),
-        path("<int:pk>/trial/", on_draft, name="rules_rule_trial"),
-        path("<int:pk>/backtest/", guarded(partial(_page, admin)), name="rules_rule_backtest"),
-    ]
+def backtest_page(request: Any, pk: int) -> HttpResponse:
+    rule = rule_at(request, pk)
+    title = _("Backtest of “%(rule)s”") % {"rule": rule}
+    result = _or_errors(lambda: _backtest(rule, request.GET))
+    return page(request, "backtest", title, rule=rule, **result)
 
 
-def _page(admin: Any, request: Any, pk: int) -> HttpResponse:
-    rule = get_object_or_404(Rule.listed(request.company), pk=pk)
-    context = admin.admin_site.each_context(request) | {"opts": admin.opts, "original": rule}
-    context["title"] = _("Backtest of “%(rule)s”") % {"rule": rule}
-    context |= _or_errors(lambda: _backtest(rule, request.GET))
-    return TemplateResponse(request, "admin/rules/rule/backtest.html", context)
-
-
-def _try_draft(admin: Any, request: Any, pk: int | None = None) -> HttpResponse:
-    saved = None if pk is None else get_object_or_404(Rule.listed(request.company), pk=pk)
+@require_POST
+def try_draft(request: Any, pk: int | None = None) -> HttpResponse:
+    saved = None if pk is None else rule_at(request, pk)
     typed = request.POST.copy()
     typed["name"] = typed.get("name") or _("New rule")
-    form = admin.get_form(request, saved, change=bool(saved))(typed, instance=saved)
+    form_class = site.get_model_admin(Rule).get_form(request, saved, change=bool(saved))
+    form = form_class(typed, instance=saved)
 
     def run() -> Context:
         rule = _draft(form, saved)
