@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
+from firmspace.events.catalogue import MAIL_REQUESTED
 from rules.engine.transitions import rows_of
 from rules.inbox import items, steering
-from rules.language.triggers import TRIGGERS
+from rules.language.triggers import phrase_of
 from rules.models import Attempt, Job
 
 JOBS_OF_A_DEAL = 50
@@ -39,7 +40,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
     job, viewer = _job(request, pk), (request.actor, request.member.role)
     context = {
         "job": job,
-        "trigger": TRIGGERS.get(job.event.type),
+        "trigger": MAIL_REQUESTED.phrase if job.rule.built_in else phrase_of(job.event.type),
         "deal": Deal.objects.of(request.company).filter(pk__in=[job.deal_id]).first(),
         "attempts": job.tries.select_related("consultation"),
         "interventions": job.interventions.select_related("user"),

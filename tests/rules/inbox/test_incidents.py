@@ -1,6 +1,7 @@
 import pytest
 from django.utils.html import escape
 
+from firmspace.billing.services import documents
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal, Notification
 from firmspace.outbound.errors import ErrorClass
@@ -8,6 +9,7 @@ from rules.engine.sweep import drain
 from rules.inbox import incidents
 from rules.inbox.advice import advice_for
 from rules.models import Attempt, Incident, Intervention, Job
+from tests.billing import draft
 from tests.rules.inbox.trouble import (
     at_once,
     client_of,
@@ -99,6 +101,19 @@ def test_an_unknown_outcome_is_sent_again_only_alone_and_confirmed(
     decide("resend", unknown, not_arrived="on")
     drain()
     assert len(mail_server.received) == 2
+
+
+def test_an_unconfirmed_invoice_is_looked_for_at_the_mail_server(
+    firm, mailbox, mail_server, owner_client
+):
+    mail_server.script(DROP)
+    documents.send(firm.actor, draft(firm))
+    drain()
+    page = text_of(owner_client.get(firm.all(Incident).get().get_absolute_url()))
+    assert "Search your mail server" in page
+    assert (
+        "When an e-mail is asked for" in owner_client.get(f"/jobs/{firm.all(Job).get().pk}/").text
+    )
 
 
 def test_a_confirmation_does_not_cover_a_later_try(firm, unknown, owner_client, mail_server):
