@@ -6,6 +6,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -19,7 +21,7 @@ from rules.models import Job, Status
 class JobAdmin(ScopedAdmin):
     """Read-only: a job changes only by the engine's transitions."""
 
-    list_display = ["__str__", "rule", "about", "status", "due_at", "attempts"]
+    list_display = ["__str__", "rule", "about", "status", "due", "attempts"]
     list_filter = ["status", "rule", "error_class"]
     search_fields = ["rule__name", "event__data__deal__title", "event__trace_id"]
     fields = ["rule", "about", "status", "due_at", "run_at", "ended_at", "error_class", "trace_id"]
@@ -43,6 +45,10 @@ class JobAdmin(ScopedAdmin):
         """As the event saw it, so that it outlives the record."""
         data = job.event.data
         return data.get("deal", {}).get("title") or data.get("customer", {}).get("name") or "—"
+
+    @admin.display(description=_("due"), ordering="due_at")
+    def due(self, job: Job) -> str:
+        return date_format(localtime(job.due_at), "SHORT_DATETIME_FORMAT")
 
     @admin.display(description=_("trace id"))
     def trace_id(self, job: Job) -> str:
