@@ -5,6 +5,7 @@ wording     a rule in words
 form        the form: a sentence, conditions, the action's fields, the message
 params      an action's or a trigger's parameters as fields of that form
 trigger     which placeholders the chosen trigger has
+offset      days before or after a date
 conditions  conditions as rows
 palette     the placeholders that can be clicked
 preview     what the unsaved form would do to a real deal, as one types

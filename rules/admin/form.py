@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.admin import site
@@ -13,17 +13,29 @@ from rules.actions import ACTIONS
 from rules.actions.params import Message
 from rules.admin import params
 from rules.admin.conditions import ConditionsField, offers
+from rules.admin.offset import DayOffset
 from rules.admin.trigger import typed_trigger
 from rules.authoring.chains import data_trigger
 from rules.authoring.proofreading import typos
 from rules.authoring.references import stage_names
 from rules.authoring.trigger_params import TRIGGER_PARAMS
 from rules.language.delays import TIERS, Delay
-from rules.language.triggers import TRIGGERS, trigger_named
+from rules.language.triggers import DATE_REACHED, TRIGGERS, trigger_named
 from rules.models import Rule
 
 OTHER_DELAY = "other"
 OTHER_EVENT = f"{CUSTOM}_"  # has the placeholders of any custom trigger, until its type is typed
+# The fields of the sentence, which has no room for labels or for errors beside them.
+IN_SENTENCE = (
+    "trigger",
+    *(
+        name
+        for trigger in TRIGGER_PARAMS
+        for parameter, name in params.field_names(trigger).items()
+        if parameter != "include_past"
+    ),
+    *("event_type", "stage", "delay", "delay_amount", "delay_unit", "action"),
+)
 
 
 class RuleForm(RecordForm):
@@ -33,16 +45,16 @@ class RuleForm(RecordForm):
         label=_("Type of the event"),
         required=False,
         strip=True,
-        help_text=_("Such as order.shipped. Texts and conditions can use its data as data.KEY."),
+        help_text=_("Texts and conditions can use the event's data as data.KEY."),
     )
     stage = forms.TypedChoiceField(label=_("Stage"), required=False, coerce=int, empty_value=None)
     delay = forms.ChoiceField(label=_("Delay"))
     delay_amount = forms.IntegerField(label=_("How long after"), required=False, min_value=1)
     delay_unit = forms.ChoiceField(
+        label=_("Unit of time"),
         required=False,
         initial="d",
-        choices=[("m", _("minutes")), ("h", _("hours")), ("d", _("days"))],
-        widget=forms.Select({"aria-label": _("Unit of time")}),
+        choices=[("m", _("minutes")), ("h", _("hours")), ("d", pgettext_lazy("after", "days"))],
     )
     conditions = ConditionsField(label=_("Conditions"), required=False)
     action = forms.ChoiceField(label=_("Action"))
@@ -61,9 +73,9 @@ class RuleForm(RecordForm):
         ]
 
     def adapt_fields(self) -> None:
-        self._word_the_sentence()
         self.fields["message"].widget.attrs |= {"rows": 5, "data-takes-placeholders": True}
         self.fields.update(params.param_fields(self.request.company, self.instance))
+        self._word_the_sentence()
         rows: Any = self.fields["conditions"].widget
         rows.offers = offers(self.request.company, [n for n, _p in self.fields["trigger"].choices])  # type: ignore[attr-defined]
         self.fields["frequency"].required = self.fields["rollout"].required = False
@@ -78,15 +90,19 @@ class RuleForm(RecordForm):
                 *((name, trigger.phrase) for name, trigger in TRIGGERS.items()),
                 (OTHER_EVENT, gettext("another system reports an event")),
             ],
-            "stage": [("", gettext("(any stage)")), *stage_names(self.request.company).items()],
+            "stage": [("", pgettext("stage", "any")), *stage_names(self.request.company).items()],
             "delay": [
                 *((tier, str(Delay.parse(tier))) for tier in TIERS),
-                (OTHER_DELAY, gettext("after another time")),
+                (OTHER_DELAY, gettext("after…")),
             ],
             "action": [(name, action.phrase) for name, action in ACTIONS.items()],
         }
         for name, offered in choices.items():
             fields[name].choices = offered  # type: ignore[attr-defined]
+        offset = fields[params.field_name(DATE_REACHED.name, "offset_days")]
+        offset.widget = DayOffset(offset.widget.attrs)
+        fields["event_type"].widget.attrs["placeholder"] = "order.shipped"
+        for name in IN_SENTENCE:
             fields[name].widget.attrs["aria-label"] = fields[name].label
         if rule.pk:
             phrase = str(trigger_named(rule.trigger).phrase)
@@ -100,6 +116,9 @@ class RuleForm(RecordForm):
     def clean_rollout(self) -> int:
         percent: int | None = self.cleaned_data["rollout"]
         return self.instance.rollout if percent is None else percent
+
+    def sentence_errors(self) -> list[str]:
+        return [f"{self[n].label}: {error}" for n in IN_SENTENCE for error in self[n].errors]
 
     def parameters(self) -> dict[str, list[forms.BoundField]]:
         """By action."""

@@ -57,7 +57,6 @@ class DateParams(Params):
         required=False,
         min_value=-3650,
         max_value=3650,
-        help_text=_("-1 is the day before, 2 is two days after."),
     )
     at = forms.RegexField(
         r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z",
@@ -80,7 +79,7 @@ class IdleParams(Params):
         label=_("Idle for (days)"),
         min_value=1,
         max_value=3650,
-        help_text=_("No edit, note, task or e-mail, other than those of rules."),
+        help_text=_("Idle means: no edit, note, task or e-mail, other than those of rules."),
     )
     include_past = _include_past()
 

@@ -10,7 +10,7 @@ def test_building_conditions_row_by_row(page, log_in, firm):
     firm.deal(amount="1200")
     log_in(firm.owner)
     page.goto("/admin/rules/rule/add/?name=Nudge")
-    page.get_by_label("Delay").select_option(label="after another time")
+    page.get_by_label("Delay").select_option(label="after…")
     page.get_by_label("How long after").fill("10")
 
     def add(field):

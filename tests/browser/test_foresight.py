@@ -42,7 +42,7 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
     page.goto("/admin/rules/rule/add/?name=Closing")
     field("Trigger").select_option(label="a date is reached")
     page.get_by_label("Which date").select_option(label="a deal's close date")
-    page.get_by_label("Days from that date").fill("-1")
+    page.get_by_label("Days from that date").fill("1")
     page.get_by_label("Title of the task").fill("Close {{ deal.title }}")
     backtest_and_save("Close Old roof")
 

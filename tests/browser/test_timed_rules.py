@@ -13,7 +13,8 @@ def test_a_date_rule_and_the_step_after_it(page, log_in, firm):
     expect(task_title).to_be_visible()
     page.get_by_label("Which date").select_option(label="a deal's close date")
     expect(task_title).to_be_hidden()
-    page.get_by_label("Days from that date").fill("-1")
+    page.get_by_label("Days from that date").fill("1")
+    expect(page.locator(".rule-sentence [data-one]:visible")).to_have_text("day")
     page.get_by_label("Title of the task").fill("Close {{ deal.title }}")
     expect(page.locator("#rule-preview")).to_contain_text("Close Roof")
 

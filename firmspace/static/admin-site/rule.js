@@ -5,7 +5,6 @@ document.addEventListener("DOMContentLoaded", () => {
   const TYPING_PAUSE = 250; // milliseconds
   const form = document.getElementById("rule_form");
   const preview = document.getElementById("rule-preview");
-  const dealTriggers = document.getElementById("rule-editor").dataset.dealTriggers.split(" ");
   const likeness = JSON.parse(document.getElementById("trigger-likeness").textContent);
   const { message, stage, trigger } = form.elements;
   let lastText = message;
@@ -26,7 +25,11 @@ document.addEventListener("DOMContentLoaded", () => {
     const days = form.querySelector(".field-frequency_days");
     days.hidden = form.elements.frequency.value !== "once_in_days";
     // Disabled, the stage is not submitted, but is still there if the trigger is changed back.
-    stage.hidden = stage.disabled = !dealTriggers.includes(dataTrigger());
+    stage.disabled = document.getElementById("stage-clause").hidden;
+    for (const unit of form.querySelectorAll("[data-one]")) {
+      unit.dataset.many ??= unit.textContent;
+      unit.textContent = unit.dataset[unit.previousElementSibling.value === "1" ? "one" : "many"];
+    }
   }
 
   async function loadPreview() {

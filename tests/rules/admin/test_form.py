@@ -110,3 +110,25 @@ def test_a_link_can_fill_the_form_in(boss, firm):
     Form(boss, link).submit()
     rule = firm.all(Rule).get()
     assert (rule.action, rule.params, rule.delay) == ("set_variable", {"name": "last"}, "1d")
+
+
+OFFSET = "date.reached-offset_days"
+
+
+@pytest.mark.parametrize(("side", "stored"), [("before", -2), ("after", 2)])
+def test_days_before_or_after_a_date(boss, firm, side, stored):
+    new_rule(boss, trigger="date.reached", **{OFFSET: "2", f"{OFFSET}-side": side})
+    rule = firm.all(Rule).get()
+    assert rule.trigger_params["offset_days"] == stored
+
+    form = Form(boss, url(rule))
+    assert (form.values[OFFSET], form.values[f"{OFFSET}-side"]) == ("2", side)
+    form.submit()
+    assert firm.all(Rule).get().version == 1
+    form.submit(**{f"{OFFSET}-side": "after" if side == "before" else "before"})
+    assert firm.all(Rule).get().trigger_params["offset_days"] == -stored
+
+
+def test_an_error_in_the_sentence_names_its_field(boss):
+    page = new_rule(boss, trigger="date.reached", **{OFFSET: "soon"}).text
+    assert "Days from that date: Enter a whole number." in page

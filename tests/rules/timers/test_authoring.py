@@ -113,7 +113,7 @@ def test_a_sequence_is_shown_whole_and_survives_a_deleted_step(boss, firm):
     second = follower(firm, first, name="Escalate")
     follower(firm, second, "rule.failed", name="Make up")
     page = boss.get(url(second))
-    steps = [(step.rule.name, len(step.indent)) for step, _ in page.context["sequence"]]
+    steps = [(step.name, len(indent)) for step, indent, _ in page.context["sequence"]]
     assert steps == [("Nudge", 0), ("Escalate", 1), ("Make up", 2)]
     assert "When the rule “Escalate” has failed," in page.text
 
