@@ -10,6 +10,7 @@ from firmspace.companies.api.paging import MAX_LIMIT
 from firmspace.companies.validation import MAX_ID
 from rules.api.rules import Rules
 from rules.foresight import backtest, forecast
+from rules.foresight.outlook import Entry
 from rules.foresight.predictions import Fate
 
 
@@ -24,11 +25,12 @@ class Predicted(BaseModel):
 
 
 class ForecastItem(Predicted):
-    job_id: int | None = Field(description="Null while a time rule has yet to make the job.")
+    job_id: int | None = Field(description="Null until a date or the step before makes the job.")
     rule_id: int
     due_at: datetime
     run_at: datetime
     waits_for: str = Field(description="Why it will not run at `run_at`. Empty if it will.")
+    depends_on: str = Field(description="What the step before must do first. Empty if nothing.")
 
 
 class ForecastPage(Page[ForecastItem]):
@@ -63,10 +65,10 @@ class Period(Input):
     limit: int = Field(backtest.SHOWN, ge=0, le=MAX_LIMIT, description="Items of each verdict.")
 
 
-def _forecast_item(entry: forecast.Entry) -> dict[str, Any]:
+def _forecast_item(entry: Entry) -> dict[str, Any]:
     job = entry.job
     ids = {"job_id": job.pk, "rule_id": job.rule_id, "deal_id": job.deal_id}
-    told = {"about": entry.about, "waits_for": entry.waits_for}
+    told = {"about": entry.about, "waits_for": entry.waits_for, "depends_on": entry.depends_on}
     return ids | told | {"due_at": job.due_at, "run_at": entry.at} | asdict(entry.prediction)
 
 

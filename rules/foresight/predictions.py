@@ -13,10 +13,12 @@ from firmspace.companies import formats
 from firmspace.companies.models import Company, Operation
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS, LOCAL
+from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Verdict
 from rules.engine.checks import Compared
+from rules.engine.sequences import ending_event
 from rules.language.triggers import TRIGGERS
-from rules.models import Mode, Rule
+from rules.models import Mode, Rule, Status
 
 
 class Fate(models.TextChoices):
@@ -59,6 +61,17 @@ def fate_of(verdict: Verdict) -> Fate:
     if isinstance(verdict, Proposal):
         return Fate.ACT
     return Fate.FAIL if isinstance(verdict, Refusal) else Fate.SKIP
+
+
+def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | None:
+    """What the next steps of a sequence would hear, once the verdict's effect is foreseen."""
+    if not isinstance(verdict, Proposal | Refusal):
+        return None
+    status = Status.SUCCEEDED if isinstance(verdict, Proposal) else Status.FAILED
+    stage_id = situation.deal.stage_id if situation.deal else None
+    event = ending_event(situation.event, situation.rule.pk, None, status, stage_id)
+    event.pk, event.at, event.depth = number, situation.now, situation.event.depth
+    return event
 
 
 def in_operation(company: Company) -> Company:

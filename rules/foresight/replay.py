@@ -11,19 +11,18 @@ from typing import NamedTuple
 
 from firmspace.events.models import Change, Event
 from rules.actions.situation import Situation
-from rules.actions.verdicts import Proposal, Refusal, Verdict, Wait
+from rules.actions.verdicts import Proposal, Verdict, Wait
 from rules.engine.dates import model_of, schedule_of
 from rules.engine.decide import decide, foresee, misfit
-from rules.engine.sequences import ending_event
 from rules.engine.timing import due_time
 from rules.foresight import occurrences
 from rules.foresight.past import Past
-from rules.foresight.predictions import Fate, changes_records, fate_of
+from rules.foresight.predictions import Fate, changes_records, ending_of, fate_of
 from rules.foresight.stored import notional, shrunk, stored_events
 from rules.language.delays import Delay
 from rules.language.timing import TOUCHED
 from rules.language.triggers import REVERSIBLE
-from rules.models import Job, Rule, Status
+from rules.models import Job, Rule
 
 BATCH = 4000  # steps whose records are read together
 
@@ -136,17 +135,11 @@ class Replay:
             foresee(situation, verdict)
             if changes_records(rule):
                 self.past.keep_deal(event.deal_id)
-        if step.link + 1 < len(self.chain) and isinstance(verdict, Proposal | Refusal):
-            self._pass_on(step, situation, isinstance(verdict, Proposal))
+        if (link := step.link + 1) < len(self.chain):
+            ending = ending_of(situation, verdict, -next(self._numbers))
+            if ending and ending.type == self.chain[link].trigger:
+                self._plan(step.at, False, link, ending)
         return Result(step.at, event, fate_of(verdict), verdict)
-
-    def _pass_on(self, step: Step, situation: Situation, has_acted: bool) -> None:
-        status = Status.SUCCEEDED if has_acted else Status.FAILED
-        stage_id = situation.deal.stage_id if situation.deal else None
-        event = ending_event(step.event, situation.rule.pk, None, status, stage_id)
-        if event.type == self.chain[step.link + 1].trigger:
-            event.pk, event.at, event.depth = -next(self._numbers), step.at, step.event.depth
-            self._plan(step.at, False, step.link + 1, event)
 
     def _plan(self, at: datetime, is_due: bool, link: int, event: Event) -> None:
         if at < self._horizon:

@@ -5,13 +5,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from firmspace.crm.models import Task
+from firmspace.crm.services import contacts
 from firmspace.outbound.models import Dependency
 from rules.engine.sweep import drain
 from rules.foresight import forecast
 from rules.foresight.forecast import Forecast
 from rules.models import Intervention, Job
 from tests.api.client import refusal
-from tests.rules.timers.samples import date_rule
+from tests.rules.timers.samples import date_rule, follower
 
 
 def told(api, query=""):
@@ -49,6 +51,82 @@ def test_dates_ahead_are_paged_among_the_jobs(firm, clock):
 
     assert len(ahead) == len(texts) == 6 and texts[-1] == "Close Deal 2"
     assert [ahead[n : n + 1][0].prediction.text for n in range(6)] == texts
+
+
+def mail_then_task(firm, clock):
+    """On a Monday evening, so that both steps have to wait for working hours."""
+    clock.set("2027-03-01T20:00")
+    mail = firm.rule(name="Mail", delay="1d", action="send_email", working_hours=True)
+    silent = [{"field": "customer.not_replied", "op": "eq", "value": True}]
+    task = follower(firm, mail, delay="3d", working_hours=True, conditions=silent)
+    customer = firm.contact(email="customer@example.com")
+    return task, firm.deal(stage=firm.offer, contact=customer)
+
+
+def test_a_next_step_is_shown_as_the_engine_then_makes_it(firm, outsider, clock, api, mailbox):
+    task, _deal = mail_then_task(firm, clock)
+    follower(outsider, outsider.rule()), outsider.deal(stage=outsider.offer)
+    first, second = Forecast(firm.company, 7)[:10]
+
+    assert [f"{e.at.astimezone(firm.company.zone):%a}" for e in (first, second)] == ["Wed", "Mon"]
+    assert [(item["job_id"], item["depends_on"]) for item in api.items("forecast")] == [
+        (first.job.pk, ""),
+        (None, "Only if “Mail” acts first."),
+    ]
+    assert told(api, f"?rule_id={task.pk}") == [("act", "", "Next for Roof")]
+    assert len(told(api, "?days=3")) == 1
+    for entry in (first, second):
+        clock.advance(seconds=(entry.at - timezone.now()).total_seconds())
+        drain()
+    assert task.jobs.get().due_at == second.at
+    assert (
+        firm.jobs() == ["succeeded", "succeeded"] and firm.all(Task).get().title == "Next for Roof"
+    )
+
+
+def test_a_next_step_goes_by_what_the_step_before_comes_to(firm, clock, api, mailbox, owner_client):
+    task, deal = mail_then_task(firm, clock)
+    follower(firm, task.follows, "rule.failed", message="Phone instead")
+    assert "Only if “Mail” acts first." in owner_client.get("/upcoming/").text
+
+    contacts.update(firm.actor, deal.contact, email="")
+    assert told(api) == [("fail", "no_email_address", ""), ("act", "", "Phone instead")]
+    assert api.items("forecast")[1]["depends_on"] == "Only if “Mail” fails first."
+    firm.move(deal, firm.won)
+    assert told(api) == [("skip", "left_stage", "")]
+
+
+def test_a_next_step_has_no_day_while_the_step_before_waits(firm, clock, owner_client):
+    follower(firm, firm.rule(mode="review"))
+    firm.deal(stage=firm.offer)
+    page = owner_client.get("/upcoming/")
+    assert len(page.context["entries"]) == 1 and "Then “Next” follows" in page.text
+
+
+def test_steps_see_each_others_effects_on_any_page(firm, clock, api):
+    dated = date_rule(firm)
+    move = follower(firm, dated, action="move_stage", params={"stage_id": firm.won.pk})
+    follower(firm, move, stage=firm.won, message="Won")
+    follower(firm, move, stage=firm.offer, message="Never")
+    firm.rule(delay="6d")
+    firm.deal(stage=firm.offer, close_date="2027-03-05")
+
+    foreseen = told(api)
+    assert [text or code for _, code, text in foreseen] == ["Close Roof", "", "Won", "left_stage"]
+    assert [told(api, f"?limit=1&offset={n}")[0] for n in range(4)] == foreseen
+
+
+def test_next_steps_are_bounded_and_cost_no_queries_each(firm, clock, monkeypatch):
+    monkeypatch.setattr(forecast, "NEXT_STEPS", 5)
+    follower(firm, follower(firm, firm.rule()), frequency="once")
+    seen, queries = [], []
+    for count in (2, 10):
+        firm.deals(count, firm.offer)
+        with CaptureQueriesContext(connection) as made:
+            ahead = Forecast(firm.company, 7)
+            seen.append((len(ahead[:50]), ahead.is_partial))
+        queries.append(len(made))
+    assert seen == [(6, False), (12 + 5, True)] and queries[1] <= queries[0]
 
 
 def test_it_says_what_a_job_will_wait_for(firm, clock, api, mailbox):
