@@ -11,7 +11,7 @@ from firmspace.events.catalogue import DEAL_CREATED, STAGE_ENTERED
 from rules.actions.move_stage import MoveStage
 from rules.actions.send_email import CUSTOMER, SendEmail
 from rules.authoring.references import STAGE, Directory
-from rules.engine.decide import CLOSING_KINDS
+from rules.engine.standing import CLOSING_KINDS
 from rules.language.triggers import TRIGGERS, triggers_hearing
 from rules.models import Mode, Rule
 

@@ -28,6 +28,7 @@ external     the same steps, for a worker that comes through the API
 
 What `decide` asks, beside its own checks:
 
+standing     whether the record, its stage and what happened to it are as they were
 conditions   whether the rule's conditions hold, on live values
 restraints   working hours, roll-out, and how often for each record
 checks       the shape of a check and of its finding; `evidence` has the values compared

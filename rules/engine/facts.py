@@ -16,8 +16,8 @@ from firmspace.mail.requesting import compose
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.engine import conditions, uses
-from rules.engine.decide import CLOSING_KINDS
 from rules.engine.occasions import REQUEST, records_for
+from rules.engine.standing import CLOSING_KINDS
 from rules.language.triggers import ARRIVALS, REVERSIBLE
 from rules.models import Job, Mode, Rule
 

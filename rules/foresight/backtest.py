@@ -13,8 +13,9 @@ from firmspace.events.models import Change
 from rules.actions import OUTSIDE, SENDING
 from rules.actions.verdicts import Refusal, Skip
 from rules.authoring.chains import Chains
-from rules.foresight.predictions import Fate, Prediction, about, in_operation, switched_on
+from rules.foresight.predictions import Fate, Prediction, about
 from rules.foresight.replay import Replay, Result
+from rules.foresight.supposing import in_operation, switched_on
 from rules.language.triggers import DATE_REACHED, DEAL_IDLE
 from rules.models import Rule
 

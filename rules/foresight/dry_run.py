@@ -20,7 +20,9 @@ from rules.engine.dates import event_on, schedule_of, value_of
 from rules.engine.decide import decide, explain, misfit
 from rules.engine.facts import SUBJECTS, load_facts
 from rules.engine.timing import due_time
-from rules.foresight.predictions import Fate, Prediction, in_operation, in_words, switched_on
+from rules.foresight.predictions import Fate, Prediction
+from rules.foresight.supposing import in_operation, switched_on
+from rules.foresight.values import in_words
 from rules.language.triggers import TIMED, trigger_named
 from rules.models import Rule
 

@@ -21,7 +21,8 @@ from rules.engine.decide import decide, fits, foresee
 from rules.engine.facts import attach_rules, load_facts
 from rules.engine.lanes import may_send
 from rules.engine.timing import acting_time, due_time
-from rules.foresight.predictions import Prediction, about, ending_of, in_operation, switched_on
+from rules.foresight.predictions import Prediction, about
+from rules.foresight.supposing import ending_of, in_operation, switched_on
 from rules.language.triggers import RULE_FAILED
 from rules.models import Job, Mode, Review, Rule, Status
 

@@ -1,24 +1,14 @@
-"""Verdicts and findings, in the words of someone who asks what a rule would do."""
+"""Verdicts, in the words of someone who asks what a rule would do."""
 
-from copy import copy
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
 from django.db import models
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from firmspace.companies import formats
-from firmspace.companies.models import Company, Operation
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS, LOCAL
-from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Verdict
-from rules.engine.checks import Compared
-from rules.engine.sequences import ending_event
-from rules.language.triggers import TRIGGERS
-from rules.models import Mode, Rule, Status
+from rules.models import Rule
 
 
 class Fate(models.TextChoices):
@@ -63,31 +53,6 @@ def fate_of(verdict: Verdict) -> Fate:
     return Fate.FAIL if isinstance(verdict, Refusal) else Fate.SKIP
 
 
-def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | None:
-    """What the next steps of a sequence would hear, once the verdict's effect is foreseen."""
-    if not isinstance(verdict, Proposal | Refusal):
-        return None
-    status = Status.SUCCEEDED if isinstance(verdict, Proposal) else Status.FAILED
-    stage_id = situation.deal.stage_id if situation.deal else None
-    event = ending_event(situation.event, situation.rule.pk, None, status, stage_id)
-    event.pk, event.at, event.depth = number, situation.now, situation.event.depth
-    return event
-
-
-def in_operation(company: Company) -> Company:
-    """A copy, for asking what happens once nothing is stopped."""
-    company = copy(company)
-    company.operation = Operation.NORMAL
-    return company
-
-
-def switched_on(rule: Rule, company: Company) -> Rule:
-    """A live copy, for asking what the rule does whatever its mode."""
-    rule = copy(rule)
-    rule.mode, rule.company = Mode.LIVE, company
-    return rule
-
-
 def changes_records(rule: Rule) -> bool:
     return rule.action in LOCAL and LOCAL[rule.action].shows_in_facts
 
@@ -97,31 +62,3 @@ def about(event: Event) -> str:
     names = [("deal", "title"), ("document", "number"), ("task", "title"), ("customer", "name")]
     found = (event.data.get(group, {}).get(name) for group, name in names)
     return str(next(filter(None, found), ""))
-
-
-def in_words(compared: Compared, company: Company) -> str:
-    words = {
-        "label": compared.label,
-        "found": _value(compared.found, company),
-        "wanted": _value(compared.wanted, company),
-    }
-    if compared.holds is not None:
-        held = _("%(label)s: true, with the value %(found)s.")
-        failed = _("%(label)s: not true, with the value %(found)s.")
-        return f"{(held if compared.holds else failed) % words} {compared.problem}".strip()
-    if compared.wanted is None or compared.wanted == compared.found:
-        return _("%(label)s: %(found)s.") % words
-    return _("%(label)s: %(found)s, and the rule asks for %(wanted)s.") % words
-
-
-def _value(value: Any, company: Company) -> str:
-    if value is None or value == "":
-        return _("none")
-    if isinstance(value, bool):
-        return _("yes") if value else _("no")
-    if isinstance(value, datetime):
-        local = value.astimezone(company.zone)
-        return f"{formats.day(local.date(), company)}, {local:%H:%M}"
-    if isinstance(value, str) and value in TRIGGERS:
-        value = TRIGGERS[value].phrase
-    return _("“%(name)s”") % {"name": value}

@@ -17,8 +17,9 @@ from rules.engine.decide import decide, foresee, misfit
 from rules.engine.timing import due_time
 from rules.foresight import occurrences
 from rules.foresight.past import Past
-from rules.foresight.predictions import Fate, changes_records, ending_of, fate_of
+from rules.foresight.predictions import Fate, changes_records, fate_of
 from rules.foresight.stored import notional, shrunk, stored_events
+from rules.foresight.supposing import ending_of
 from rules.language.delays import Delay
 from rules.language.timing import TOUCHED
 from rules.language.triggers import REVERSIBLE

@@ -13,10 +13,12 @@ from firmspace.events.models import Change, Event
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip
 from rules.engine.dates import model_of, schedule_of
-from rules.engine.decide import CLOSING_KINDS, explain
+from rules.engine.decide import explain
 from rules.engine.occasions import is_meant_for
+from rules.engine.standing import CLOSING_KINDS
 from rules.foresight.past import Past
-from rules.foresight.predictions import in_operation, in_words
+from rules.foresight.supposing import in_operation
+from rules.foresight.values import in_words
 from rules.language.triggers import phrase_of, triggers_hearing
 from rules.models import Job, Mode, Rule, RuleVersion, Status, Timer
 
