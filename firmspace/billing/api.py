@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from firmspace.billing.models import Document, Kind, Payment
 from firmspace.billing.services import documents, payments, recurring_invoices
-from firmspace.billing.services.document import printout
+from firmspace.billing.services.issuing import printout
 from firmspace.companies.api import ApiRequest, Routes, api_names
 from firmspace.companies.api.schemas import Amount, Input, Shape
 from firmspace.companies.models import Role

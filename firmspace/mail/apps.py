@@ -5,6 +5,3 @@ from django.utils.translation import gettext_lazy as _
 class MailConfig(AppConfig):
     name = "firmspace.mail"
     verbose_name = _("E-mail")
-
-    def ready(self) -> None:
-        import firmspace.mail.incoming.cursor  # noqa: F401 (a model)

@@ -8,8 +8,7 @@ from firmspace.companies.validation import refusal
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.records import Records, Write
 from firmspace.mail.incoming import imap
-from firmspace.mail.incoming.cursor import Cursor
-from firmspace.mail.models import Mailbox, Message
+from firmspace.mail.models import Cursor, Mailbox, Message
 from firmspace.mail.smtp import Security
 from firmspace.outbound import guard
 from firmspace.outbound.connections import Connections

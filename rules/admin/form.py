@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.companies.admin import site
 from firmspace.companies.admin.scoped import Autocomplete
 from firmspace.crm.models import Deal, Task
-from firmspace.events.admin import RecordForm
+from firmspace.events.admin import RecordAdminForm
 from firmspace.events.catalogue import CUSTOM, CUSTOM_NAME
 from rules.actions import ACTIONS
 from rules.actions.params import Message
@@ -38,7 +38,7 @@ IN_SENTENCE = (
 )
 
 
-class RuleForm(RecordForm):
+class RuleForm(RecordAdminForm):
     trigger = forms.ChoiceField(label=_("Trigger"))
     event_type = forms.RegexField(
         rf"\A{CUSTOM_NAME}\Z",

@@ -3,7 +3,7 @@ import subprocess
 from firmspace.billing.lines import MAX_LINES
 from firmspace.billing.models import BillingDetails
 from firmspace.billing.services import billing_details
-from firmspace.billing.services.document import printout
+from firmspace.billing.services.issuing import printout
 from tests.billing import customer, draft, line
 from tests.servers.programs import find_program
 

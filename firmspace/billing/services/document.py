@@ -1,19 +1,16 @@
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.db.models import prefetch_related_objects
-from django.http import HttpResponse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.billing import pdf
-from firmspace.billing.describe import document_data, letterhead, sheet
+from firmspace.billing.describe import document_data
 from firmspace.billing.lines import cleaned_lines, sums_of
 from firmspace.billing.models import BillingDetails, Document, Kind, Status
 from firmspace.billing.services.delivery import mail_for, mail_key, mail_progress
+from firmspace.billing.services.issuing import addressed, as_issued, as_sent, dated_today, fill_in
 from firmspace.billing.services.numbering import assign_numbers
 from firmspace.companies.actor import Actor
 from firmspace.companies.validation import check_references, check_values, conflict, refusal
@@ -27,6 +24,7 @@ from firmspace.mail.requesting import Progress, request_mail, withdraw_mail
 _DAYS = ("issue_date", "due_date", "service_date", "service_end")
 CONTENT = ("contact_id", "lines", "note", *_DAYS)
 _UNANSWERED = (Status.DRAFT, Status.SENT)
+_UNPAID = [status for status in Status if status != Status.PAID]
 
 
 class Documents(Records[Document]):
@@ -46,7 +44,7 @@ class Documents(Records[Document]):
             if records:
                 check_references(records, ["contact_id"])
             for record in records:
-                _begin(record, details[record.company_id])
+                fill_in(record, details[record.company_id])
             assign_numbers(records)
             return super().create_all(drafts)
 
@@ -70,7 +68,7 @@ class Documents(Records[Document]):
         if document.contact is None:
             raise _conflict(_("The customer has been deleted."), "contact_deleted")
         if not document.is_issued:
-            document = self.update(actor, document, **_dated_today(document))
+            document = self.update(actor, document, **dated_today(document))
         request_mail(actor, [mail_for(document)], again=True)
         return document
 
@@ -81,7 +79,7 @@ class Documents(Records[Document]):
         if document.status == Status.CANCELLED:
             raise wrong_status(document)
         if not document.sent_at:
-            document = self.update(actor, document, **as_issued(document), **_as_sent(document))
+            document = self.update(actor, document, **as_issued(document), **as_sent(document))
             withdraw_mail(document.company_id, [mail_key(document)])
         return document
 
@@ -89,7 +87,7 @@ class Documents(Records[Document]):
     def confirm_sent(self, actor: Actor, document: Document) -> None:
         document = self.locked(actor, document)
         if not document.sent_at:
-            self.update(actor, document, **_as_sent(document))
+            self.update(actor, document, **as_sent(document))
 
     def accept(self, actor: Actor, document: Document) -> Document:
         if document.kind != Kind.QUOTE:
@@ -102,7 +100,7 @@ class Documents(Records[Document]):
         return self._turn(actor, document, Status.SIGNED, _UNANSWERED)
 
     def cancel(self, actor: Actor, document: Document) -> Document:
-        return self._turn(actor, document, Status.CANCELLED, [s for s in Status if s != "paid"])
+        return self._turn(actor, document, Status.CANCELLED, _UNPAID)
 
     def locked(self, actor: Actor, document: Document) -> Document:
         return Document.objects.of(actor.company).select_for_update(no_key=True).get(pk=document.pk)
@@ -129,7 +127,7 @@ class Documents(Records[Document]):
         elif any(map(write.changes, CONTENT)):
             _check_editable(old)
             require_contact(document)
-            for name, value in _addressed(document, BillingDetails.of(document.company)).items():
+            for name, value in addressed(document, BillingDetails.of(document.company)).items():
                 setattr(document, name, value)
         if document.is_invoice and document.due_date is None:
             raise refusal("due_date", _("An invoice needs a due date."), "required")
@@ -180,19 +178,6 @@ def wrong_status(document: Document) -> Exception:
     return _conflict(message % {"status": document.get_status_display()}, "wrong_status")
 
 
-def as_issued(document: Document) -> dict[str, Any]:
-    """The details that a draft takes along. Those of one under way are fixed already."""
-    if document.is_issued or mail_progress(document) == Progress.UNDER_WAY:
-        return {}
-    return _addressed(document, BillingDetails.of(document.company))
-
-
-def printout(document: Document) -> HttpResponse:
-    """The PDF as it would be sent now."""
-    with document.company.locale():
-        return pdf.response(sheet(document) | as_issued(document).get("letterhead", {}))
-
-
 def _conflict(message: Any, code: str) -> Exception:
     return conflict(NON_FIELD_ERRORS, message, code)
 
@@ -207,43 +192,6 @@ def _check_number(document: Document) -> None:
     alike = Document.objects.of(document.company).filter(kind=document.kind)
     if document.registered and alike.filter(number=document.number).exists():
         raise conflict("number", _("“%(value)s” is already taken."), "taken", value=document.number)
-
-
-def _begin(document: Document, details: BillingDetails) -> None:
-    document.issue_date = document.issue_date or document.company.today()
-    check_values(document, ["issue_date"])
-    if document.is_invoice and document.due_date is None:
-        document.due_date = document.issue_date + timedelta(days=details.payment_term)
-    values = _addressed(document, details)
-    if document.number:
-        if not document.is_invoice:
-            raise refusal("number", _("Only an invoice can bring its own number."), "wrong_kind")
-        values |= {"registered": True, **_as_sent(document)}
-    for name, value in values.items():
-        setattr(document, name, value)
-
-
-def _addressed(document: Document, details: BillingDetails) -> dict[str, Any]:
-    if (contact := document.contact) is None:
-        return {}
-    head = letterhead(document.company, details, contact)
-    return {"customer_name": contact.name, "letterhead": head}
-
-
-def _as_sent(document: Document) -> dict[str, Any]:
-    status = Status.SENT if document.status == Status.DRAFT else document.status
-    return {"sent_at": timezone.now(), "status": status}
-
-
-def _dated_today(document: Document) -> dict[str, Any]:
-    """A draft that has lain for a while must not eat into the customer's usual term."""
-    details, today = BillingDetails.of(document.company), document.company.today()
-    values, term = _addressed(document, details), timedelta(days=details.payment_term)
-    on_usual_terms = document.is_invoice and document.due_date == document.issue_date + term
-    if on_usual_terms and document.issue_date < today:
-        values |= {"issue_date": today, "due_date": today + term}
-        values["service_date"] = document.service_date or document.issue_date
-    return values
 
 
 documents = Documents()

@@ -4,7 +4,8 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from firmspace.billing.models import Document, Payment, Status
-from firmspace.billing.services.document import as_issued, documents, wrong_status
+from firmspace.billing.services.document import documents, wrong_status
+from firmspace.billing.services.issuing import as_issued
 from firmspace.companies import formats
 from firmspace.companies.actor import Actor
 from firmspace.companies.validation import conflict, refusal

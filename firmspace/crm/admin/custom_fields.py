@@ -12,7 +12,7 @@ from firmspace.companies.admin import site
 from firmspace.crm.custom_inputs import PREFIX, custom_inputs, with_inputs
 from firmspace.crm.models import CustomField
 from firmspace.crm.services import custom_fields
-from firmspace.events.admin import RecordForm, RecordsAdmin
+from firmspace.events.admin import RecordAdminForm, RecordsAdmin
 
 
 def _line(name: str, value: Any) -> str:
@@ -28,7 +28,7 @@ def _lines(text: str) -> list[str]:
     return [_tidy(line) for line in text.splitlines() if line.strip()]
 
 
-class CustomFieldsForm(RecordForm):
+class CustomFieldsForm(RecordAdminForm):
     custom = forms.CharField(
         label=_("Further fields"),
         help_text=_("One on each line, such as “region: North”."),
@@ -79,7 +79,7 @@ class WithCustomFields(RecordsAdmin):
         return super().get_form(request, obj, change, **options | {"fields": self.fields})
 
 
-class DefinitionForm(RecordForm):
+class DefinitionForm(RecordAdminForm):
     choices = forms.CharField(
         label=_("Choices"),
         help_text=_("For the type “Choice”: one on each line."),

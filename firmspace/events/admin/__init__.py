@@ -1,3 +1,3 @@
-from .records import RecordForm, RecordsAdmin, warners
+from .records import RecordAdminForm, RecordsAdmin, warners
 
-__all__ = ["RecordForm", "RecordsAdmin", "warners"]
+__all__ = ["RecordAdminForm", "RecordsAdmin", "warners"]

@@ -18,7 +18,7 @@ from firmspace.events.records import Records
 warners: list[Callable[[Sequence[Any]], Iterable[str]]] = []
 
 
-class RecordForm(TouchedForm):
+class RecordAdminForm(TouchedForm):
     service: Records  # set by `RecordsAdmin`
 
     def check(self) -> None:
@@ -29,10 +29,10 @@ class RecordForm(TouchedForm):
 
 
 class RecordsAdmin(HistoryAdmin):
-    """Set `service`. A form of your own extends `RecordForm`."""
+    """Set `service`. A form of your own extends `RecordAdminForm`."""
 
     service: Records
-    form: Any = RecordForm
+    form: Any = RecordAdminForm
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, change, **options)

@@ -17,9 +17,8 @@ from firmspace.events import catalogue
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once
 from firmspace.events.records import Records, Write
-from firmspace.mail.incoming.cursor import Cursor
 from firmspace.mail.incoming.parsing import Mail, spellings
-from firmspace.mail.models import Mailbox, Message
+from firmspace.mail.models import Cursor, Mailbox, Message
 
 TEXT_IN_AN_EVENT = 2000
 

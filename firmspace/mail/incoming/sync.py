@@ -12,10 +12,9 @@ from django.utils.translation import gettext as _
 from firmspace.companies.locks import paced_transaction
 from firmspace.companies.text import one_line
 from firmspace.mail.incoming import imap
-from firmspace.mail.incoming.cursor import Cursor
 from firmspace.mail.incoming.filing import file_mail
 from firmspace.mail.incoming.parsing import parse
-from firmspace.mail.models import Mailbox
+from firmspace.mail.models import Cursor, Mailbox
 from firmspace.outbound.errors import CallFailed, ErrorClass
 
 INTERVAL = timedelta(minutes=3)

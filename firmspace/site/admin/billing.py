@@ -15,8 +15,7 @@ from firmspace.companies import formats
 from firmspace.companies.admin import site
 from firmspace.companies.configuration import configure
 from firmspace.companies.models.company import validate_reminder_days
-from firmspace.events.admin import RecordsAdmin
-from firmspace.events.admin.records import RecordForm
+from firmspace.events.admin import RecordAdminForm, RecordsAdmin
 from rules.authoring.proofreading import typos
 from rules.language.syntax import validate_message
 
@@ -31,7 +30,7 @@ class FixedRowsAdmin(RecordsAdmin):
         return False
 
 
-class DetailsForm(RecordForm):
+class DetailsForm(RecordAdminForm):
     reminder_days = forms.CharField(
         label=_("Remind after (days)"),
         required=False,
@@ -81,7 +80,7 @@ class NumberRangeAdmin(FixedRowsAdmin):
         return numbers.spelled(numbers.next_number)
 
 
-class ReminderTextForm(RecordForm):
+class ReminderTextForm(RecordAdminForm):
     class Meta:
         widgets = {"subject": forms.TextInput({"class": "vLargeTextField"})}
         help_texts = {
@@ -112,7 +111,7 @@ class ReminderTextAdmin(RecordsAdmin):
     ordering = ["level"]
 
 
-class RecurringForm(RecordForm):
+class RecurringForm(RecordAdminForm):
     class Meta:
         widgets = {"lines": LinesInput, "note": forms.Textarea({"rows": 3})}
 

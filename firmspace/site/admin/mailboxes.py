@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.admin import site
-from firmspace.events.admin import RecordForm
+from firmspace.events.admin import RecordAdminForm
 from firmspace.mail.models import Mailbox
 from firmspace.mail.providers import PROVIDERS
 from firmspace.mail.services import mailboxes
@@ -16,7 +16,7 @@ from firmspace.site.admin.connections import ConnectionAdmin
 SERVER_FIELDS = ("smtp_host", "smtp_port", "smtp_security")
 
 
-class MailboxForm(RecordForm):
+class MailboxForm(RecordAdminForm):
     provider = forms.ChoiceField(
         label=_("Provider"),
         required=False,

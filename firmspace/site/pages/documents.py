@@ -12,7 +12,7 @@ from firmspace.billing.figures import Figures
 from firmspace.billing.models import Document, Kind, Payment, Status
 from firmspace.billing.services import documents, payments
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
-from firmspace.billing.services.document import as_issued, printout
+from firmspace.billing.services.issuing import as_issued, printout
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
 from firmspace.companies.search import matching

@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from firmspace.mail.incoming import imap
-from firmspace.mail.incoming.cursor import Cursor
 from firmspace.mail.incoming.sync import sync
+from firmspace.mail.models import Cursor
 from firmspace.mail.services import mailboxes
 from firmspace.outbound.errors import CallFailed
 from firmspace.site.daily.run import carry_out

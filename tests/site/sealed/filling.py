@@ -16,10 +16,10 @@ from firmspace.companies.scoping import CompanyOwned
 from firmspace.crm import services as crm
 from firmspace.crm.importing import uploads
 from firmspace.events.models import Event
-from firmspace.mail.incoming.cursor import Cursor
 from firmspace.mail.incoming.filing import file_mail
 from firmspace.mail.incoming.imap import Fetched
 from firmspace.mail.incoming.parsing import parse
+from firmspace.mail.models import Cursor
 from firmspace.mail.unsubscribing import unsubscribe_url
 from firmspace.site.daily.schedule import start_daily_runs
 from firmspace.site.monitoring.alerts import watch_rates

@@ -1,0 +1,66 @@
+"""The dates and the letterhead that a document gets on its way from a draft to the customer."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from firmspace.billing import pdf
+from firmspace.billing.describe import letterhead, sheet
+from firmspace.billing.models import BillingDetails, Document, Status
+from firmspace.billing.services.delivery import mail_progress
+from firmspace.companies.validation import check_values, refusal
+from firmspace.mail.requesting import Progress
+
+
+def fill_in(document: Document, details: BillingDetails) -> None:
+    """What a new document has not brought along."""
+    document.issue_date = document.issue_date or document.company.today()
+    check_values(document, ["issue_date"])
+    if document.is_invoice and document.due_date is None:
+        document.due_date = document.issue_date + timedelta(days=details.payment_term)
+    values = addressed(document, details)
+    if document.number:
+        if not document.is_invoice:
+            raise refusal("number", _("Only an invoice can bring its own number."), "wrong_kind")
+        values |= {"registered": True, **as_sent(document)}
+    for name, value in values.items():
+        setattr(document, name, value)
+
+
+def addressed(document: Document, details: BillingDetails) -> dict[str, Any]:
+    if (contact := document.contact) is None:
+        return {}
+    head = letterhead(document.company, details, contact)
+    return {"customer_name": contact.name, "letterhead": head}
+
+
+def as_sent(document: Document) -> dict[str, Any]:
+    status = Status.SENT if document.status == Status.DRAFT else document.status
+    return {"sent_at": timezone.now(), "status": status}
+
+
+def dated_today(document: Document) -> dict[str, Any]:
+    """A draft that has lain for a while must not eat into the customer's usual term."""
+    details, today = BillingDetails.of(document.company), document.company.today()
+    values, term = addressed(document, details), timedelta(days=details.payment_term)
+    on_usual_terms = document.is_invoice and document.due_date == document.issue_date + term
+    if on_usual_terms and document.issue_date < today:
+        values |= {"issue_date": today, "due_date": today + term}
+        values["service_date"] = document.service_date or document.issue_date
+    return values
+
+
+def as_issued(document: Document) -> dict[str, Any]:
+    """The details that a draft takes along. Those of one under way are fixed already."""
+    if document.is_issued or mail_progress(document) == Progress.UNDER_WAY:
+        return {}
+    return addressed(document, BillingDetails.of(document.company))
+
+
+def printout(document: Document) -> HttpResponse:
+    """The PDF as it would be sent now."""
+    with document.company.locale():
+        return pdf.response(sheet(document) | as_issued(document).get("letterhead", {}))
