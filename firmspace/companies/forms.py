@@ -6,10 +6,16 @@ from typing import Any
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import QuerySet
+from django.http import HttpRequest, QueryDict
 
 from firmspace.companies.access import MemberRequest
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import colleagues
+
+
+def submitted(request: HttpRequest) -> QueryDict | None:
+    """The data for a form, which stays unbound unless the page was posted."""
+    return request.POST if request.method == "POST" else None
 
 
 def choosable(model: Any, company: Company) -> QuerySet:

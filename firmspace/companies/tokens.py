@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
@@ -49,8 +50,9 @@ def issue(company: Company, user: User, name: str, scopes: Collection[str]) -> s
     """Returns the secret, which cannot be had again."""
     if not scopes:
         raise refusal("scopes", _("Choose what the token may do."), "required")
-    for scope in set(scopes) - SCOPES.keys():
-        raise refusal("scopes", _("There is no scope “%(name)s”."), "unknown_scope", name=scope)
+    if unknown := set(scopes) - SCOPES.keys():
+        message = _("There is no scope “%(name)s”.")
+        raise refusal("scopes", message, "unknown_scope", name=min(unknown))
     secret = f"fs_{secrets.token_urlsafe(32)}"
     token = Token(
         company=company,
@@ -65,6 +67,12 @@ def issue(company: Company, user: User, name: str, scopes: Collection[str]) -> s
     check_references([token])
     token.save()
     return secret
+
+
+def bearer_secret(request: HttpRequest) -> str:
+    """Empty if the request has none."""
+    scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 def authenticate(secret: str) -> Token | None:

@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from firmspace.companies.access import MemberRequest
-from firmspace.companies.forms import TouchedForm, choosable, show_refusal
+from firmspace.companies.forms import TouchedForm, choosable, show_refusal, submitted
 from firmspace.events.records import Records
 
 
@@ -28,9 +28,7 @@ class RecordForm(TouchedForm):
     def __init__(self, request: MemberRequest, *, listening: bool = True, **options: Any) -> None:
         """`listening` is false for a form that shares its page with the one that was sent."""
         self.request, self.actor = request, request.actor
-        super().__init__(
-            request.POST if listening and request.method == "POST" else None, **options
-        )
+        super().__init__(submitted(request) if listening else None, **options)
 
     def adapt_fields(self) -> None:
         for name, field in self.fields.items():

@@ -1,6 +1,5 @@
 """`POST /events`, for a token or for a source's Standard Webhooks signature."""
 
-import re
 from typing import Any
 
 from ninja import Status
@@ -12,6 +11,7 @@ from firmspace.companies.actor import Actor
 from firmspace.companies.api import ApiRequest, Problem, Routes
 from firmspace.companies.api.access import admit, count_request
 from firmspace.companies.api.bodies import check_size
+from firmspace.companies.ids import as_id
 from firmspace.companies.models import Role
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.secrets import reveal
@@ -47,9 +47,7 @@ def _signer(request: ApiRequest) -> Source:
         "The signature does not fit this source and body, "
         "or webhook-timestamp is more than five minutes off."
     )
-    refused, pk = Problem(401, message, code="bad_signature"), request.GET["source_id"]
-    if not re.fullmatch("[0-9]{1,18}", pk):
-        raise refused
+    refused, pk = Problem(401, message, code="bad_signature"), as_id(request.GET["source_id"])
     try:
         source = Source.across_companies.select_related("company").get(pk=pk)
         Webhook(reveal(source.secret)).verify(request.body, dict(request.headers), json_parse=False)

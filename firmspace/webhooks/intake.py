@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies import tracing
 from firmspace.companies.actor import Actor
-from firmspace.companies.validation import MAX_ID, conflict, refusal
+from firmspace.companies.ids import as_id
+from firmspace.companies.validation import conflict, refusal
 from firmspace.crm.describe import event_about
 from firmspace.crm.models import Deal
 from firmspace.events import catalogue
@@ -43,11 +44,11 @@ def receive(actor: Actor, foreign: CloudEvent, signed_as: str = "") -> bool:
 def _deal_of(actor: Actor, subject: str) -> Deal | None:
     if not subject.startswith("deal/"):
         return None
-    deals, name, deal = Deal.objects.of(actor.company), subject.removeprefix("deal/"), None
+    deals, name = Deal.objects.of(actor.company), subject.removeprefix("deal/")
     if name.startswith("external/"):
         deal = deals.exclude(external_id="").filter(external_id=name.partition("/")[2]).first()
-    elif name.isdecimal() and int(name) <= MAX_ID:
-        deal = deals.filter(pk=int(name)).first()
+    else:
+        deal = deals.filter(pk=as_id(name)).first()
     if deal is None:
         message = _("Your company has no deal “%(subject)s”.")
         raise refusal("subject", message, "unknown_deal", subject=subject)

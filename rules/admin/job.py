@@ -21,6 +21,7 @@ from rules.models import Job, Status
 class JobAdmin(ScopedAdmin):
     """Read-only: a job changes only by the engine's transitions."""
 
+    allowed = ()
     list_display = ["__str__", "rule", "about", "status", "due", "attempts"]
     list_filter = ["status", "rule", "error_class"]
     search_fields = ["rule__name", "event__data__deal__title", "event__trace_id"]
@@ -30,15 +31,6 @@ class JobAdmin(ScopedAdmin):
 
     def get_queryset(self, request: Any) -> QuerySet[Job]:
         return super().get_queryset(request).select_related("rule", "event")
-
-    def has_add_permission(self, request: Any) -> bool:
-        return False
-
-    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
-        return False
 
     @admin.display(description=_("about"))
     def about(self, job: Job) -> str:

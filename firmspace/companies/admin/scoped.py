@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django.contrib import admin
@@ -10,9 +9,9 @@ from django.http import HttpResponse
 
 from firmspace.companies.access import holds
 from firmspace.companies.forms import TouchedForm, choosable
+from firmspace.companies.ids import is_id
 from firmspace.companies.models import Role
 
-_ID = re.compile(r"[0-9]{1,18}")
 _KINDS = ("exact", "isnull", "gte", "lt")  # of the filters for choices, booleans and dates
 
 
@@ -28,13 +27,14 @@ class CompanyFilter(admin.RelatedFieldListFilter):
 class Autocomplete(AutocompleteSelect):
     def optgroups(self, name: str, value: Any, attrs: Any = None) -> Any:
         """Django would look up even a value that the form has just refused."""
-        return super().optgroups(name, [pk for pk in value if _ID.fullmatch(pk)], attrs)
+        return super().optgroups(name, [pk for pk in value if is_id(pk)], attrs)
 
 
 class ScopedAdmin(admin.ModelAdmin):
     """Lists, dropdowns, filters and searches that see only the request's company."""
 
     form: Any = TouchedForm
+    allowed: tuple[str, ...] = ("add", "change", "delete")  # besides looking
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
 
@@ -65,11 +65,11 @@ class ScopedAdmin(admin.ModelAdmin):
         if name not in self.list_filter:
             return False
         if kind == "id__exact":
-            return bool(_ID.fullmatch(value))
+            return is_id(value)
         return kind in (("isnull",) if self.opts.get_field(name).is_relation else _KINDS)
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
-        if not all(map(_ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+        if not all(map(is_id, request.POST.getlist(ACTION_CHECKBOX_NAME))):
             raise BadRequest("The selection is not a list of ids.")
         return super().changelist_view(request, extra_context)
 
@@ -83,13 +83,13 @@ class ScopedAdmin(admin.ModelAdmin):
         return holds(request, Role.ADMIN)
 
     def has_add_permission(self, request: Any) -> bool:
-        return holds(request, Role.ADMIN)
+        return "add" in self.allowed and holds(request, Role.ADMIN)
 
     def has_change_permission(self, request: Any, obj: Model | None = None) -> bool:
-        return holds(request, Role.ADMIN)
+        return "change" in self.allowed and holds(request, Role.ADMIN)
 
     def has_delete_permission(self, request: Any, obj: Model | None = None) -> bool:
-        return holds(request, Role.ADMIN)
+        return "delete" in self.allowed and holds(request, Role.ADMIN)
 
     def _keep_no_log(self, *args: Any, **kwargs: Any) -> Any:
         """Django's log knows no companies, and misses every write that is made elsewhere."""

@@ -24,8 +24,7 @@ class ApiRequest(HttpRequest):
 
 def admit(request: ApiRequest, scope: str, role: Role) -> None:
     """A token may do what both its scopes and its person's present role allow."""
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    token = tokens.authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+    token = tokens.authenticate(tokens.bearer_secret(request))
     if token is None:
         raise Problem(401, headers={"WWW-Authenticate": "Bearer"})
     count_request(f"token:{token.pk}")

@@ -20,16 +20,6 @@ from rules.authoring.proofreading import typos
 from rules.language.syntax import validate_message
 
 
-class FixedRowsAdmin(RecordsAdmin):
-    """Of rows that every company has from the start."""
-
-    def has_add_permission(self, request: Any) -> bool:
-        return False
-
-    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
-        return False
-
-
 class DetailsForm(RecordAdminForm):
     reminder_days = forms.CharField(
         label=_("Remind after (days)"),
@@ -52,7 +42,8 @@ class DetailsForm(RecordAdminForm):
 
 
 @admin.register(BillingDetails, site=site)
-class DetailsAdmin(FixedRowsAdmin):
+class DetailsAdmin(RecordsAdmin):
+    allowed = ("change",)  # every company has its rows from the start
     service = services.billing_details
     form = DetailsForm
     fields = ["address", "tax_number", "bank", "payment_term", "reminder_days"]
@@ -68,7 +59,8 @@ class DetailsAdmin(FixedRowsAdmin):
 
 
 @admin.register(NumberRange, site=site)
-class NumberRangeAdmin(FixedRowsAdmin):
+class NumberRangeAdmin(RecordsAdmin):
+    allowed = ("change",)  # every company has its rows from the start
     service = services.number_ranges
     fields = ["kind", "prefix", "next_number"]
     readonly_fields = ["kind"]

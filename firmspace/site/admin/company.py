@@ -56,6 +56,7 @@ class CompanyForm(TouchedForm):
 class CompanyAdmin(HistoryAdmin):
     """The settings of the request's own company. Its plan is the operator's to change."""
 
+    allowed = ("change",)
     form = CompanyForm
     readonly_fields = ["slug", "plan", "ai_daily_quota"]
     fields = [
@@ -76,9 +77,3 @@ class CompanyAdmin(HistoryAdmin):
     def save_model(self, request: Any, obj: Company, form: Any, change: bool) -> None:
         configure(request.actor, **form.values())
         obj.refresh_from_db()
-
-    def has_add_permission(self, request: Any) -> bool:
-        return False
-
-    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
-        return False

@@ -12,6 +12,7 @@ from firmspace.site.models import DailyRun
 
 @admin.register(DailyRun, site=site)
 class DailyRunAdmin(ScopedAdmin):
+    allowed = ()
     list_display = ["started_at", "outcome", "steps"]
     fields = ["started_at", "ended_at", "outcome", "steps"]
     ordering = ["-pk"]
@@ -28,11 +29,6 @@ class DailyRunAdmin(ScopedAdmin):
     @admin.display(description=_("steps"))
     def steps(self, run: DailyRun) -> str:
         return render_to_string("admin/daily_steps.html", {"steps": map(_in_words, run.results)})
-
-    def _read_only(self, request: Any, obj: Any = None) -> bool:
-        return False
-
-    has_add_permission = has_change_permission = has_delete_permission = _read_only
 
 
 def _in_words(result: dict[str, Any]) -> dict[str, Any]:

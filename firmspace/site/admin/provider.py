@@ -14,6 +14,7 @@ from firmspace.site.admin.connections import ConnectionAdmin
 class ProviderAdmin(ConnectionAdmin):
     """There is nothing to edit. The test ends the wait after a wrong key or an empty account."""
 
+    allowed = ()
     service = providers
     change_form_template = "admin/connections/provider.html"
     fields = ["health"]
@@ -26,8 +27,3 @@ class ProviderAdmin(ConnectionAdmin):
         context["quota"] = quota.today(request.company)
         context["limit_for_rules"] = quota.limit_for_rules(request.company)
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def _never(self, request: Any, obj: Any = None) -> bool:
-        return False
-
-    has_add_permission = has_change_permission = has_delete_permission = _never

@@ -7,7 +7,6 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.management import CommandError
 from django.db import DatabaseError
 from redis import Redis, RedisError
 
@@ -16,8 +15,7 @@ from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Dependency
 from firmspace.outbound.secrets import reveal
 from firmspace.site import heartbeats
-from firmspace.site.backups.schema import NewerSchema
-from firmspace.site.management.base import require_schema
+from firmspace.site.backups.schema import NewerSchema, Schema
 from rules.models import Mode, Rule
 
 LEAST_FREE_MB = 200
@@ -32,12 +30,11 @@ class Finding:
 
 def database() -> Iterator[Finding]:
     try:
-        require_schema()
+        if not Schema.of_database().is_current:
+            remedy = "Run `firmspace setup`, or after an upgrade `firmspace migrate`."
+            yield Finding("The database is empty or out of date.", remedy)
     except NewerSchema as error:
         yield Finding(str(error), "Or restore an older backup into an empty database.")
-    except CommandError:
-        remedy = "Run `firmspace setup`, or after an upgrade `firmspace migrate`."
-        yield Finding("The database is empty or out of date.", remedy)
     except DatabaseError as error:
         message = f"The database cannot be used: {' '.join(str(error).split())}"
         yield Finding(message, "Start it, or correct DATABASE_URL or FIRMSPACE_DATA_DIR.")

@@ -28,8 +28,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    secret = secret.strip() if scheme.lower() == "bearer" else ""
+    secret = tokens.bearer_secret(request)
     if settings.METRICS_TOKEN and constant_time_compare(secret, settings.METRICS_TOKEN):
         companies = Company.objects.all()
     elif (token := tokens.authenticate(secret)) is None:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from firmspace.assistant import chat, quota
 from firmspace.assistant.refusals import Refused
 from firmspace.companies.access import MemberRequest, requires
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import Role
 
 NEWEST = "/assistant/#newest"
@@ -27,7 +28,7 @@ class QuestionForm(forms.Form):
 
 @requires(Role.MEMBER)
 def page(request: MemberRequest) -> HttpResponse:
-    form = QuestionForm(request.POST if request.method == "POST" else None)
+    form = QuestionForm(submitted(request))
     if form.is_valid():
         try:
             chat.ask(request.actor, **form.cleaned_data)

@@ -8,6 +8,7 @@ from firmspace.billing.models import Document, Payment
 from firmspace.billing.services import documents, payments
 from firmspace.billing.widgets import LinesInput
 from firmspace.companies.access import MemberRequest
+from firmspace.companies.ids import as_id
 from firmspace.crm.models import Deal
 from firmspace.events.forms import RecordForm
 from firmspace.site.pages.forms import ContactPicker, contact_choices
@@ -75,9 +76,3 @@ class PaymentForm(RecordForm):
         )
         self.data = {**self.request.POST.dict(), "balance": balance}
         return False
-
-
-def as_id(value: object) -> int:
-    """0, which no row has, for whatever is not an id."""
-    text = str(value)
-    return int(text) if text.isdecimal() and len(text) <= 18 else 0

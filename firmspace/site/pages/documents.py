@@ -14,12 +14,13 @@ from firmspace.billing.services import documents, payments
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
 from firmspace.billing.services.issuing import as_issued, printout
 from firmspace.companies.access import MemberRequest, requires
+from firmspace.companies.ids import as_id
 from firmspace.companies.models import Role
 from firmspace.companies.search import matching
 from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
 from firmspace.site.pages.browsing import page_of
-from firmspace.site.pages.document_forms import DocumentForm, PaymentForm, RegistrationForm, as_id
+from firmspace.site.pages.document_forms import DocumentForm, PaymentForm, RegistrationForm
 from rules.models import Job
 
 ACTS: dict[str, Callable[..., object]] = {
@@ -131,8 +132,6 @@ def act(request: MemberRequest, pk: int) -> HttpResponse:
     except ValidationError as refused:
         messages.error(request, " ".join(refused.messages))
         return redirect(document)
-    except Document.DoesNotExist as deleted_meanwhile:
-        raise Http404 from deleted_meanwhile
     return redirect("documents" if name == "delete" else document)
 
 

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.access import MemberRequest
+from firmspace.companies.ids import as_id
 from firmspace.companies.models import Company
 from firmspace.companies.search import matching
 from firmspace.crm import services
@@ -18,10 +19,7 @@ CONTACT_SEARCH = ("name", "organisation", "email", "phone")
 def contact_choices(company: Company, search: str, chosen: object) -> list[tuple[Any, str]]:
     """A dropdown cannot hold every contact: the chosen one, then the newest that match."""
     contacts = Contact.objects.of(company)
-    try:
-        kept = list(contacts.filter(pk=int(str(chosen))))
-    except ValueError:
-        kept = []
+    kept = contacts.filter(pk=as_id(chosen))
     found = matching(contacts, search, *CONTACT_SEARCH).order_by("-pk")[:CONTACTS_OFFERED]
     names = {c.pk: " · ".join(filter(None, [c.name, c.organisation])) for c in [*kept, *found]}
     return [("", str(_("No customer"))), *names.items()]

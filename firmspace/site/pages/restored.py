@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from firmspace.billing.models import NumberRange
 from firmspace.billing.services import number_ranges
 from firmspace.companies.access import MemberRequest, holds, requires
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import Role
-from firmspace.site.people.forms import submitted
 
 
 class NumbersForm(forms.Form):

@@ -3,17 +3,12 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth import forms as auth_forms
-from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies import tokens
 from firmspace.companies.models import Member, Role, User
 from firmspace.companies.team import colleagues
 from firmspace.outbound import system_mail
-
-
-def submitted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
 
 
 def _colleague_field(member: Member, **options: Any) -> forms.ModelChoiceField:

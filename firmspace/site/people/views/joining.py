@@ -7,10 +7,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from firmspace.companies.access import work_in
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import User
 from firmspace.events.forms import refusals_shown_in
 from firmspace.site.people import invitations
-from firmspace.site.people.forms import JoinForm, submitted
+from firmspace.site.people.forms import JoinForm
 
 
 @never_cache

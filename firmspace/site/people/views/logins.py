@@ -11,9 +11,10 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.companies.forms import submitted
 from firmspace.outbound import system_mail
 from firmspace.site.people import resets
-from firmspace.site.people.forms import LoginForm, ResetForm, submitted
+from firmspace.site.people.forms import LoginForm, ResetForm
 
 
 class Login(auth_views.LoginView):

@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires, work_in
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import Role
 from firmspace.events.forms import refusals_shown_in
-from firmspace.site.people.forms import ProfileForm, submitted
+from firmspace.site.people.forms import ProfileForm
 from firmspace.site.people.members import members
 
 

@@ -7,11 +7,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import Invitation, Member, Role
 from firmspace.events.forms import refusals_shown_in
 from firmspace.outbound import system_mail
 from firmspace.site.people import invitations, members
-from firmspace.site.people.forms import InviteForm, SuccessorForm, submitted
+from firmspace.site.people.forms import InviteForm, SuccessorForm
 from firmspace.site.people.handover import work_of
 
 

@@ -7,9 +7,10 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies import tokens
 from firmspace.companies.access import MemberRequest, requires
+from firmspace.companies.forms import submitted
 from firmspace.companies.models import Role, Token
 from firmspace.events.forms import refusals_shown_in
-from firmspace.site.people.forms import TokenForm, submitted
+from firmspace.site.people.forms import TokenForm
 
 
 @never_cache
