@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 from functools import partial
 
-from django.contrib.admin.models import LogEntry
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import connection, transaction
 from django.db.models import Q
@@ -22,7 +21,6 @@ from firmspace.crm.services import contacts
 from firmspace.site.models import Erasure
 from firmspace.site.privacy.scrubbing import scrub_everywhere
 from firmspace.site.privacy.subject import Subject
-from firmspace.site.privacy.wording import ERASED
 from rules.engine import attempts, by_hand
 from rules.models import Attempt, Review, Status
 
@@ -69,9 +67,6 @@ def _drop_the_unsearchable(subject: Subject) -> None:
     subject.rows(Receipt).update(sealed_reply=b"")
     for upload in subject.rows(Upload):
         transaction.on_commit(partial(uploads.discard, upload))
-    for kind, ids in subject.records.items():
-        entries = LogEntry.objects.filter(content_type__model=kind, object_id__in=map(str, ids))
-        entries.update(object_repr=ERASED)
 
 
 def _empty_the_write_ahead_log() -> None:

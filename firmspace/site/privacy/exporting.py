@@ -11,10 +11,11 @@ from firmspace.billing.models import Payment
 from firmspace.site.privacy.places import PLACES
 from firmspace.site.privacy.subject import Subject
 
-_STAFF = {"owner"}
+_STAFF = {"owner"}  # keys in an event's data that describe one of us, and not the contact
 
 
 def export(subject: Subject) -> HttpResponse:
+    # An incident is left out, since its message may quote any of the people that it concerns.
     found = [place.rows_about(subject) for place in PLACES if place.label != "rules.Incident"]
     found.append(subject.rows(Payment).filter(document__in=subject.records["document"]))
     sections = [

@@ -1,4 +1,4 @@
-"""Every model that holds text, and what erasing does there. A test keeps the lists complete."""
+"""Where text about a person can be, and what erasing does there. A test keeps it complete."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -91,40 +91,3 @@ PLACES = [
     Place("events.Change", "before after", their=_changes),
     Place("events.Event", "data", their=lambda s: Q(pk__in=s.events.values("pk"))),
 ]
-
-# These cannot be searched by company, so `erasing` drops what they hold.
-DROPPED = {"crm.Upload", "companies.Receipt", "admin.LogEntry"}
-
-# The remaining text fields of the places: codes, digests and the company's own words.
-HARMLESS_FIELDS = {
-    "crm.Notification": "link mail_claim",
-    "mail.MailRequest": "key purpose",
-    "mail.Cursor": "account",
-    "billing.Document": "number",
-    "journal.Line": "code rule_name",
-    "rules.Attempt": "worker code action token topic",
-    "rules.Review": "action fingerprint grounds",
-    "rules.Consultation": "model",
-    "rules.Incident": "cause code",
-    "rules.Rule": "trigger trigger_params delay action",
-    "assistant.Turn": "model",
-    "companies.Variable": "name",
-    "companies.Constant": "name",
-    "outbound.Dependency": "kind name code",
-    "events.Change": "record_type trace_id",
-    "events.Event": "type subject_type trace_id",
-}
-
-HARMLESS = {
-    # Codes and ids
-    *("rules.Job", "rules.Use", "rules.Timer"),
-    # The company's settings
-    *("companies.Company", "crm.CustomField", "crm.Pipeline", "crm.Stage", "mail.Mailbox"),
-    *("billing.BillingDetails", "billing.NumberRange", "billing.ReminderText", "webhooks.Endpoint"),
-    "webhooks.Source",
-    # Its staff, and their logins
-    *("companies.User", "companies.Invitation", "companies.Token", "sessions.Session"),
-    *("axes.AccessAttempt", "axes.AccessLog", "axes.AccessFailureLog"),
-    # Django's own
-    *("auth.Permission", "auth.Group", "contenttypes.ContentType"),
-}

@@ -30,10 +30,8 @@ class Subject:
         if not self.versions:
             raise Contact.DoesNotExist
         self.records = {"contact": {pk}}  # ids, by record type
-        for model in (Deal, Document, RecurringInvoice):
+        for model in (Deal, Document, RecurringInvoice, Note, Message):
             self._collect(model, "contact_id", {pk})
-        for part in (Note, Message):
-            self._collect(part, "contact_id", {pk})
         for activity in (Note, Task):
             self._collect(activity, "deal_id", self.records["deal"])
 

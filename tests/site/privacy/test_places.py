@@ -1,9 +1,47 @@
 from django.apps import apps
 from django.db import models
 
-from firmspace.site.privacy.places import DROPPED, HARMLESS, HARMLESS_FIELDS, PLACES
+from firmspace.site.privacy.places import PLACES
 
 TEXTS = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
+
+# These cannot be searched by company, so `erasing` drops what they hold.
+DROPPED = {"crm.Upload", "companies.Receipt"}
+
+# The remaining text fields of the places: codes, digests and the company's own words.
+HARMLESS_FIELDS = {
+    "crm.Notification": "link mail_claim",
+    "mail.MailRequest": "key purpose",
+    "mail.Cursor": "account",
+    "billing.Document": "number",
+    "journal.Line": "code rule_name",
+    "rules.Attempt": "worker code action token topic",
+    "rules.Review": "action fingerprint grounds",
+    "rules.Consultation": "model",
+    "rules.Incident": "cause code",
+    "rules.Rule": "trigger trigger_params delay action",
+    "assistant.Turn": "model",
+    "companies.Variable": "name",
+    "companies.Constant": "name",
+    "outbound.Dependency": "kind name code",
+    "events.Change": "record_type trace_id",
+    "events.Event": "type subject_type trace_id",
+}
+
+HARMLESS = {
+    # Codes and ids
+    *("rules.Job", "rules.Use", "rules.Timer"),
+    # The company's settings
+    *("companies.Company", "crm.CustomField", "crm.Pipeline", "crm.Stage", "mail.Mailbox"),
+    *("billing.BillingDetails", "billing.NumberRange", "billing.ReminderText", "webhooks.Endpoint"),
+    "webhooks.Source",
+    # Its staff, and their logins
+    *("companies.User", "companies.Invitation", "companies.Token", "sessions.Session"),
+    *("axes.AccessAttempt", "axes.AccessLog", "axes.AccessFailureLog"),
+    # Django's own; our admin keeps no log
+    "admin.LogEntry",
+    *("auth.Permission", "auth.Group", "contenttypes.ContentType"),
+}
 
 
 def test_every_text_field_is_scrubbed_or_declared_harmless():
@@ -16,4 +54,4 @@ def test_every_text_field_is_scrubbed_or_declared_harmless():
         if isinstance(field, TEXTS) and not field.choices
         if field.name not in scrubbed.get(label, []) + HARMLESS_FIELDS.get(label, "").split()
     ]
-    assert not forgotten, "Say in firmspace/site/privacy/places.py what erasing does to these."
+    assert not forgotten, "Add these to firmspace/site/privacy/places.py, or above if harmless."
