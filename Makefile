@@ -7,13 +7,14 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -r
 MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header
 
-.PHONY: help demo test check wheel-check bench messages requirements
+.PHONY: help demo test check wheel-check keep-release bench messages requirements
 
 help:
 	@echo "make demo          serve a sample company (PORT=8000)"
 	@echo "make test          run the tests on SQLite, then on PostgreSQL (ARGS=tests/rules)"
 	@echo "make check         check style, types, imports and migrations"
 	@echo "make wheel-check   install from a wheel and from git, and try the demo"
+	@echo "make keep-release  store this version's data and API, which later ones must honour"
 	@echo "make bench         measure speed and memory (ARGS=draining); needs PostgreSQL, Redis"
 	@echo "make messages      extract and compile the translations; needs gettext"
 	@echo "make requirements  pin the dependencies anew (ARGS=--upgrade); needs uv"
@@ -34,6 +35,9 @@ check: $(VENV)/has-requirements-dev
 
 wheel-check: | $(BIN)/pip
 	$(BIN)/python .ci/wheel_check.py
+
+keep-release: $(VENV)/has-requirements-dev
+	$(BIN)/pytest -q tests/releases/keep.py
 
 bench: $(VENV)/has-requirements-dev $(VENV)/has-requirements-bench
 	$(BIN)/python -m benchmarks $(ARGS)
