@@ -63,7 +63,7 @@ def pick_shares(shares: Mapping[int, int], now: datetime) -> list[Job]:
     return [jobs[pk] for pk in job_ids]
 
 
-def _local_jobs(company: int | OuterRef, now: datetime) -> QuerySet[Job]:
+def _local_jobs(company: Any, now: datetime) -> QuerySet[Job]:
     return due_jobs(now).filter(IN_HOUSE, company=company)
 
 
@@ -81,6 +81,5 @@ class _List(Subquery):
     output_field = JSONField()
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(
-            compiler, connection, "(SELECT json_group_array(id) FROM (%(subquery)s))"
-        )
+        self.template = "(SELECT json_group_array(id) FROM (%(subquery)s))"
+        return self.as_sql(compiler, connection)

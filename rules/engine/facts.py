@@ -38,11 +38,11 @@ SUBJECTS: dict[str, Any] = {
 def attach_rules(jobs: Sequence[Job]) -> None:
     """Give each job its rule and company as they are now."""
     followers = Rule.across_companies.filter(follows=OuterRef("pk")).exclude(mode=Mode.OFF)
-    rows: Any = Rule.across_companies.annotate(followed=Exists(followers))
+    rows: Any = Rule.across_companies.all()
     rule_ids = {job.rule_id for job in jobs}
     # A join spares a query, but builds the company anew for each of its rules.
     with_company = rows.select_related if len(rule_ids) <= _FEW_RULES else rows.prefetch_related
-    rules = with_company("company").in_bulk(rule_ids)
+    rules = with_company("company").annotate(followed=Exists(followers)).in_bulk(rule_ids)
     for job in jobs:
         job.rule = rules[job.rule_id]
         job.company = job.rule.company
