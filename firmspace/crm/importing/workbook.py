@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from string import digits
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
@@ -87,7 +87,8 @@ class _Book:
             with archive.open(part.PartName.removeprefix("/")) as xml:
                 texts.load(xml)
         if ARC_STYLE in reader.valid_files:
-            styles = Stylesheet.from_tree(fromstring(archive.read(ARC_STYLE)))
+            tree: Any = fromstring(archive.read(ARC_STYLE))
+            styles = Stylesheet.from_tree(tree)
         self._cells = CellReader(texts, styles, reader.wb.epoch)
 
     def rows(self, title: str) -> Iterator[list[str]]:
