@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.forms import refusals_shown_in
 from rules.engine.transitions import STUCK
@@ -18,7 +19,7 @@ from rules.inbox import banners, items
 from rules.inbox.advice import advice_for
 from rules.inbox.outages import outages_of
 from rules.models import Attempt, Incident, Intervention, Status
-from rules.views.inbox import page_of
+from rules.views.inbox import PAGE_SIZE
 from rules.views.incident_forms import DecisionForm
 
 
@@ -64,4 +65,5 @@ def _jobs(request: MemberRequest, incident: Incident) -> dict[str, Any]:
         Prefetch("tries", Attempt.objects.of(company).defer("proposal")),
         Prefetch("interventions", Intervention.objects.of(company).select_related("user")),
     )
-    return {"stuck": stuck, "page": page_of(request, jobs.order_by("-is_stuck", "pk"))}
+    page = page_of(request, jobs.order_by("-is_stuck", "pk"), size=PAGE_SIZE)
+    return {"stuck": stuck, "page": page}

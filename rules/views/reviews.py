@@ -20,6 +20,7 @@ from firmspace.companies import formats
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company, Role
+from firmspace.companies.paging import page_of
 from rules.actions import ALL_ACTIONS
 from rules.actions.verdicts import Proposal
 from rules.engine.recheck import CHUNK, recheck
@@ -27,7 +28,7 @@ from rules.inbox import items, reviews
 from rules.inbox.differences import as_json, differences
 from rules.language.placeholders import PLACEHOLDERS, Placeholder
 from rules.models import Intervention, Review, Rule
-from rules.views.inbox import page_of
+from rules.views.inbox import PAGE_SIZE
 from rules.views.review_forms import ACTS, AnswerForm
 
 _JOINED = ("job__rule", "job__event", "owner", "decided_by", "earlier")
@@ -97,11 +98,11 @@ def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, obj
 @requires(Role.MEMBER)
 def group(request: MemberRequest, rule_id: int, reason: str) -> HttpResponse:
     held = _held(request, rule_id, reason)
-    if _recheck(request, list(page_of(request, held))):
+    if _recheck(request, list(page_of(request, held, size=PAGE_SIZE))):
         recheck(held.select_related(None))  # where one is moot, those on later pages may be too
         messages.info(request, _("Some approvals were withdrawn, because things have changed."))
     newest = held.aggregate(pk=Max("pk"))["pk"]
-    page = page_of(request, held.filter(pk__lte=newest or 0))
+    page = page_of(request, held.filter(pk__lte=newest or 0), size=PAGE_SIZE)
     if not page:
         return redirect("inbox")
     context = {

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Company, Role
+from firmspace.companies.paging import page_of
 from firmspace.companies.validation import MAX_ID
 from firmspace.crm.models import Deal
 from rules.engine.transitions import rows_of
@@ -23,7 +23,6 @@ from rules.foresight.predictions import Fate
 from rules.inbox import steering
 from rules.models import Job, Rule
 
-PAGE_SIZE = 50
 SEARCHED = 1000  # to filter by outcome, each job has to be judged
 
 _SPANS = [
@@ -65,7 +64,7 @@ def upcoming(request: MemberRequest) -> HttpResponse:
     if fate := wanted["verdict"]:
         entries = [entry for entry in forecast[:SEARCHED] if entry.prediction.verdict == fate]
         forecast.is_partial |= len(forecast) > SEARCHED
-    page = Paginator(entries, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, entries)
     deals = Deal.objects.of(company).filter(pk__in={entry.job.deal_id for entry in page})
     context = {
         "form": form,

@@ -1,9 +1,9 @@
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.crm.models import Deal
 from rules.foresight import why_not as asking
 from rules.models import Rule
@@ -15,7 +15,7 @@ RULES_A_PAGE = 20
 def why_not(request: MemberRequest, pk: int) -> HttpResponse:
     deal = get_object_or_404(Deal.objects.of(request.company).select_related("company"), pk=pk)
     rules = Rule.listed(request.company).select_related("follows").order_by("name", "pk")
-    page = Paginator(rules, RULES_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, rules, size=RULES_A_PAGE)
     accounts = asking.why_not(deal, list(page))
     context = {"deal": deal, "page": page, "accounts": accounts, "events": asking.EVENTS}
     return render(request, "foresight/why_not.html", context)

@@ -10,12 +10,12 @@ from django.utils.translation import get_language
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.outbound.models import Dependency
 from firmspace.site.models import Alert
 from firmspace.site.monitoring import audit, charts, traces, verdict
 from firmspace.site.monitoring.figures import DAYS, ENDINGS, Figures
 from firmspace.site.monitoring.runbooks import RUNBOOKS
-from firmspace.site.pages.browsing import page_of
 
 
 @requires(Role.ADMIN)

@@ -12,9 +12,10 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.companies.search import matching
 from firmspace.crm.models import Deal, Pipeline, Stage
-from firmspace.site.pages.browsing import back, page_of
+from firmspace.site.pages.browsing import back
 from firmspace.site.pages.forms import MoveForm
 
 CARDS_A_COLUMN = 30

@@ -4,9 +4,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.companies.search import matching
 from firmspace.crm.models import Contact
-from firmspace.site.pages.browsing import page_of
 from firmspace.site.pages.forms import CONTACT_SEARCH, ContactForm, NoteForm, contact_choices
 
 

@@ -4,8 +4,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.crm.models import Deal
-from firmspace.site.pages.browsing import page_of
 from firmspace.site.pages.forms import DealForm, NewTaskForm, NoteForm
 from rules.views.jobs import jobs_of
 

@@ -16,10 +16,10 @@ from firmspace.billing.services.issuing import as_issued, printout
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.ids import as_id
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.companies.search import matching
 from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
-from firmspace.site.pages.browsing import page_of
 from firmspace.site.pages.document_forms import DocumentForm, PaymentForm, RegistrationForm
 from rules.models import Job
 

@@ -4,12 +4,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.companies.spreadsheets import csv_download
 from firmspace.crm.importing import uploads
 from firmspace.crm.importing.export import export_rows
 from firmspace.crm.importing.headings import FIELDS
 from firmspace.crm.models import Upload
-from firmspace.site.pages.browsing import page_of
 from firmspace.site.pages.import_forms import MappingForm, UploadForm
 from firmspace.site.upload_permits import permitted_address
 

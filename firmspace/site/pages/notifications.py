@@ -5,9 +5,10 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
-from firmspace.site.pages.browsing import back, page_of
+from firmspace.site.pages.browsing import back
 
 READ_AT_ONCE = 500  # a transaction
 

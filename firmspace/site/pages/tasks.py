@@ -7,9 +7,10 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
+from firmspace.companies.paging import page_of
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
-from firmspace.site.pages.browsing import back, page_of
+from firmspace.site.pages.browsing import back
 from firmspace.site.pages.forms import NewTaskForm, TaskForm
 
 
