@@ -99,8 +99,7 @@ def _try_on(deal: Deal, rule: Rule, result: Preview) -> None:
             result.plan = action.plan(verdict)
         else:
             result.warnings.append(verdict.message)
-        # The plan is one line, and may cut the text short or leave it out.
-        if action.message_label and (text := situation.text()) not in result.plan:
-            result.text = text
+        if action.message_label:
+            result.text = situation.text()
     except TextFailed as error:
         result.errors.append(str(error))

@@ -1,6 +1,7 @@
 import pytest
 from django.urls import reverse
 
+from firmspace.companies.configuration import configure
 from firmspace.crm.services import constants, stages
 from rules.actions import ACTIONS
 from rules.models import Rule
@@ -75,6 +76,14 @@ def test_the_preview_uses_the_rules_stage_and_escapes(boss, firm):
     page = preview(boss, stage=firm.offer.pk, message="{{ deal.title }} in {{ stage.name }}")
     assert "Create the task “&lt;b&gt;Roof&lt;/b&gt; in Offer” for acme owner." in page
     assert firm.tasks() == []
+
+
+def test_the_preview_repeats_only_a_text_that_the_plan_does_not_show(boss, firm):
+    configure(firm.actor, language="de")
+    firm.deal(amount="1200")
+    page = preview(boss, message="{{ deal.amount | money }}")
+    assert page.count("1.200,00") == 1
+    assert "<blockquote>One\nTwo</blockquote>" in preview(boss, action="notify", message="One\nTwo")
 
 
 @pytest.mark.parametrize("action", ACTIONS)
