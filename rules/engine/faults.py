@@ -23,7 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def is_database_trouble(error: Exception) -> bool:
+def is_database_trouble(error: BaseException) -> bool:
     """The database is away, busy or full. No job is to blame, so none should fail for it."""
     if isinstance(cause := error.__cause__, sqlite3.OperationalError):
         return getattr(cause, "sqlite_errorcode", None) != sqlite3.SQLITE_ERROR
@@ -68,11 +68,15 @@ def ids_of(job: Job) -> dict[str, object]:
 
 
 def log_fault(what: str, error: BaseException, job: Job | None = None) -> None:
-    """Logs where it happened but not the exception's text, which may quote a customer's."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error(
-        "%s: %s\n%s", what, type(error).__name__, frames, extra=ids_of(job) if job else None
-    )
+    """A bug is logged with its place but not its text, which may quote a customer's.
+
+    Trouble with the database is no bug, so there the cause matters and the place does not.
+    """
+    if is_database_trouble(error):
+        cause = "The database cannot be used: " + str(error).partition("\n")[0]
+    else:
+        cause = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
+    logger.error("%s: %s", what, cause, extra=ids_of(job) if job else None)
 
 
 def outcome_of(error: Exception) -> Outcome:

@@ -202,6 +202,16 @@ def test_a_deal_is_won_whatever_its_rules_do(firm, notes_meet):
     assert firm.journal() == [("error", "no_contact"), ("error", "internal_error"), ("ok", "")]
 
 
+def test_database_trouble_is_logged_as_one_line_with_its_cause(firm, notes_meet, caplog):
+    notes_meet(a_busy_database)
+    firm.rule(delay="now", action="add_note")
+    firm.deal(stage=firm.offer)
+
+    (line,) = "\n".join(caplog.messages).splitlines()
+    assert "The database cannot be used" in line
+    assert line.endswith(("database is locked", "statement timeout"))
+
+
 def test_database_trouble_fails_neither_the_save_nor_a_job(firm, notes_meet, monkeypatch):
     notes_meet(a_busy_database)
     firm.rule(delay="now", action="add_note")
