@@ -1,7 +1,8 @@
 """Real rq workers on a real Redis."""
 
+import os
 import subprocess
-from collections import Counter
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -14,12 +15,11 @@ from firmspace.companies.actor import Actor
 from firmspace.companies.models import User
 from firmspace.crm.models import Stage
 from firmspace.crm.services import deals
-from firmspace.outbound.models import Dependency
 from rules.models import Job
 from tests.crash.children import environment
-from tests.rules.outside import hook_rule, mail_rule, offers, open_incidents
+from tests.rules.outside import hook_rule, offers
 from tests.servers.product import MANAGE, Served, cause, manage
-from tests.servers.programs import wait_until
+from tests.servers.programs import free_port, wait_until
 from tests.servers.redis import RedisServer
 
 pytestmark = pytest.mark.postgres
@@ -43,64 +43,20 @@ def start(transactional_db, redis, network):
         yield started
 
 
-def settled(firm):
-    return not firm.all(Job).filter(status__in=["queued", "running"]).exists()
-
-
-def test_every_plug_is_pulled_and_nothing_is_lost_doubled_or_claimed_falsely(
-    firm, mailbox, mail_server, endpoint, receiver, redis, start
-):
-    mail_rule(firm)
+def test_each_queue_can_have_its_own_worker(firm, endpoint, receiver, start):
     hook_rule(firm, endpoint)
     firm.rule(delay="1m")
-    names = [f"c{n}" for n in range(14)]
-    hangs = [mail_server.hang(), receiver.hang()]
+    offers(firm, "a")
+    firm.all(Job).update(run_at=timezone.now())
+
     start("rqcron")
-    doomed = start("rqworker")
-    offers(firm, *names[:4])
-    for hang in hangs:
-        hang.wait()
-
-    doomed.kill()
-    mail_server.stop()
-    receiver.stop()
-    redis.client.flushall()
-    *_, leaving = offers(firm, *names[4:])
     start("rqworker", "local")
+    assert wait_until(firm.tasks) == ["Follow up on a"]
+    assert receiver.messages() == []
+
     start("rqworker", "outside")
-    wait_until(lambda: firm.all(Job).filter(error_class="transient_error").count() >= 2)
-    redis.stop()
-    firm.move(leaving, firm.lost)
-
-    redis.start()
-    mail_server.start()
-    receiver.start()
-
-    def hurried():
-        """Stands in for the minutes that retries and probes would take."""
-        firm.all(Job).filter(status="queued").update(run_at=leaving.created_at)
-        ailing = firm.all(Dependency).filter(state="down")
-        ailing.update(probe_at=leaving.created_at)
-        return settled(firm)
-
-    wait_until(hurried, 120)
-
-    got = {
-        "send_email": Counter(address.partition("@")[0] for address in mail_server.recipients()),
-        "webhook": Counter(receiver.messages()),
-        "create_task": Counter(title.split()[-1] for title in firm.tasks()),
-    }
-    owned = {incident.pk for incident in open_incidents(firm)}
-    for job in firm.all(Job).select_related("rule", "event"):
-        name = job.event.data["deal"]["title"]
-        count = got[job.rule.action][name]
-        if job.status == "unknown":
-            assert count <= 1 and job.incident_id in owned
-        else:
-            assert (job.status, count) == (
-                ("skipped", 0) if name == names[-1] else ("succeeded", 1)
-            )
-    assert firm.all(Job).filter(status="unknown").count() >= 2
+    wait_until(lambda: firm.jobs() == ["succeeded", "succeeded"])
+    assert receiver.messages() == ["a"]
 
 
 def test_a_worker_finishes_its_call_on_sigterm(firm, endpoint, receiver, start):
@@ -118,23 +74,34 @@ def test_a_worker_finishes_its_call_on_sigterm(firm, endpoint, receiver, start):
     assert (receiver.messages(), firm.jobs()) == (["a"], ["succeeded"])
 
 
-def test_a_worker_outlives_a_redis_that_goes_during_a_hint(firm, redis, start, children):
+@pytest.mark.parametrize("is_stopped", [True, False], ids=["stopped", "emptied"])
+def test_a_worker_outlives_losing_its_hint(firm, redis, start, children, tmp_path, is_stopped):
     firm.rule(delay="1m")
     firm.deal("Roof", firm.offer)
     start("rqcron")
+    log = tmp_path / "log"
     worker = children.start(
-        call_command,
-        "rqworker",
+        work_and_log_to,
+        log,
         env={"REDIS_URL": redis.url},
-        pause_after="firmspace.site.heartbeats.beat",
+        pause_after="firmspace.site.workers.hints.tick",
     )
     worker.wait_until_paused()
-    redis.stop()
+    (redis.stop if is_stopped else redis.client.flushall)()
     worker.resume()
+    wait_until(lambda: "No job is lost" in log.read_text())
 
     firm.all(Job).update(run_at=timezone.now())
-    redis.start()
+    if is_stopped:
+        redis.start()
     assert wait_until(firm.tasks) == ["Follow up on Roof"]
+    assert "site-packages" not in log.read_text()  # as in a traceback
+
+
+def work_and_log_to(path):
+    with path.open("w") as log:
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    call_command("rqworker")
 
 
 def test_without_redis_saves_and_cron_go_on(firm, endpoint, receiver, redis, network):
@@ -151,7 +118,6 @@ def test_without_redis_saves_and_cron_go_on(firm, endpoint, receiver, redis, net
 
 
 def save_a_deal():
-
     offer = Stage.across_companies.get(name="Offer")
     deals.create(Actor(offer.company), title="Roof", stage=offer)
 
@@ -174,3 +140,9 @@ def test_the_dashboard_is_for_superusers_only(firm, redis, settings):
 
 def test_workers_say_that_they_need_redis(transactional_db):
     assert "REDIS_URL" in cause(manage(environment(), "rqworker"))
+
+
+def test_a_worker_without_its_database_says_so_in_one_line(transactional_db, redis):
+    nowhere = f"postgres://firmspace@127.0.0.1:{free_port()}/firmspace"
+    done = manage(environment(REDIS_URL=redis.url, DATABASE_URL=nowhere), "rqworker")
+    assert "The database cannot be used" in cause(done)

@@ -1,11 +1,30 @@
+import logging
 from typing import Any, ClassVar
 
 from django.db import close_old_connections
+from redis import RedisError
 from rq import Queue, SimpleWorker
+from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.job import Job
 
 from rules.engine.callers import Callers
 from rules.engine.faults import log_fault
+
+logger = logging.getLogger(__name__)
+
+LOST_HINT = (RedisError, InvalidJobOperation, NoSuchJobError)
+
+
+def _is_a_bug(error: BaseException | None) -> bool:
+    """If Redis has only gone or been emptied, this says so in one line."""
+    if isinstance(error, LOST_HINT):
+        logger.warning("Redis is away or was emptied (%s). No job is lost.", type(error).__name__)
+        return False
+    return True
+
+
+# rq logs a traceback for whatever ends its loop.
+logging.getLogger("rq.worker").addFilter(lambda line: _is_a_bug(line.exc_info and line.exc_info[1]))
 
 
 class Worker(SimpleWorker):
@@ -43,4 +62,5 @@ class Worker(SimpleWorker):
         super().execute_job(job, queue)
 
     def handle_exception(self, job: Job, *exc_info: Any) -> None:
-        log_fault(f"The hint {job.func_name} failed", exc_info[1])
+        if _is_a_bug(exc_info[1]):
+            log_fault(f"The hint {job.func_name} failed", exc_info[1])

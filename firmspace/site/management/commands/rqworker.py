@@ -7,7 +7,7 @@ from redis import RedisError
 from rq.exceptions import StopRequested
 
 from firmspace.site.housekeeping import housekeeping
-from firmspace.site.management.base import require_redis, require_schema
+from firmspace.site.management.base import database_errors_explained, require_redis, require_schema
 from firmspace.site.workers.hints import LOCAL, OUTSIDE
 from firmspace.site.workers.worker import Worker
 
@@ -17,7 +17,8 @@ class Command(rqworker.Command):
 
     def handle(self, *queues: str, **options: Any) -> None:
         require_redis()
-        require_schema()
+        with database_errors_explained():
+            require_schema()
         if options["verbosity"] == 1:
             options["verbosity"] = 0  # rq would log every tick
         # `outside` first: its hints only start threads, and so take no time.
