@@ -7,12 +7,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -r
 MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header
 
-.PHONY: help demo test check wheel-check keep-release bench messages requirements
+.PHONY: help demo test check chaos wheel-check keep-release bench messages requirements
 
 help:
 	@echo "make demo          serve a sample company (PORT=8000)"
 	@echo "make test          run the tests on SQLite, then on PostgreSQL (ARGS=tests/rules)"
 	@echo "make check         check style, types, imports and migrations"
+	@echo "make chaos         run 10,000 jobs through faults (ARGS='--seed 2'); needs PostgreSQL, Redis"
 	@echo "make wheel-check   install from a wheel and from git, and try the demo"
 	@echo "make keep-release  store this version's data and API, which later ones must honour"
 	@echo "make bench         measure speed and memory (ARGS=draining); needs PostgreSQL, Redis"
@@ -32,6 +33,10 @@ check: $(VENV)/has-requirements-dev
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports --no-cache
 	$(MANAGE) makemigrations --check --dry-run
+
+chaos: $(VENV)/has-requirements-dev
+	$(BIN)/python -m tests.chaos sqlite $(ARGS)
+	$(BIN)/python -m tests.chaos postgres $(ARGS)
 
 wheel-check: | $(BIN)/pip
 	$(BIN)/python .ci/wheel_check.py

@@ -18,6 +18,7 @@ class Mail:
     sender: str
     recipients: list
     raw: bytes
+    confirmed: bool = False  # the server has answered 250, whether or not the sender heard it
 
     @property
     def parsed(self):
@@ -66,8 +67,9 @@ class MailServer(ScriptedServer):
     async def handle_DATA(self, server, session, envelope):
         step = self.next_step()
         outcome = step.then if isinstance(step, Hang) else step
+        mail = Mail(envelope.mail_from, envelope.rcpt_tos, envelope.content)
         if not (isinstance(outcome, int) and outcome >= 400):
-            self.received.append(Mail(envelope.mail_from, envelope.rcpt_tos, envelope.content))
+            self.received.append(mail)
         if isinstance(step, Hang):
             await asyncio.to_thread(self.sit_out, step)
         while outcome == DRIP:  # until the connection breaks
@@ -75,6 +77,7 @@ class MailServer(ScriptedServer):
             await asyncio.sleep(0.02)
         if outcome == DROP:
             server.transport.abort()
+        mail.confirmed = outcome in (None, 250)
         # Like some spam filters, it quotes the mail.
         return f"{outcome or 250} {envelope.content.split()[-1].decode()}"
 

@@ -1,0 +1,42 @@
+"""Compares what the receivers have with what should have happened, and with what was claimed."""
+
+from dataclasses import dataclass
+
+LOCAL = ("task", "note")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One rule and one deal. Only `status` and `in_inbox` are the product's word."""
+
+    kind: str
+    deal: str
+    wanted: bool  # the deal has stayed in its stage
+    effects: int
+    confirmed: bool
+    status: str | None  # None if there is no job
+    in_inbox: bool
+
+    @property
+    def is_handed_over(self):
+        """No fault in the run is an excuse for a local job."""
+        return self.status in ("unknown", "failed") and self.in_inbox and self.kind not in LOCAL
+
+
+BREACHES = {
+    "duplicates": lambda case: case.effects > 1,
+    "lost": lambda case: case.wanted and not case.effects and not case.is_handed_over,
+    "false successes": lambda case: case.status == "succeeded" and not case.confirmed,
+    "false failures": lambda case: (
+        case.effects and case.status in ("failed", "skipped", "cancelled")
+    ),
+    "acted for a deal that had moved on": lambda case: case.effects and not case.wanted,
+    "unknown or failed, and not in the inbox": lambda case: (
+        case.status in ("unknown", "failed") and not case.in_inbox
+    ),
+    "never ended": lambda case: case.status in (None, "queued", "running", "waiting_for_review"),
+}
+
+
+def breaches(cases):
+    return {name: list(filter(applies, cases)) for name, applies in BREACHES.items()}

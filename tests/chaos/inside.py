@@ -1,0 +1,97 @@
+"""`manage.py` for the processes of a chaos run. These are the only ways in which they differ."""
+
+import os
+import resource
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from firmspace.__main__ import main
+from firmspace.mail import smtp
+from firmspace.outbound import https
+from rules.actions import LOCAL
+from rules.engine import transitions
+from rules.engine.lanes import Lane
+from rules.models import Job
+
+CALL_SECONDS = 5  # instead of 15 and 30
+LEASE_SECONDS = 3  # instead of 300; a call that hangs outlasts it, unless it is renewed
+
+
+class Tripwire:
+    """Once it is set, the next batch to write tasks stands still before its commit."""
+
+    def __init__(self):
+        self.folder = Path(settings.DATA_DIR)
+
+    def set(self):
+        (self.folder / "tripwire").touch()
+
+    def cross(self):
+        caught = self.folder / f"tripwire.{os.getpid()}"
+        with suppress(FileNotFoundError):
+            (self.folder / "tripwire").rename(caught)
+        while caught.exists():
+            time.sleep(0.02)
+
+    def caught(self):
+        """The id of the process that stands still, if any."""
+        return next((int(path.suffix[1:]) for path in self.folder.glob("tripwire.*")), None)
+
+    def clear(self):
+        for path in self.folder.glob("tripwire*"):
+            path.unlink(missing_ok=True)
+
+
+def lay_tripwire():
+    action = type(LOCAL["create_task"])
+    apply, tripwire = action.apply, Tripwire()
+
+    def apply_and_cross(*arguments):
+        apply(*arguments)
+        tripwire.cross()
+
+    action.apply = apply_and_cross
+
+
+def remove_the_claims_condition():
+    """A job need not be queued any more to be claimed.
+
+    The condition has to go in two places. The SELECT before the claim's UPDATE has it too, and
+    holds a lock until the commit, so either alone would still prevent every duplicate.
+    """
+    claim = transitions.claim
+
+    def select_also_the_running(lane, now, *, urgent=None):
+        rules = [rule for rule in lane.rules if urgent in (None, rule.urgent)]
+        jobs = Job.across_companies.filter(rule__in=rules, run_at__lte=now)
+        return jobs.filter(status__in=["queued", "running"]).order_by("run_at", "pk")
+
+    def update_whatever_the_status(jobs, *arguments, **lease):
+        rows = Job.across_companies.filter(pk__in=[job.pk for job in jobs])
+        rows.update(status="queued", token="", sending=False)
+        return claim(jobs, *arguments, **lease)
+
+    Lane.due, transitions.claim = select_also_the_running, update_whatever_the_status
+
+
+def limit_files(pid, is_full):
+    """On a full disk, the kernel refuses the process every write to a file."""
+    ceiling = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0 if is_full else ceiling, ceiling))
+
+
+def manage(arguments, output, sabotage, disk_is_full):
+    if disk_is_full:
+        limit_files(os.getpid(), is_full=True)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(output.fileno(), stream.fileno())
+    lay_tripwire()
+    https.CALL_SECONDS = smtp.CALL_SECONDS = CALL_SECONDS
+    if sabotage:
+        remove_the_claims_condition()
+    sys.argv = ["firmspace", *arguments]
+    main()

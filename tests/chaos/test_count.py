@@ -1,0 +1,38 @@
+"""Each count can be other than zero."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.chaos.count import Case, breaches
+
+SENT = Case(
+    "e-mail", "deal-0", wanted=True, effects=1, confirmed=True, status="succeeded", in_inbox=False
+)
+NOTHING = {"effects": 0, "confirmed": False}
+UNSEEN = "unknown or failed, and not in the inbox"
+
+
+@pytest.mark.parametrize(
+    ("changes", "found"),
+    [
+        ({}, []),
+        (NOTHING | {"wanted": False, "status": "skipped"}, []),
+        ({"status": "unknown", "in_inbox": True}, []),
+        (NOTHING | {"status": "unknown", "in_inbox": True}, []),
+        (NOTHING | {"status": "failed", "in_inbox": True}, []),
+        ({"effects": 2}, ["duplicates"]),
+        ({"confirmed": False}, ["false successes"]),
+        (NOTHING, ["lost", "false successes"]),
+        (NOTHING | {"status": "skipped"}, ["lost"]),
+        (NOTHING | {"status": None}, ["lost", "never ended"]),
+        (NOTHING | {"status": "failed", "in_inbox": True, "kind": "task"}, ["lost"]),
+        (NOTHING | {"status": "unknown"}, ["lost", UNSEEN]),
+        ({"status": "unknown"}, [UNSEEN]),
+        ({"status": "failed", "in_inbox": True}, ["false failures"]),
+        ({"wanted": False}, ["acted for a deal that had moved on"]),
+        ({"status": "running"}, ["never ended"]),
+    ],
+)
+def test_what_counts_as_a_breach(changes, found):
+    assert [name for name, cases in breaches([replace(SENT, **changes)]).items() if cases] == found

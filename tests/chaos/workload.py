@@ -1,0 +1,92 @@
+"""Sample companies in which each new deal gets one job of every kind, due in an hour."""
+
+import math
+from collections import Counter
+
+from django.db import transaction
+from django.utils import timezone
+
+from firmspace.crm.models import Contact, Deal, Note, Task
+from firmspace.crm.services import contacts, deals
+from firmspace.outbound.models import Dependency
+from rules.models import Job
+from tests.firm import Firm
+
+COMPANIES = 5
+KINDS = ("task", "note", "e-mail", "plain webhook", "de-duplicated webhook")
+MOVED_ON = 0.1  # of the deals, before their jobs are due
+
+
+class Table:
+    """Where a local action's effects are counted. Being there is their confirmation."""
+
+    def __init__(self, model, column):
+        self.texts = model.across_companies.values_list(column, flat=True)
+
+    def effects(self):
+        return Counter(self.texts.all())
+
+    def confirmed(self):
+        return set(self.texts.all())
+
+
+class Workload:
+    def __init__(self, jobs, random, network, mailer, plain, deduplicating):
+        self.random, self.size = random, math.ceil(jobs / len(KINDS))
+        books = Table(Task, "title"), Table(Note, "body"), mailer, plain, deduplicating
+        self.books = dict(zip(KINDS, books, strict=True))
+        self.stays = {}  # by the deal's title, which is also the text of each of its effects
+        self.firms = [Firm(f"sample-{n}", hourly_mails_per_rule=10**6) for n in range(COMPANIES)]
+        for firm in self.firms:
+            network.mailbox(firm, mailer)
+            once = network.endpoint(firm, plain)
+            again = network.endpoint(firm, deduplicating, deduplicates=True)
+            actions = (
+                ("create_task", {}),
+                ("add_note", {"on": "deal"}),
+                ("send_email", {}),
+                ("webhook", {"endpoint_id": once.pk}),
+                ("webhook", {"endpoint_id": again.pk}),
+            )
+            for kind, (action, params) in zip(KINDS, actions, strict=True):
+                firm.rule(name=kind, action=action, params=params, message="{{ deal.title }}")
+
+    @property
+    def deals_left(self):
+        return max(0, self.size - len(self.stays))
+
+    def add_deals(self, count):
+        """The companies take turns. Returns how many of the deals stay in their stage."""
+        numbers = range(len(self.stays), len(self.stays) + count)
+        for n in numbers:
+            self.stays[f"deal-{n}"] = self.random.random() >= MOVED_ON
+        for index, firm in enumerate(self.firms):
+            if titles := [f"deal-{n}" for n in numbers if n % COMPANIES == index]:
+                self._save(firm, titles)
+        return sum(self.stays[f"deal-{n}"] for n in numbers)
+
+    @transaction.atomic
+    def _save(self, firm, titles):
+        people = [Contact(name=title, email=f"{title}@example.org") for title in titles]
+        people = contacts.create_all([(firm.actor, person) for person in people])
+        drafts = [Deal(title=person.name, stage=firm.offer, contact=person) for person in people]
+        for deal in deals.create_all([(firm.actor, draft) for draft in drafts]):
+            if not self.stays[deal.title]:
+                firm.move(deal, firm.lost)
+
+
+def hurry():
+    """Stands in for the minutes and hours of delays, retries and probes. It changes no status."""
+    now = timezone.now()
+    for rows, column in (
+        (Job.across_companies.filter(status="queued"), "run_at"),
+        (Dependency.across_companies.all(), "probe_at"),
+    ):
+        if (waiting := rows.filter(**{f"{column}__gt": now})).exists():
+            with transaction.atomic():  # waiting for a worker's rows could deadlock it
+                free = waiting.select_for_update(skip_locked=True, no_key=True).values_list("pk")
+                rows.filter(pk__in=[pk for (pk,) in free]).update(**{column: now})
+
+
+def open_jobs():
+    return Job.across_companies.filter(status__in=["queued", "running"])
