@@ -12,6 +12,8 @@ _INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202c"
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "n.a.", "null", "none", "nan", "k.a.", "k. a."}
 _NOTHING |= {"(no value)", "(kein wert)"}  # in HubSpot's reports
 
+UNCALCULATED = "=?"  # stands for a formula whose result the workbook does not hold
+
 
 class ExcelNumber(str):
     """A cell that Excel holds as a number. Its point is a decimal point, whatever it shows."""

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from firmspace.companies.text import is_storable, one_line
 from firmspace.companies.validation import cleaned_value
 from firmspace.crm.importing.answers import LOST, OPTED_OUT, WON, answer, kind_flagged, kind_named
-from firmspace.crm.importing.cells import ExcelNumber, folded, says_nothing
+from firmspace.crm.importing.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
 from firmspace.crm.importing.headings import DEALS
@@ -23,7 +23,11 @@ from firmspace.events.snapshots import plain
 
 CENT, ROUNDING_NOISE = Decimal("0.01"), Decimal("1e-6")
 _SHORTENED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
-_EXCEL_ERROR = re.compile(r"#(N/A|NV|(REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL)!|NAME\?|####+)")
+_FORMULA_ERROR = re.compile(
+    r"#(N/A|NV|NAME\?|####+)|Err:\d{3}|Fehler:\d{3}"
+    r"|#(REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|NULL|SPILL|ÜBERLAUF|CALC|KALK|FIELD|FELD|ERROR)!"
+)
+_ADDRESS = ("address", "postcode", "city", "country")
 _WITH_ADDRESS = re.compile(r"([^<(]*)[<(]([^\s<>()@]+@[^\s<>()]+)[>)]")
 _STORED_IN: dict[str, Any] = {
     **{field.name: field for field in Contact._meta.fields},
@@ -47,16 +51,10 @@ class Reader:
         named = self._survey.named(cells)
         if self._survey.table.kind == DEALS:
             _split_customer(named)
-        elif lines := _address_lines(named):
+        parts = {name: self._checked(name, named.pop(name)) for name in _ADDRESS if name in named}
+        if lines := _address_lines(parts):
             named["address"] = "\n".join(lines)
-        values = {}
-        for name, cell in named.items():
-            try:
-                values[name] = self._value(name, cell)
-            except ValidationError as error:
-                words = {"heading": self._survey.heading(name), "value": one_line(cell, 60)}
-                where = _("“%(value)s” in the column “%(heading)s”:") % words
-                raise Rejected(" ".join([where, *error.messages])) from None
+        values = {name: self._checked(name, cell) for name, cell in named.items()}
         _settle_status(values)
         if "amount" in named:
             self._check_currency(named.get("currency", ""), currency_in(named["amount"]))
@@ -66,11 +64,24 @@ class Reader:
                 values["email_opt_out"] = True
         return values
 
+    def _checked(self, name: str, cell: str) -> Any:
+        try:
+            return self._value(name, cell)
+        except ValidationError as error:
+            words = {"heading": self._survey.heading(name), "value": one_line(cell, 60)}
+            where = _("“%(value)s” in the column “%(heading)s”:") % words
+            raise Rejected(" ".join([where, *error.messages])) from None
+
     def _value(self, name: str, cell: str) -> Any:
         if not is_storable(cell):
             raise ValidationError(_("It contains a character that cannot be stored, such as NUL."))
-        if _EXCEL_ERROR.fullmatch(cell):
+        if _FORMULA_ERROR.fullmatch(cell):
             raise ValidationError(_("That is the error of a formula."))
+        if cell == UNCALCULATED:
+            message = _(
+                "The formula has never been calculated. Open the file in Excel and save it."
+            )
+            raise ValidationError(message)
         if name in self._survey.custom:
             return self._custom(name, self._survey.custom[name], cell)
         value: Any = str(cell)
@@ -147,9 +158,7 @@ def _split_customer(named: dict[str, str]) -> None:
         named.setdefault("email", found[2])
 
 
-def _address_lines(named: dict[str, str]) -> list[str]:
-    street, postcode, city, country = (
-        named.pop(name, "") for name in ("address", "postcode", "city", "country")
-    )
+def _address_lines(parts: dict[str, str]) -> list[str]:
+    street, postcode, city, country = (parts.get(name, "") for name in _ADDRESS)
     lines = (street, f"{postcode} {city}".strip(), country)
     return [line for line in lines if not says_nothing(line)]

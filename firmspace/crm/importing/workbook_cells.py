@@ -1,19 +1,21 @@
 """A workbook's cells as text. What a number means is told by its format."""
 
 import re
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple, Self
 
-from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
-from openpyxl.styles.stylesheet import Stylesheet
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
-from firmspace.crm.importing.cells import ExcelNumber, cleaned
+from firmspace.crm.importing.cells import UNCALCULATED, ExcelNumber, cleaned
+from firmspace.crm.importing.numbers import is_currency_sign
+from firmspace.crm.importing.workbook_parts import YES, Parts
 from firmspace.crm.importing.workbook_xml import Attributes, SharedTexts
 
-_CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3})\s*"|(?<!\[)([$€£¥])')
+# “[$€-407]” names a currency. Text is quoted or escaped; “_€” is only a space as wide as that.
+_LITERAL = re.compile(r'\[\$([^-\]]+)|\[[^\]]*|[_*].|"([^"]*)"|((?:\\\S)+)|([$€£¥])')
 
 
 class Format(NamedTuple):
@@ -24,36 +26,48 @@ class Format(NamedTuple):
 
     @classmethod
     def of(cls, code: str) -> Self:
-        found = _CURRENCY.search(code)
-        currency = "".join(found.groups("")) if found else ""
         width = len(code) if set(code) == {"0"} else 0
-        return cls(is_date_format(code), is_timedelta_format(code), width, currency)
+        return cls(is_date_format(code), is_timedelta_format(code), width, _currency(code))
 
 
 GENERAL = Format()
 
 
-class CellReader:
-    def __init__(self, texts: SharedTexts, styles: Stylesheet, epoch: datetime) -> None:
-        self._texts, self._epoch = texts, epoch
-        codes = BUILTIN_FORMATS | styles.custom_formats
-        by_id = {number: Format.of(code) for number, code in codes.items()}
-        self._formats = {
-            str(at): by_id.get(style.numFmtId, GENERAL)
-            for at, style in enumerate(styles.cellXfs.xf)
-        }
+def _currency(code: str) -> str:
+    for named, *literal in _LITERAL.findall(code):
+        text = "".join(literal).replace("\\", "").strip(" ()+-")
+        if named or is_currency_sign(text):
+            return str(named or text)
+    return ""
 
-    def text(self, cell: Attributes, value: str) -> str:
-        match cell.get("t", "n"):
+
+class CellReader:
+    def __init__(self, texts: SharedTexts, parts: Parts) -> None:
+        self._texts, self._epoch, self._is_calculated = texts, parts.epoch, parts.is_calculated
+        codes = parts.number_formats()
+        by_code = {code: Format.of(code) for code in set(codes)}
+        self._formats = {str(at): by_code[code] for at, code in enumerate(codes)}
+
+    def text(self, cell: Attributes, value: str, has_formula: bool) -> str:
+        kind = cell.get("t", "n")
+        if has_formula and self._lacks_result(kind, value):
+            return UNCALCULATED
+        if not value or value.isspace():
+            return ""
+        match kind:
             case "n":
                 return self._number(float(value), self._formats.get(cell.get("s", "0"), GENERAL))
             case "b":
-                return "true" if int(value) else "false"
+                return "true" if value.strip().lower() in YES else "false"
             case "d":
                 return value.partition("T")[0]
             case "s":
                 value = self._texts[int(value)]
-        return cleaned(unescape(value))
+        return cleaned(_unescaped(value) if "_x" in value else value)
+
+    def _lacks_result(self, kind: str, value: str) -> bool:
+        """Libraries write none, or a zero in its place. An empty text is a result."""
+        return kind == "n" and (not value or (value == "0" and not self._is_calculated))
 
     def _number(self, value: float, shown: Format) -> str:
         if shown.is_date:
@@ -67,3 +81,8 @@ class CellReader:
         if abs(value) < 10**15:
             number = f"{Decimal(number):f}"
         return ExcelNumber(f"{number.zfill(shown.width)} {shown.currency}".strip())
+
+
+def _unescaped(text: str) -> str:
+    """An emoji is escaped as the two halves that it has in UTF-16."""
+    return unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")

@@ -12,13 +12,18 @@ from xml.parsers import expat
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 Attributes = dict[str, str]
-Cell = tuple[Attributes, str]
+Cell = tuple[Attributes, str, bool]  # with its value, and whether it has a formula
 
 BLOCK = 2**16
 LONGEST_ITEM = 2**22  # bytes of XML
-_ALL_ROWS, _ROW, _CELL, _VALUE, _SHARED_TEXT, _TEXT, _PRONUNCIATION = (
-    f"{SHEET_MAIN_NS} {name}" for name in ("sheetData", "row", "c", "v", "si", "t", "rPh")
-)
+_STRICT_NS = "http://purl.oclc.org/ooxml/spreadsheetml/main"
+_TAGS = {
+    f"{namespace} {tag}": tag
+    for namespace in (SHEET_MAIN_NS, _STRICT_NS)
+    for tag in ("sheetData", "row", "c", "f", "v", "is", "si", "t", "rPh")
+}
+_ALL_ROWS, _ROW, _CELL, _FORMULA, _VALUE = "sheetData", "row", "c", "f", "v"
+_OWN_TEXT, _SHARED_TEXT, _TEXT, _PRONUNCIATION = "is", "si", "t", "rPh"
 
 
 def sheet_rows(file: IO[bytes]) -> Iterator[tuple[Attributes, list[Cell]]]:
@@ -52,7 +57,7 @@ class _Parser:
         self._cells: list[Cell] = []
         self._characters: list[str] = []
         self._text = ""  # it may come in runs, each with a style of its own
-        self._is_aside = self._is_finished = False
+        self._has_formula = self._is_aside = self._is_finished = False
 
     def items_in(self, file: IO[bytes]) -> Iterator[Any]:
         parser = expat.ParserCreate(namespace_separator=" ")
@@ -76,27 +81,33 @@ class _Parser:
 
     def _start(self, name: str, attributes: Attributes) -> None:
         self._characters.clear()
-        if name == _CELL:
-            self._cell, self._text = attributes, ""
-        elif name == _ROW:
+        tag = _TAGS.get(name)
+        if tag == _CELL:
+            self._cell, self._text, self._has_formula = attributes, "", False
+        elif tag == _OWN_TEXT:
+            self._text = ""  # some programs write a value as well
+        elif tag == _ROW:
             self._row, self._cells = attributes, []
-        elif name == _PRONUNCIATION:
+        elif tag == _PRONUNCIATION:
             self._is_aside = True
 
     def _end(self, name: str) -> None:
-        if name == _CELL:
-            self._cells.append((self._cell, self._text))
-        elif name in (_VALUE, _TEXT):
+        tag = _TAGS.get(name)
+        if tag == _CELL:
+            self._cells.append((self._cell, self._text, self._has_formula))
+        elif tag in (_VALUE, _TEXT):
             if not self._is_aside:
                 self._text += "".join(self._characters)
-        elif name == _ROW:
+        elif tag == _ROW:
             self._items.append((self._row, self._cells))
-        elif name == _SHARED_TEXT:
+        elif tag == _SHARED_TEXT:
             self._items.append(self._text)
             self._text = ""
-        elif name == _PRONUNCIATION:
+        elif tag == _PRONUNCIATION:
             self._is_aside = False
-        elif name == _ALL_ROWS:
+        elif tag == _FORMULA:
+            self._has_formula = True
+        elif tag == _ALL_ROWS:
             self._is_finished = True
 
 

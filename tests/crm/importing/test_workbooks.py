@@ -11,6 +11,8 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from firmspace.crm.importing import workbook, workbook_xml
 from firmspace.crm.importing.choices import Refused
+from firmspace.crm.models import Contact, Deal
+from tests.crm.importing import files
 
 SHEET, TEXTS = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"
 
@@ -62,7 +64,7 @@ def test_shared_texts_formulas_and_gaps(read, monkeypatch, block):
         <row><c><f>1+1</f><v>2</v></c><c/><c t="str"><f>A1</f><v>x</v></c>
             <c t="b"><v>0</v></c></row>
         <row r="5"><c t="e"><v>#N/A</v></c><c t="d"><v>2027-03-04T10:00:00</v></c>
-            <c t="s"><v>3</v></c><c><v>1.5E-7</v></c><c><f>A1</f><v/></c></row>"""
+            <c t="s"><v>3</v></c><c><v>1.5E-7</v></c><c t="str"><f>A1</f><v/></c></row>"""
     assert read(book_of(sheet(rows), texts)) == [
         [],
         ["Tür & Tor", "", "", "Big roof"],
@@ -70,6 +72,100 @@ def test_shared_texts_formulas_and_gaps(read, monkeypatch, block):
         [],
         ["#N/A", "2027-03-04", "A\r\nB _x000D_", "0.00000015"],
     ]
+
+
+def edited(content, *replacements):
+    """With each replacement made in all of the workbook's parts, and in their names."""
+    file = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as old, ZipFile(file, "w") as new:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+        for was, now in replacements:
+            assert any(was in name + xml for name, xml in parts.items()), was
+            parts = {name.replace(was, now): xml.replace(was, now) for name, xml in parts.items()}
+        for name, xml in parts.items():
+            new.writestr(name, xml)
+    return file.getvalue()
+
+
+USUAL, STRICT = "http://schemas.openxmlformats.org/", "http://purl.oclc.org/ooxml/"
+DIALECTS = {
+    "strict": [
+        (SHEET_MAIN_NS, f"{STRICT}spreadsheetml/main"),
+        (f"{USUAL}officeDocument/2006/relationships", f"{STRICT}officeDocument/relationships"),
+    ],
+    "an empty fill": [("<fill><patternFill /></fill>", "<fill/>")],
+    "a colour by name": [('<color theme="1" />', '<color rgb="black"/>')],
+    "an unknown font family": [('<family val="2" />', '<family val="34"/>')],
+    "an unknown attribute": [("<workbookView ", '<workbookView WindowWidth="1" ')],
+    "other names": [("styles.xml", "Formats.xml"), ("/workbook.xml", "/book.xml")],
+    "relative links": [('Target="/xl/worksheets/', 'Target="../XL/worksheets/')],
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_dialect_reads_like_the_usual_workbook(read, dialect):
+    book = Workbook()
+    book.epoch = CALENDAR_MAC_1904
+    book.active.append(["Roof", date(2027, 3, 4), 12.5])
+    assert read(edited(saved(book), *DIALECTS[dialect])) == [["Roof", "2027-03-04", "12.5"]]
+
+
+def test_cells_as_libraries_write_them(read):
+    rows = """<row><c t="inlineStr"><v>Roof</v><is><r><t>Ro</t></r><r><t>of</t></r></is></c>
+        <c t="b"><v>true</v></c><c><v> </v></c><c t="str"><f>""</f><v/></c>
+        <c t="str"><v>_xD83C__xDFE0_</v></c></row>"""
+    assert read(book_of(sheet(rows))) == [["Roof", "true", "", "", "🏠"]]
+
+
+@pytest.mark.parametrize(
+    ("shown", "text"),
+    [
+        (r"0.00\ \U\S\D", "5 USD"),
+        ('#,##0.00\\ "zł"', "5 zł"),
+        ('"Fr."\\ #,##0.00', "5 Fr."),
+        ("#,##0.00\\ [$€-407];[RED]\\-#,##0.00\\ [$€-407]", "5 €"),
+        ('_-* #,##0.00\\ _€_-;\\-* #,##0.00\\ _€_-;_-* "-"??\\ _€_-;_-@_-', "5"),
+        ('0 "STK"', "5"),
+        ("[$-407]0.00", "5"),
+    ],
+)
+def test_a_number_has_the_currency_that_its_format_shows(read, shown, text):
+    book = Workbook()
+    book.active.append([5])
+    book.active["A1"].number_format = shown
+    assert read(saved(book)) == [[text]]
+
+
+@pytest.mark.parametrize("result", ["<v />", "", "<v>0</v>"])
+def test_a_formula_that_was_never_calculated_is_not_nothing_nor_zero(firm, result):
+    rows = ["Title", "Amount"], ["Roof", "=2*3"], ["Gate", 0], ["Total", "=SUM(B2:B3)"]
+    outcome = files.imported(firm, edited(files.workbook(*rows), ("</f><v />", f"</f>{result}")))
+    [rejected] = outcome["rejected"]
+    assert rejected["row"] == 2 and "never been calculated" in rejected["reason"]
+    assert list(firm.all(Deal).values_list("title", "amount")) == [("Gate", 0)]
+
+
+def test_a_formula_may_come_to_zero(read):
+    book = book_of(sheet("<row><c><f>1-1</f><v>0</v></c></row>"))
+    assert read(edited(book, (' fullCalcOnLoad="1"', ""))) == [["0"]]
+
+
+@pytest.mark.parametrize("cells", ["#ERROR!,Town", "#SPILL!,Town", "Err:502,Town", "123,#N/A"])
+def test_no_error_of_a_formula_is_stored(firm, cells):
+    outcome = files.imported(firm, f"Email,Phone,City\nsample@example.com,{cells}\n")
+    assert "error of a formula" in outcome["rejected"][0]["reason"] and not firm.all(Contact)
+
+
+def test_a_workbook_may_have_no_sheet_to_read(read):
+    with pytest.raises(Refused, match="damaged"):
+        read(edited(saved(Workbook()), ('state="visible"', 'state="veryHidden"')))
+
+
+def test_only_the_parts_that_are_read_can_be_too_large(read, monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_OTHER", 5000)  # less than the theme
+    assert read(book_of(sheet("<row><c><v>7</v></c></row>"))) == [["7"]]
+    with pytest.raises(Refused, match="unpacks to"):
+        read(edited(saved(Workbook()), ("</styleSheet>", " " * 5000 + "</styleSheet>")))
 
 
 def test_tags_may_have_a_prefix(read):
