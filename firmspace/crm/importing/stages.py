@@ -27,7 +27,7 @@ class Stages:
     def find(self, pipeline: str, name: str, status: str, current_id: int | None) -> Stage:
         question = pipeline, name, status, current_id
         if question not in self._found:
-            current = self._by_id.get(current_id or 0)
+            current = self._stored(current_id) if current_id else None
             self._found[question] = self._find(self._pipeline(pipeline), name, status, current)
         return self._found[question]
 
@@ -38,6 +38,16 @@ class Stages:
             pipeline.pk = pipeline.pk or services.pipelines.create(actor, name=pipeline.name).pk
             values = {"pipeline_id": pipeline.pk, "name": stage.name, "kind": stage.kind}
             stage.pk = services.stages.create(actor, **values).pk
+
+    def _stored(self, pk: int) -> Stage:
+        """Someone may have added it since the import began."""
+        if pk not in self._by_id:
+            rows = Stage.objects.of(self._company).select_related("pipeline")
+            known = (stage for stage in self._stages if stage.pk == pk)
+            if (stage := next(known, None)) is None:
+                self._stages.append(stage := rows.get(pk=pk))
+            self._by_id[pk] = stage
+        return self._by_id[pk]
 
     def _pipeline(self, name: str) -> Pipeline | None:
         found = next((each for each in self._pipelines if folded(each.name) == folded(name)), None)

@@ -33,9 +33,7 @@ class Writer:
         else:
             for stage in new_stages:
                 self._planner.stages.save(self._actor, stage)
-            contacts.create_all([(self._actor, contact) for contact in new_contacts])
-            opt_outs = {plan.opts_out for plan in plans if plan.opts_out}
-            contacts.update_all([(self._actor, pk, {"email_opt_out": True}) for pk in opt_outs])
+            new_contacts = self._store_customers(new_contacts, plans)
             plans = self._stored(plans)
         for stage in new_stages:
             note(self._outcome.new_stages, stage.name)
@@ -43,6 +41,21 @@ class Writer:
         self._outcome.created += sum(plan.pk is None for plan in plans)
         self._outcome.updated += sum(bool(plan.pk and plan.values) for plan in plans)
         self._outcome.unchanged += sum(not plan.values for plan in plans)
+
+    def _store_customers(self, drafts: list[Contact], plans: Sequence[Plan]) -> list[Contact]:
+        """Returns the new ones. Since the planning, others may have added or deleted some."""
+        actor, opt_outs = self._actor, {plan.opts_out for plan in plans if plan.opts_out}
+        numbered = {draft.external_id: draft for draft in drafts if draft.external_id}
+        rivals = Contact.objects.of(actor.company).exclude(external_id="")  # as its index does
+        for pk, number in rivals.filter(external_id__in=numbered).values_list("pk", "external_id"):
+            numbered[number].pk = pk
+            if numbered[number].email_opt_out:
+                opt_outs.add(pk)
+        created = contacts.create_all([(actor, draft) for draft in drafts if draft.pk is None])
+        left = Contact.across_companies.filter(pk__in=opt_outs).select_for_update(no_key=True)
+        ids = left.order_by("pk").values_list("pk", flat=True)
+        contacts.update_all([(actor, pk, {"email_opt_out": True}) for pk in ids])
+        return created
 
     def _narrowed(self, plans: Sequence[Plan]) -> list[Plan]:
         # The ids are the company's. Naming it too would have SQLite search all of its records.

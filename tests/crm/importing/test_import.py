@@ -13,7 +13,7 @@ from firmspace.companies.spreadsheets import csv_download
 from firmspace.crm.importing import run, table
 from firmspace.crm.importing.export import export_rows
 from firmspace.crm.models import Contact, Deal, Stage
-from firmspace.crm.services import contacts, custom_fields, deals
+from firmspace.crm.services import contacts, custom_fields, deals, stages
 from firmspace.events.models import Change
 from rules.engine.sweep import drain
 from tests.crm.importing.files import counts, imported, workbook
@@ -196,6 +196,46 @@ def test_limits_and_bombs_are_refused_with_nothing_stored(firm, monkeypatch):
         with pytest.raises(CommandError, match=cause):
             imported(firm, MIXED)
     assert not firm.all(Deal)
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Has someone work after the rows are planned, and before they are written."""
+
+    def meanwhile(work):
+        write = run.Writer.write
+        monkeypatch.setattr(run.Writer, "write", lambda *plans: (work(), write(*plans)))
+
+    return meanwhile
+
+
+def test_a_deal_that_was_just_moved_to_a_new_stage_stays_there(firm, meanwhile):
+    deal = firm.deal(external_id="1")
+    meanwhile(lambda: firm.move(deal, stages.create(firm.actor, name="Survey")))
+    assert counts(imported(firm, "ID,Title,Amount\n1,Roof,5\n")) == (0, 1, 0, 0)
+    assert rows(firm, Deal, "stage__name", "amount") == [("Survey", 5)]
+
+
+def test_a_customer_who_was_just_deleted_costs_only_their_row(firm, meanwhile):
+    gone = firm.contact(email="gone@example.com")
+    firm.contact(email="stays@example.com")
+    meanwhile(lambda: contacts.delete(firm.actor, gone))
+    content = "Roof,1,gone@example.com,true\nGate,1,stays@example.com,true\n"
+    result = imported(firm, f"Deal Name,Amount,Email,Email Opt Out\n{content}")
+    assert counts(result) == (1, 0, 0, 1)
+    assert rows(firm, Deal, "title", "contact__email_opt_out") == [("Gate", True)]
+
+
+def test_a_customer_whose_id_was_just_taken_is_not_made_again(firm, meanwhile):
+    meanwhile(lambda: firm.contact("By the API", external_id="7"))
+    content = "Roof,1,7,One,true\nGate,1,8,Two,\nWall,1,7,One,\n"
+    result = imported(firm, f"Deal Name,Amount,Contact ID,Contact Name,Email Opt Out\n{content}")
+    assert (counts(result), result["contacts_created"]) == ((3, 0, 0, 0), 1)
+    assert rows(firm, Deal, "contact__name", "contact__email_opt_out") == [
+        ("By the API", True),
+        ("Two", False),
+        ("By the API", True),
+    ]
 
 
 def test_one_import_at_a_time(firm):
