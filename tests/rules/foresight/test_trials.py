@@ -205,3 +205,11 @@ def test_a_program_builds_tests_and_foresees_rules(firm, clock, api):
         {"trigger": "deal.idle"},
     ):
         assert refusal(api.patch(f"rules/{first['id']}", wrong))[0] == 422, wrong
+
+
+def test_the_backtest_draws_the_same_roll_out_for_events_without_a_record(firm, clock, api):
+    rule = firm.rule(trigger="custom.paid", delay="now", message="Paid", rollout=50)
+    for number in range(20):
+        assert api.post("events", EVENT | {"id": str(number)}).status_code == 202
+    acted = [item.event_id for item in backtest(rule).items if item.prediction.verdict == "act"]
+    assert acted == sorted(rule.jobs.values_list("event", flat=True))
