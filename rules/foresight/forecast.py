@@ -1,18 +1,15 @@
 """The work ahead, a page at a time: waiting jobs, and those that timers and sequences will make."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from itertools import islice
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from firmspace.companies.models import Company
 from rules.actions import LOCAL
-from rules.actions.situation import Situation
 from rules.engine import timers
-from rules.engine.facts import load_facts
-from rules.foresight.outlook import Entry, Outlook, expected_job, place
+from rules.foresight.outlook import Entry, Outlook, place
 from rules.models import Frequency, Job, Rule, Status
 
 USUAL_DAYS, MOST_DAYS = 7, 3650
@@ -28,7 +25,7 @@ _HAS_EFFECTS = ~Q(frequency=Frequency.EVERY_TIME) | Q(
 class Forecast:
     """Counts and slices like a list of entries, in order of time.
 
-    Only a slice is judged, and the jobs that other rules follow: their verdicts add to the list.
+    Only a slice is judged, and the jobs that decide which others will be made.
     """
 
     def __init__(
@@ -39,8 +36,9 @@ class Forecast:
         until = self._outlook.now + timedelta(days=days)
         waiting = Q(status=Status.QUEUED) | Q(status=Status.WAITING_FOR_REVIEW)
         self._all_jobs = Job.objects.of(company).filter(waiting, run_at__lte=until)
-        self._all_expected = self._from_timers(until)
-        self._all_expected += self._from_sequences(until, [deal_id] if deal_id else None)
+        changing = Rule.objects.of(company).filter(_HAS_EFFECTS)
+        self._changing = set(changing.values_list("pk", flat=True))
+        self._all_expected = self._to_come(until, [deal_id] if deal_id else None)
         wanted = {name: pk for name, pk in (("rule_id", rule_id), ("deal_id", deal_id)) if pk}
         self._jobs = self._all_jobs.filter(**wanted)
         self._expected = [
@@ -63,50 +61,42 @@ class Forecast:
         ids = {pk for _at, pk in keys}
         shown = _read(Job.across_companies.filter(pk__in=ids))
         shown += [job for job in self._expected if place(job)[1] in ids]
-        entries = self._outlook.entries(self._with_earlier(shown, keys[-1][0]))
+        until = keys[-1][0]
+        earlier = self._stored(self._changing, until, {job.deal_id for job in shown})
+        earlier += [
+            job
+            for job in self._all_expected
+            if job.rule_id in self._changing and job.run_at <= until
+        ]
+        entries = self._outlook.entries(_distinct([*earlier, *shown]))
         return [entry for entry in entries if place(entry.job)[1] in ids]
 
-    def _from_timers(self, until: datetime) -> list[Job]:
-        pairs = timers.upcoming(self.company, until, TIMERS)
-        self.is_partial |= len(pairs) == TIMERS
-        for rule, _event in pairs:
+    def _to_come(self, until: datetime, deal_ids: Collection[int] | None) -> list[Job]:
+        rings, followed = timers.upcoming(self.company, until, TIMERS), self._outlook.followers
+        self.is_partial |= len(rings) == TIMERS
+        for rule, _event in rings:
             rule.company = self.company
-        facts, jobs = load_facts(pairs), []
-        for number, (rule, event) in enumerate(pairs):
-            job = expected_job(Situation(rule, event, facts[self.company.pk], event.at))
-            if job and job.run_at <= until:
-                event.pk = number - TIMERS
-                jobs.append(job)
-        return jobs
+        jobs = self._stored(followed.keys(), until, deal_ids)
+        if deals := {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}:
+            jobs = _distinct(jobs + self._stored(self._changing, until, deal_ids or deals))
+        coming = list(self._outlook.jobs_to_come(jobs, rings, {*followed, *self._changing}, until))
+        steps = [job for job in coming if job.rule.follows_id]
+        self.is_partial |= len(steps) > NEXT_STEPS
+        return [job for job in coming if not job.rule.follows_id] + steps[:NEXT_STEPS]
 
-    def _from_sequences(self, until: datetime, deal_ids: Collection[int] | None) -> list[Job]:
-        if not self._outlook.followers:
-            return []
-        leading = self._jobs_of(self._outlook.followers.keys(), until, deal_ids)
-        if not leading:
-            return []
-        entries = self._outlook.entries(self._with_earlier(leading, until), follow_until=until)
-        steps: Iterator[Job] = (entry.job for entry in entries if entry.depends_on)
-        earliest = list(islice(steps, NEXT_STEPS))
-        self.is_partial |= next(steps, None) is not None
-        return earliest
-
-    def _with_earlier(self, jobs: Sequence[Job], until: datetime) -> list[Job]:
-        """And those that may change what these find."""
-        rules = set(Rule.objects.of(self.company).filter(_HAS_EFFECTS).values_list("pk", flat=True))
-        earlier = self._jobs_of(rules, until, {job.deal_id for job in jobs})
-        return list({place(job)[1]: job for job in (*earlier, *jobs)}.values())
-
-    def _jobs_of(
+    def _stored(
         self, rules: Collection[int], until: datetime, deal_ids: Collection[int | None] | None
     ) -> list[Job]:
-        """Stored or expected. Of too many, the earliest on the deals that matter."""
+        """Of too many, the earliest on the deals that matter."""
         jobs = self._all_jobs.filter(rule__in=rules, run_at__lte=until).order_by("run_at", "pk")
         if jobs[EARLIER:].exists():
             self.is_partial = True
             jobs = jobs if deal_ids is None else jobs.filter(deal_id__in=deal_ids)
-        expected = (j for j in self._all_expected if j.rule_id in rules and j.run_at <= until)
-        return [*_read(jobs[:EARLIER]), *expected]
+        return _read(jobs[:EARLIER])
+
+
+def _distinct(jobs: Sequence[Job]) -> list[Job]:
+    return list({place(job): job for job in jobs}.values())
 
 
 def _read(jobs: QuerySet[Job]) -> list[Job]:

@@ -1,7 +1,7 @@
 """Takes some jobs through the engine's decisions in order of time, with today's records."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import heappop, heappush
@@ -10,6 +10,9 @@ from itertools import count
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Operation
+from firmspace.crm.describe import deal_data
+from firmspace.crm.models import Stage
+from firmspace.events.models import Event
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import ALL_ACTIONS, OUTSIDE
@@ -17,8 +20,9 @@ from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Verdict
 from rules.engine import holds
 from rules.engine.claim import is_in_house
+from rules.engine.dates import is_finished
 from rules.engine.decide import decide, fits, foresee
-from rules.engine.facts import attach_rules, load_facts
+from rules.engine.facts import Pair, attach_rules, load_facts
 from rules.engine.lanes import may_send
 from rules.engine.timing import acting_time, due_time
 from rules.foresight.predictions import Prediction, about
@@ -26,7 +30,7 @@ from rules.foresight.supposing import ending_of, in_operation, switched_on
 from rules.language.triggers import RULE_FAILED
 from rules.models import Job, Mode, Review, Rule, Status
 
-_NEXT_STEPS = 2**62  # their events are numbered from here, to come after any stored job
+_EXPECTED = 2**62  # their events are numbered from here, to come after any stored job
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +58,7 @@ def place(job: Job) -> tuple[datetime, int]:
     return job.run_at, job.pk or job.event.pk
 
 
-def expected_job(situation: Situation) -> Job | None:
+def _expected_job(situation: Situation) -> Job | None:
     """The job that this event would make, unsaved."""
     if not fits(situation):
         return None
@@ -74,29 +78,63 @@ class Outlook:
             rule.company = company
             self.followers[rule.follows_id or 0].append(rule)
         self._down = {d.pk for d in Dependency.objects.of(company) if not health.calls_allowed(d)}
-        self._numbers = count(_NEXT_STEPS)
+        self._numbers = count(_EXPECTED)
 
-    def entries(self, jobs: Sequence[Job], follow_until: datetime | None = None) -> Iterator[Entry]:
-        """Each sees the effects of those before it. Next steps join them up to `follow_until`."""
-        if not jobs:
+    def entries(self, jobs: Sequence[Job]) -> Iterator[Entry]:
+        """Each sees the effects of those before it."""
+        if jobs:
+            facts = self._facts(jobs)
+            yield from (self._entry(job, facts) for job in sorted(jobs, key=place))
+
+    def jobs_to_come(
+        self, jobs: Sequence[Job], rings: Sequence[Pair], judged: Container[int], until: datetime
+    ) -> Iterator[Job]:
+        """Those that the timers' events and the ends of jobs will make, in order of time.
+
+        Only the jobs of the `judged` rules can make a difference to that.
+        """
+        if not (jobs or rings):
             return
-        facts = self._facts(jobs)
+        facts, ahead = self._facts(jobs, rings), deque(rings)
         queue = sorted((place(job), job) for job in jobs)
-        while queue:
-            entry = self._entry(heappop(queue)[1], facts)
-            yield entry
-            for job in entry.next_steps:
-                if follow_until and not entry.waits_for and job.run_at <= follow_until:
+        while queue or ahead:
+            made: list[Job] = []
+            # A sweep rings the timers before it runs the jobs.
+            if ahead and (not queue or ahead[0][1].at <= max(queue[0][1].run_at, self.now)):
+                made += self._rung(*ahead.popleft(), facts)
+            else:
+                job = heappop(queue)[1]
+                if not job.pk:
+                    yield job
+                if job.rule_id in judged and not (entry := self._entry(job, facts)).waits_for:
+                    made += entry.next_steps
+            for job in made:
+                if job.run_at <= until:
                     heappush(queue, (place(job), job))
 
-    def _facts(self, jobs: Sequence[Job]) -> Facts:
+    def _rung(self, rule: Rule, event: Event, facts: Facts) -> Iterator[Job]:
+        """The event tells of the deal as the earlier jobs will have left it."""
+        situation, event.pk = Situation(rule, event, facts, event.at), next(self._numbers)
+        if deal := situation.deal:
+            stage, event.stage_id = facts.get(Stage, deal.stage_id), deal.stage_id
+            if is_finished(rule, situation.subject, stage):
+                return
+            groups = deal_data(deal, stage, facts.team.user(deal.owner_id))
+            event.data |= {name: values for name, values in groups.items() if values}
+        if job := _expected_job(situation):
+            yield job
+
+    def _facts(self, jobs: Sequence[Job], rings: Sequence[Pair] = ()) -> Facts:
         stored = [job for job in jobs if job.pk]
         attach_rules(stored)
         for job in stored:
             job.attempts += 1  # in memory, as its claim will
         holds.attach_reviews(stored)
-        pairs = [(rule, job.event) for job in jobs for rule in self._sequence_from(job.rule)]
+        firsts = [*((job.rule, job.event) for job in jobs), *rings]
+        pairs = [(rule, event) for first, event in firsts for rule in self._sequence_from(first)]
         facts = load_facts(pairs)[self.company.pk]
+        for stage in Stage.objects.of(self.company) if rings else ():
+            facts.add(stage)
         facts.company = in_operation(self.company)
         return facts
 
@@ -123,7 +161,7 @@ class Outlook:
         for rule in self.followers.get(situation.rule.pk, ()):
             if event := ending_of(situation, verdict, next(self._numbers)):
                 event.company = self.company
-                if job := expected_job(Situation(rule, event, situation.facts, event.at)):
+                if job := _expected_job(Situation(rule, event, situation.facts, event.at)):
                     yield job
 
     def _obstacle(self, rule: Rule, facts: Facts) -> str:
