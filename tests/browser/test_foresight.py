@@ -83,7 +83,8 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
     page.get_by_text("Postpone, run or cancel").click()
     field("Postpone to").fill(f"{today + timedelta(20)}T10:00")
     page.get_by_role("button", name="Postpone").click()
-    expect(page.locator("main section").last).to_contain_text("about New roof?")
+    expect(page.locator("main section").nth(-2)).to_contain_text("about New roof?")
+    expect(page.locator("main section").last).to_contain_text("Call about New roof")
 
     page.get_by_role("link", name="New roof").first.click()
     page.get_by_role("link", name="Why did a rule not act?").click()
