@@ -95,8 +95,7 @@ def endpoint(network, firm, receiver):
 def model(authority, settings):
     """The operator's AI provider. It is private, plain http, and not an allowed target."""
     with ModelServer(authority) as server:
-        for name, value in server.environment.items():
-            setattr(settings, name.removeprefix("FIRMSPACE_"), value)
+        server.become_the_provider(settings)
         yield server
     assert server.faults == []
 

@@ -86,6 +86,10 @@ class ModelServer(ScriptedServer):
             "FIRMSPACE_AI_MODEL": "sample-model",
         }
 
+    def become_the_provider(self, settings):
+        for name, value in self.environment.items():
+            setattr(settings, name.removeprefix("FIRMSPACE_"), value)
+
     def offered(self, index=-1):
         return [tool["function"]["name"] for tool in self.received[index].get("tools", [])]
 

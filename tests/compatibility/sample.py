@@ -1,0 +1,70 @@
+"""Acme has rows in every table. Muster, which is German, has jobs in every state."""
+
+from unittest.mock import patch
+
+from firmspace.crm.services import deals
+from firmspace.outbound.secrets import reveal
+from firmspace.site import heartbeats
+from rules.engine import arming, by_hand
+from rules.engine.sweep import drain
+from rules.models import Job
+from tests.api.client import Api
+from tests.billing import issued
+from tests.firm import PASSWORD, Firm
+from tests.rules.timers.samples import date_rule
+from tests.site.sealed.filling import FilledFirm
+
+EVENT = {"specversion": "1.0", "id": "1", "source": "shop", "type": "paid"}
+ROOF = "Dach „Süd“ 🏠"
+
+
+def fill(network, model):
+    """Returns Acme, and what the tests must know: the secrets, and what is still to happen."""
+    acme, muster = FilledFirm("acme", network, model), Firm("muster", language="de")
+    mail_server, receiver, api = network.mail_server(), network.receiver(), Api(muster)
+    network.mailbox(muster, mail_server)
+    endpoint = network.endpoint(muster, receiver)
+    issued(muster)
+    _start_jobs(muster, endpoint, receiver)
+    assert api.post("events", EVENT, key="first").status_code == 202
+    deals.delete(muster.actor, muster.deal("Its id must not be given out again"))
+    heartbeats.start_listening()
+    return acme, {
+        "owner": {"username": acme.owner.email, "password": PASSWORD},
+        "tokens": {"acme": acme.api.secret, "muster": api.secret},
+        "event": EVENT,
+        "mail_password": mail_server.password,
+        "webhook_secret": reveal(endpoint.secret),
+        "waiting": {
+            "tasks": [f"Aufgabe: {ROOF}", f"Termin: {ROOF}"],
+            "mails": [f"Mail: {ROOF}"],
+            "calls": [f"Aufruf: {ROOF}", "Sofort: Abgewiesen"],
+            "held_mails": [f"Freigabe: {ROOF}"],
+        },
+    }
+
+
+def _start_jobs(firm, endpoint, receiver):
+    def rule(name, **values):
+        firm.rule(name=name, message=name + ": {{ deal.title }}", **values)
+
+    hook = {"action": "webhook", "params": {"endpoint_id": endpoint.pk}}
+    rule("Aufgabe", conditions=[{"field": "deal.amount", "op": "gte", "value": "1000"}])
+    rule("Mail", action="send_email")
+    rule("Aufruf", **hook)
+    rule("Freigabe", action="send_email", delay="now", mode="review")
+    rule("Sofort", stage=firm.negotiation, delay="now", **hook)
+    rule("Später", stage=firm.won)
+
+    customer = firm.contact("Beispiel GmbH", email="einkauf@beispiel.example")
+    firm.deal(ROOF, firm.offer, contact=customer, amount="12345678.90", close_date="2027-03-02")
+    for title, reply in {"Bestätigt": 200, "Unklar": 500, "Falsch": 400, "Abgewiesen": 503}.items():
+        receiver.script(reply)
+        firm.deal(title, firm.negotiation)
+        drain(firm.company)
+    firm.deal("Abgebrochen", firm.won)
+    by_hand.cancel(firm.actor, firm.all(Job).last(), "Nicht mehr nötig")
+    firm.move(firm.deal("Übersprungen", firm.won), firm.lost)
+    by_hand.run_now(firm.actor, firm.all(Job).last())
+    with patch.object(arming, "CHUNK", 1):  # so that it is left with deals still to read
+        date_rule(firm, params={"at": "10:00"}, message="Termin: {{ deal.title }}")

@@ -1,0 +1,185 @@
+"""Today's code opens each release's data whole, and carries on where that release stopped."""
+
+import json
+import sqlite3
+from datetime import UTC, datetime
+from unittest.mock import patch
+
+import pytest
+from django.apps import apps
+from django.conf import Settings
+from django.core.management import call_command
+from django.db import connection, models
+from django.test import Client
+
+from firmspace.companies.actor import Actor
+from firmspace.companies.models import Company, Member, Operation
+from firmspace.crm.models import Deal, Task
+from firmspace.events.models import Event
+from firmspace.mail.models import Mailbox
+from firmspace.outbound.secrets import reveal
+from firmspace.site.backups import restoring, tables
+from firmspace.webhooks.models import Endpoint
+from rules.engine.sweep import drain
+from rules.inbox import reviews
+from rules.models import Job, Review
+from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
+from tests.site.backups import run
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=str)
+on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="the dump is SQLite's")
+
+
+@pytest.fixture
+def sample(release, transactional_db, settings, clock, tmp_path):
+    settings.DATA_DIR, settings.SECRET_KEY = tmp_path, SECRET_KEY
+    settings.ENCRYPTION_KEY_FILE = tmp_path / "encryption.key"
+    settings.PASSWORD_HASHERS = Settings("firmspace.settings").PASSWORD_HASHERS
+    sample = release.read("sample")
+    clock.set(sample["now"])
+    return sample
+
+
+@pytest.fixture
+def upgraded(release, sample, settings):
+    """The release's data in the test's database. On SQLite, yields a new installation's."""
+    if connection.vendor != "sqlite":
+        yield restore_untouched(release)
+        return
+    settings.ENCRYPTION_KEYS = [ENCRYPTION_KEY]
+    connection.ensure_connection()
+    connection.connection.backup(new := sqlite3.connect(":memory:"))
+    release.database().backup(connection.connection)
+    try:
+        call_command("migrate", verbosity=0)
+        yield new
+    finally:
+        connection.ensure_connection()
+        new.backup(connection.connection)
+
+
+def restore_untouched(release):
+    with patch.object(restoring, "_hold_everything", lambda: 0):
+        run("restore", release.folder / "backup.zip")
+
+
+def losses(release):
+    """Each table, row, value and id counter of the release that the database no longer has."""
+    frozen = release.database()
+    today = {model._meta.db_table: model for model in apps.get_models(include_auto_created=True)}
+    stored = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN (?, ?)"
+    for (table,) in frozen.execute(stored, ["django_migrations", "sqlite_sequence"]):
+        model, rows = today[table], frozen.execute(f"SELECT * FROM {table}")
+        fields = [tables.columns_of(model)[column] for column, *_ in rows.description]
+        present = model._base_manager.in_bulk()
+        for row in rows:
+            values = dict(zip(fields, map(as_python, fields, row), strict=True))
+            if (record := present.get(key := values[model._meta.pk])) is None:
+                yield f"{table} {key}"
+                continue
+            changed = (f for f, value in values.items() if getattr(record, f.attname) != value)
+            yield from (f"{table} {key} {field.column}" for field in changed)
+    for table, last_id in frozen.execute("SELECT name, seq FROM sqlite_sequence"):
+        # SQLite forgets it when a migration rebuilds the table.
+        if table in today and tables.last_id(today[table]) < last_id:
+            yield f"{table} id counter"
+
+
+def as_python(field, stored):
+    if isinstance(field, models.JSONField) and isinstance(stored, str):
+        return json.loads(stored)
+    value = field.to_python(stored)
+    return value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
+
+
+def schema(database):
+    columns = 'SELECT t.name, c.name, lower(c.type), c."notnull" FROM sqlite_master t, '
+    columns += "pragma_table_info(t.name) c"
+    indexes = "SELECT name FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+    return {*database.execute(columns), *database.execute(indexes)}
+
+
+def program(token):
+    return Client(headers={"Authorization": f"Bearer {token}"})
+
+
+def job_states():
+    return {job.pk: (job.status, job.attempts) for job in Job.across_companies.all()}
+
+
+def test_every_stored_value_is_still_there_and_a_loss_would_show(release, upgraded):
+    assert list(losses(release)) == []
+
+    deal, task = Deal.across_companies.first(), Task.across_companies.first()
+    Deal.across_companies.filter(pk=deal.pk).update(custom={})
+    Task.across_companies.filter(pk=task.pk).delete()
+    tables.continue_after(Deal, Deal.across_companies.order_by("pk").last().pk)
+    lost = {f"crm_deal {deal.pk} custom", f"crm_task {task.pk}", "crm_deal id counter"}
+    assert set(losses(release)) == lost
+
+
+@on_sqlite
+def test_an_upgrade_ends_with_the_schema_of_a_new_installation(upgraded):
+    """It does not if a released migration was edited."""
+    assert schema(connection.connection) == schema(upgraded)
+
+
+def test_the_owner_logs_in_and_all_that_opened_still_opens(sample, upgraded):
+    client = program(sample["tokens"]["acme"])
+    assert client.post("/login/", sample["owner"]).status_code == 302
+
+    assert {"/journal/", "/inbox/", "/deals/", "/api/v1/deals"} <= set(sample["paths"])
+    assert [path for path in sample["paths"] if client.get(path).status_code != 200] == []
+
+
+def test_a_program_that_repeats_itself_causes_nothing_twice(sample, upgraded):
+    def report(**headers):
+        client = program(sample["tokens"]["muster"])
+        return client.post("/api/v1/events", sample["event"], "application/json", headers=headers)
+
+    events = Event.across_companies.count()
+    assert report(**{"Idempotency-Key": "first"}).status_code == 202  # the stored reply
+    assert report().status_code == 200
+    assert Event.across_companies.count() == events
+
+
+def test_each_waiting_job_runs_once_and_no_other(sample, upgraded, clock, mail_server, receiver):
+    muster, waiting = Company.objects.get(slug="muster"), sample["waiting"]
+    # Both servers let in only the secrets of the release.
+    mail_server.password, receiver.secrets = sample["mail_password"], [sample["webhook_secret"]]
+    Mailbox.across_companies.update(smtp_port=mail_server.port)
+    Endpoint.across_companies.update(url=receiver.url)
+    before = job_states()
+    after_one_try = {"queued": ("succeeded", 1), "running": ("unknown", 0)}  # its lease runs out
+    clock.advance(hours=2)
+
+    drain()
+    assert drain() == {}
+
+    after = job_states()
+    for pk, (status, attempts) in before.items():
+        end, tries = after_one_try.get(status, (status, 0))
+        assert after[pk] == (end, attempts + tries), f"job {pk} was {status}"
+    assert sorted(task.title for task in Task.objects.of(muster)) == waiting["tasks"]
+    assert sorted(call.json["data"]["message"] for call in receiver.received) == waiting["calls"]
+    assert [mail.text for mail in mail_server.received] == waiting["mails"]
+
+    held = Review.objects.of(muster).values_list("pk", "fingerprint")
+    reviews.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
+    drain()
+    assert [mail.text for mail in mail_server.received] == waiting["mails"] + waiting["held_mails"]
+
+
+@on_sqlite
+def test_the_backup_holds_the_same(release, sample):
+    """On PostgreSQL, every test starts from the backup."""
+    restore_untouched(release)
+    assert list(losses(release)) == []
+
+
+def test_a_restore_brings_the_key_and_stops_the_companies(release, sample):
+    assert run("restore", release.folder / "backup.zip")["warnings"] == []
+
+    passwords = {reveal(mailbox.password) for mailbox in Mailbox.across_companies.all()}
+    assert passwords == {sample["mail_password"]}
+    assert {company.operation for company in Company.objects.all()} == {Operation.STOPPED}
