@@ -56,10 +56,9 @@ def last_id(model: type[Model]) -> int:
         if connection.vendor == "sqlite":
             cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
         else:
-            cursor.execute(
-                "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s)::regclass)",
-                [table, key.column],
-            )
+            cursor.execute("SELECT pg_get_serial_sequence(%s, %s)", [table, key.column])
+            # From a restore until the next insert, `last_value` is the id to come.
+            cursor.execute(f"SELECT last_value - (NOT is_called)::int FROM {cursor.fetchone()[0]}")
         return cursor.fetchone()[0] or 0
 
 
