@@ -12,19 +12,20 @@ from rules.engine.faults import log_fault
 
 logger = logging.getLogger(__name__)
 
-LOST_HINT = (RedisError, InvalidJobOperation, NoSuchJobError)
 
-
-def _is_a_bug(error: BaseException | None) -> bool:
-    """If Redis has only gone or been emptied, this says so in one line."""
-    if isinstance(error, LOST_HINT):
+def _explained(error: BaseException | None) -> bool:
+    """If all that has happened is that Redis lost a hint, say so in one line."""
+    if is_lost := isinstance(error, RedisError | InvalidJobOperation | NoSuchJobError):
         logger.warning("Redis is away or was emptied (%s). No job is lost.", type(error).__name__)
-        return False
-    return True
+    return is_lost
 
 
-# rq logs a traceback for whatever ends its loop.
-logging.getLogger("rq.worker").addFilter(lambda line: _is_a_bug(line.exc_info and line.exc_info[1]))
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """rq logs a traceback for whatever ends its loop."""
+    return not (record.exc_info and _explained(record.exc_info[1]))
+
+
+logging.getLogger("rq.worker").addFilter(_is_worth_logging)
 
 
 class Worker(SimpleWorker):
@@ -62,5 +63,5 @@ class Worker(SimpleWorker):
         super().execute_job(job, queue)
 
     def handle_exception(self, job: Job, *exc_info: Any) -> None:
-        if _is_a_bug(exc_info[1]):
+        if not _explained(exc_info[1]):
             log_fault(f"The hint {job.func_name} failed", exc_info[1])
