@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -r
 MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header
 
-.PHONY: help demo test check chaos wheel-check keep-release bench messages requirements
+.PHONY: help demo test check chaos wheel-check bench messages requirements
 
 help:
 	@echo "make demo          serve a sample company (PORT=8000)"
@@ -15,7 +15,6 @@ help:
 	@echo "make check         check style, types, imports and migrations"
 	@echo "make chaos         run 10,000 jobs through faults (ARGS='--seed 2'); needs PostgreSQL, Redis"
 	@echo "make wheel-check   install from a wheel and from git, and try the demo"
-	@echo "make keep-release  store this version's data and API, which later ones must honour"
 	@echo "make bench         measure speed and memory (ARGS=draining); needs PostgreSQL, Redis"
 	@echo "make messages      extract and compile the translations; needs gettext"
 	@echo "make requirements  pin the dependencies anew (ARGS=--upgrade); needs uv"
@@ -40,9 +39,6 @@ chaos: $(VENV)/has-requirements-dev
 
 wheel-check: | $(BIN)/pip
 	$(BIN)/python .ci/wheel_check.py
-
-keep-release: $(VENV)/has-requirements-dev
-	$(BIN)/pytest -q tests/releases/keep.py
 
 bench: $(VENV)/has-requirements-dev $(VENV)/has-requirements-bench
 	$(BIN)/python -m benchmarks $(ARGS)
