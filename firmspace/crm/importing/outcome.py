@@ -19,6 +19,7 @@ class Outcome:
     contacts_created: int = 0  # as the customers of deals
     last_row: int = 0  # the counts hold up to here
     rejected: list[tuple[int, str]] = field(default_factory=list)
+    unwritten: list[tuple[int, str]] = field(default_factory=list)  # rejected only when written
     passed_over: list[tuple[int, str]] = field(default_factory=list)
     new_stages: list[str] = field(default_factory=list)
     unmatched_owners: list[str] = field(default_factory=list)
@@ -31,7 +32,8 @@ class Outcome:
 
     def checkpoint(self) -> dict[str, Any]:
         """What cannot be worked out again when the import is taken up after an interruption."""
-        return self.counts() | {"last_row": self.last_row, "new_stages": list(self.new_stages)}
+        lists = {"new_stages": list(self.new_stages), "unwritten": list(self.unwritten)}
+        return self.counts() | {"last_row": self.last_row} | lists
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -67,7 +67,7 @@ def import_rows(
                 done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
                 progress(done, outcome)
         planner.customers.remember_drafts()
-    outcome.rejected.sort()
+    outcome.rejected = sorted(dict(outcome.rejected + outcome.unwritten).items())
     return outcome
 
 

@@ -91,7 +91,7 @@ class Writer:
         reason = _("The record was deleted during the import.")
         if isinstance(error, ValidationError):
             reason = " ".join(error.messages)
-        self._outcome.rejected.append((plan.row, reason))
+        self._outcome.unwritten.append((plan.row, reason))
 
 
 def _drafts(plans: Sequence[Plan], name: str, model: type[M]) -> list[M]:

@@ -1,4 +1,5 @@
 import io
+import json
 from datetime import date, datetime
 from decimal import Decimal
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -11,7 +12,9 @@ from django.utils import translation
 
 from firmspace.companies.spreadsheets import csv_download
 from firmspace.crm.importing import run, table
+from firmspace.crm.importing.choices import Choices
 from firmspace.crm.importing.export import export_rows
+from firmspace.crm.importing.outcome import Outcome
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts, custom_fields, deals, stages
 from firmspace.events.models import Change
@@ -224,6 +227,22 @@ def test_a_customer_who_was_just_deleted_costs_only_their_row(firm, meanwhile):
     result = imported(firm, f"Deal Name,Amount,Email,Email Opt Out\n{content}")
     assert counts(result) == (1, 0, 0, 1)
     assert rows(firm, Deal, "title", "contact__email_opt_out") == [("Gate", True)]
+
+
+def test_a_row_that_could_not_be_written_is_still_reported_after_an_interruption(
+    firm, meanwhile, tmp_path
+):
+    gone = firm.deal(external_id="1")
+    meanwhile(lambda: deals.delete(firm.actor, gone))
+    (path := tmp_path / "deals.csv").write_text("ID,Title,Amount\n1,Roof,5\n2,Gate,6\n")
+    with run.opened(path, firm.company, Choices()) as survey:
+        checkpoint = json.loads(json.dumps(run.import_rows(survey).checkpoint()))
+
+    with run.opened(path, firm.company, Choices()) as survey:
+        resumed = run.import_rows(survey, outcome=Outcome(**checkpoint))
+
+    assert resumed.rejected == [(2, "The record was deleted during the import.")]
+    assert resumed.created == 1
 
 
 def test_a_customer_whose_id_was_just_taken_is_not_made_again(firm, meanwhile):
