@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from firmspace.companies import tracing
-from firmspace.companies.api import ApiRequest, Input, Integer, Problem, Routes
+from firmspace.companies.api import ApiRequest, Input, Integer, Percent, Problem, Routes
 from firmspace.events.catalogue import NAME_CHARACTER
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions.external import TOPIC_LENGTH
@@ -36,7 +36,7 @@ class Holder(Input):
 
 
 class Heartbeat(Holder, Leasing):
-    progress: Integer | None = Field(None, ge=0, le=100, description="In percent.")
+    progress: Percent | None = Field(None, description="In percent.")
     message: str = Field("", description="What the worker is doing, for the job's page.")
 
 

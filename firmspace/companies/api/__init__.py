@@ -13,7 +13,7 @@ from .access import ApiRequest
 from .errors import Problem, api_names
 from .paging import Page, Paging, page
 from .routes import Routes
-from .schemas import Day, Input, Integer, Output
+from .schemas import Day, Input, Integer, Output, Percent
 
 __all__ = [
     "ApiRequest",
@@ -23,6 +23,7 @@ __all__ = [
     "Output",
     "Page",
     "Paging",
+    "Percent",
     "Problem",
     "Routes",
     "api_names",

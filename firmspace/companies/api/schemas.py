@@ -38,6 +38,7 @@ def _iso_day(value: Any) -> Any:
 
 
 Integer = Annotated[int, BeforeValidator(_no_boolean)]
+Percent = Annotated[int, Field(ge=0, le=100), BeforeValidator(_no_boolean)]
 Day = Annotated[date, BeforeValidator(_iso_day)]
 Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "examples": ["1200.50"]})]
 
