@@ -46,7 +46,7 @@ class Condition(NamedTuple):
         if field.kind == "boolean" and self.op in ("eq", "ne"):
             is_yes = as_boolean(self.value) == (self.op == "eq")
             return str(field.label) if is_yes else _("not “%(fact)s”") % {"fact": field.label}
-        values = ", ".join(f"“{as_text(value)}”" for value in self.values)
+        values = ", ".join(_("“%(name)s”") % {"name": as_text(value)} for value in self.values)
         phrase = OPERATORS[self.op].worded(field.kind or inferred_kind(self.op, *self.values))
         return f"{field.label} {phrase} {values}".strip()
 
