@@ -1,6 +1,7 @@
 """Fills in a message. The result is plain text; each destination does its own escaping."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -14,10 +15,12 @@ from jinja2.sandbox import SandboxedEnvironment
 from firmspace.companies import formats
 from firmspace.companies.models import Company
 from firmspace.companies.text import storable
-from rules.language.syntax import parse
+from rules.language.syntax import MAX_LENGTH, parse
 
 MAX_RENDERED = 100_000
 _COMPANY = "(company)"  # for the filters; no message can spell this name
+_PLACEHOLDER = re.compile(r"""(\{\{(?:[\w\s.,|()]|"[^"\\]*"|'[^'\\]*')*\}\})""")
+_NEWLINE = re.compile(r"\r\n?")  # as Jinja does
 
 
 class TextFailed(Exception):
@@ -104,12 +107,29 @@ def _compiled(source: str) -> Template:
     return _environment.from_string(parse(source))
 
 
+@lru_cache(maxsize=2000)
+def _pieces(source: str) -> list[str | Template]:
+    """Compiling takes longer than the rest of a job, and each company has messages of its own.
+
+    Their placeholders are the same few. So a message of only words and placeholders is taken
+    apart, and each placeholder compiled once for all.
+    """
+    pieces = _PLACEHOLDER.split(source)
+    if len(source) > MAX_LENGTH or any("{" in words for words in pieces[::2]):
+        return [_compiled(source)]
+    return [_compiled(p) if n % 2 else _NEWLINE.sub("\n", p) for n, p in enumerate(pieces)]
+
+
+def _filled(pieces: list[str | Template], context: Context) -> Iterator[str]:
+    for piece in pieces:
+        yield from [piece] if isinstance(piece, str) else piece.root_render_func(context)
+
+
 def render(source: str, values: Mapping[str, Any], company: Company) -> str:
-    template = _compiled(source)
     context = Context(_environment, {**values, _COMPANY: company}, None, {})
     parts, length = [], 0
     try:
-        for part in template.root_render_func(context):
+        for part in _filled(_pieces(source), context):
             length += len(part)
             if length > MAX_RENDERED:
                 message = _("The text would be longer than %(limit)d characters.")

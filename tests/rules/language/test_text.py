@@ -1,5 +1,6 @@
 from contextlib import suppress
 from decimal import Decimal
+from unittest.mock import patch
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -148,3 +149,35 @@ def test_any_text_is_refused_or_filled_in_or_fails_plainly(source):
         return
     with suppress(TextFailed):
         assert is_storable(render(source, VALUES, Company()))
+
+
+FRAGMENTS = [
+    *(
+        "{{ deal.title }}",
+        "{{customer.last_name}}",
+        "{{ deal.amount|money }}",
+        "{{- deal.title -}}",
+    ),
+    *('{{ x|default("}} {{") }}', "{{ x|default('\r\n') }}", "{% if x %}", "{% endif %}"),
+    *("{{- deal.title -}}", "{% raw %}", "{% endraw %}", "{#", "#}", "{{", "}}"),
+    *("{", "}", '"', "'", "\\"),
+    *("word", " ", "\n", "\r\n", "\r", "\u2028", "\x0b"),
+]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=6).map("".join))
+def test_a_message_reads_the_same_in_pieces_as_compiled_whole(source):
+    def outcome(text):
+        try:
+            return render(text, VALUES, Company())
+        except ValidationError:
+            return "refused"
+
+    assert outcome(source) == outcome("{# a comment, and so not taken apart #}" + source)
+
+
+def test_messages_that_differ_in_their_words_are_not_compiled_anew():
+    render("Call about {{ deal.title|upper }}", VALUES, Company())
+    with patch("rules.language.text.parse", side_effect=AssertionError):
+        assert render("Ask for {{ deal.title|upper }}!", VALUES, Company()) == "Ask for NEW ROOF!"
