@@ -22,7 +22,7 @@ def main():
     with installation(postgres=parser.parse_args().postgres):
         from tests.firm import Firm
 
-        for name, (other_rule, has_target) in CASES.items():
+        for name, other_rule in CASES.items():
             firm = Firm(other_rule.__name__)
             firm.rule()
             for number in range(OTHER_RULES):
@@ -32,7 +32,7 @@ def main():
             print(
                 f"{name:<40}{extra} more statements,",
                 f"{whole * 1000:.1f} ms, {whole / bare:.1f} times {bare * 1000:.1f} ms",
-                verdict(is_met, "at most 4 and 4") if has_target else "",
+                verdict(is_met, "at most 4 and 4"),
             )
 
 
@@ -45,15 +45,20 @@ def elsewhere(firm, n):
     firm.rule(**({"stage": firm.lost}, {"trigger": "deal.won"}, dated)[n % 3])
 
 
+def idle(firm, n):
+    if n == 0:
+        firm.rule(trigger="deal.idle", trigger_params={"days": 10})
+
+
 def demanding(firm, n):
     firm.rule(conditions=[{"field": "deal.amount", "op": "gt", "value": str(1000 + n)}])
 
 
 CASES = {
-    "one rule": (nothing, True),
-    f"{OTHER_RULES} more, of other triggers and stages": (elsewhere, True),
-    # Trigger and stage match, so each of these has to be read and judged.
-    f"{OTHER_RULES} more, whose conditions fail": (demanding, False),
+    "one rule": nothing,
+    f"{OTHER_RULES} more, of other triggers and stages": elsewhere,
+    "one more, whose timer the save resets": idle,
+    f"{OTHER_RULES} more, whose conditions fail": demanding,
 }
 
 

@@ -96,7 +96,9 @@ def measure(workload, workers):
         wait_until(lambda: time.sleep(1) or workload.is_drained(), timeout=900)
         peak = max(map(peak_megabytes, processes))
     workload.check()
-    return workload.rate(), peak
+    rate = workload.rate()
+    workload.reset()  # its jobs wait again, for the other cases in this database
+    return rate, peak
 
 
 if __name__ == "__main__":

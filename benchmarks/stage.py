@@ -16,13 +16,14 @@ from rq import Worker
 from firmspace.isolation import use_temporary_data
 from tests.servers.postgres import Postgres
 from tests.servers.product import MANAGE
-from tests.servers.programs import wait_until
+from tests.servers.programs import unwind_when_stopped, wait_until
 from tests.servers.redis import RedisServer
 
 
 @contextmanager
 def installation(*, postgres: bool) -> Iterator[None]:
     """Both databases write durably, as they would in production."""
+    unwind_when_stopped()
     use_temporary_data("firmspace-bench-")
     os.environ["DJANGO_SETTINGS_MODULE"] = "firmspace.settings"
     with ExitStack() as stack:

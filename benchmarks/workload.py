@@ -1,5 +1,6 @@
 """Companies with 10 rules each, and their task jobs. A tenth of the deals has moved on."""
 
+from collections import Counter
 from datetime import timedelta
 
 from django.db import connection, transaction
@@ -42,7 +43,10 @@ class Workload:
         when = {"trigger": "deal.stage_entered", "stage": offer, "delay": "1d"}
         steps = (
             Rule(
-                name=f"Rule {n}", action="create_task", message=_step(n, "{{ deal.title }}"), **when
+                name=f"Rule {n}",
+                action="create_task",
+                message=_step(slug, n, "{{ deal.title }}"),
+                **when,
             )
             for n in range(RULES)
         )
@@ -51,7 +55,9 @@ class Workload:
         made = deals.create_all([(actor, deal) for deal in drafts])
         deals.update_all([(actor, deal.pk, {"stage": won}) for deal in made if deal.pk % 10 == 0])
         stayed = (deal for deal in made if deal.pk % 10)
-        self.expected += [(deal.pk, _step(n, deal.title)) for deal in stayed for n in range(RULES)]
+        self.expected += [
+            (deal.pk, _step(slug, n, deal.title)) for deal in stayed for n in range(RULES)
+        ]
         self.company_ids.append(company.pk)
         # The daily run has a benchmark of its own.
         DailyRun.objects.create(company=company, day=day_due(company, timezone.now()))
@@ -92,7 +98,8 @@ class Workload:
         """What a job library's task would be given: rule, deal, and the text's frozen values."""
         return list(self.jobs.order_by("pk").values_list("rule", "deal_id", "event__data"))
 
-    def check(self):
+    def check(self, *, history=True):
+        """`history` is what the job libraries do not keep."""
         ours = {"company__in": self.company_ids}
         tasks = Task.across_companies.filter(**ours).values_list("deal", "title")
         assert sorted(tasks) == sorted(self.expected)
@@ -101,7 +108,15 @@ class Workload:
             lines.annotate(all=Count("pk"), new=Count("rule_id")).values_list("all", "new")
         )
         assert counts == {(LINES_KEPT, min(self.deals_each * RULES, LINES_KEPT))}, counts
+        if history:
+            done = len(self.expected)
+            ended = {"succeeded": done, "skipped": self.size - done}
+            assert Counter(self.jobs.values_list("status", flat=True)) == ended
+            attempts = Attempt.across_companies.filter(**ours)
+            assert Counter(attempts.values_list("outcome", flat=True)) == ended
+            assert Change.across_companies.filter(record_type="task", **ours).count() == done
 
 
-def _step(number, title):
-    return f"Step {number} for {title}"
+def _step(slug, number, title):
+    """No two rules have the same message."""
+    return f"Step {number} of {slug} for {title}"

@@ -39,7 +39,7 @@ def main():
                 began = time.perf_counter()
                 work()
                 runs[name].append(workload.size / (time.perf_counter() - began))
-                workload.check()
+                workload.check(history=name not in libraries)
 
     rates = {name: median(rates) for name, rates in runs.items()}
     for name, rate in rates.items():
