@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import signal
 import sys
 from contextlib import ExitStack
 
@@ -13,6 +12,7 @@ from django.core.management import call_command
 
 from firmspace.isolation import use_temporary_data
 from tests.servers.postgres import Postgres
+from tests.servers.programs import unwind_when_stopped
 
 
 def positive(text):
@@ -38,7 +38,7 @@ def parse():
 
 def main():
     options = parse()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))  # unwinds, and so cleans up
+    unwind_when_stopped()
     use_temporary_data("firmspace-chaos-")
     os.environ["DJANGO_SETTINGS_MODULE"] = "firmspace.settings"
     with ExitStack() as stack:

@@ -1,5 +1,6 @@
 """Compares what the receivers have with what should have happened, and with what was claimed."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 LOCAL = ("task", "note")
@@ -7,7 +8,7 @@ LOCAL = ("task", "note")
 
 @dataclass(frozen=True)
 class Case:
-    """One rule and one deal. Only `status` and `in_inbox` are the product's word."""
+    """One rule and one deal. Only the last three are the product's word."""
 
     kind: str
     deal: str
@@ -16,6 +17,7 @@ class Case:
     confirmed: bool
     status: str | None  # None if there is no job
     in_inbox: bool
+    retries_left: bool = True
 
     @property
     def is_handed_over(self):
@@ -40,3 +42,17 @@ BREACHES = {
 
 def breaches(cases):
     return {name: list(filter(applies, cases)) for name, applies in BREACHES.items()}
+
+
+def given_up(cases, refusals):
+    """The inbox excuses a call that did not arrive, but an engine must not hide behind it.
+
+    A job may fail with retries left only as often as a receiver has said "never".
+    """
+    early = [case for case in cases if case.status == "failed" and case.retries_left]
+    wanted = Counter(case.kind for case in cases if case.wanted)
+    arrived = Counter(case.kind for case in cases if case.effects)
+    return {
+        "failed with retries left, and not refused": early[refusals:],
+        "kinds of which under half arrived": [k for k in wanted if arrived[k] < wanted[k] / 2],
+    }

@@ -6,9 +6,10 @@ from collections import Counter
 import requests
 
 from firmspace.companies import tokens
+from rules.engine.retry import GAPS
 from rules.models import Attempt, Job
 from tests.chaos import faults
-from tests.chaos.count import Case, breaches
+from tests.chaos.count import Case, breaches, given_up
 from tests.chaos.scene import OutOfTime, Scene
 from tests.chaos.workload import COMPANIES, KINDS, open_jobs
 from tests.servers.programs import wait_until
@@ -30,9 +31,12 @@ def run(options, postgres, stack):
     try:
         play(scene, plan, hits)
     except OutOfTime as awaited:
+        scene.tripwire.clear()
         late.append(f"waited for {awaited}")
     cases = gather(scene)
-    wrong = breaches(cases) | {
+    refusals = sum(receiver.done[554] for receiver in scene.receivers)
+    wrong = breaches(cases) | given_up(cases, refusals)
+    wrong |= {
         "processes that ended by themselves": scene.crew.deaths,
         "tracebacks": scene.crew.tracebacks(),
         "faults that hit nothing": [hit for hit in hits if not all(hit[1].values())],
@@ -61,16 +65,20 @@ def play(scene, plan, hits):
 
 
 def gather(scene):
-    rows = Job.across_companies.values_list("rule__name", "event__data", "status", "incident")
+    rows = Job.across_companies.values_list(
+        "rule__name", "event__data", "status", "incident", "retries"
+    )
     jobs = {(kind, data["deal"]["title"]): rest for kind, data, *rest in rows}
     inbox, cases = open_incidents(scene), []
     for kind, book in scene.workload.books.items():
         effects, confirmed = book.effects(), book.confirmed()
         for deal in [*scene.workload.stays, *effects.keys() - scene.workload.stays.keys()]:
-            status, incident = jobs.get((kind, deal), (None, None))
+            status, incident, retries = jobs.get((kind, deal), (None, None, 0))
             arrived = effects[deal], deal in confirmed
             wanted = scene.workload.stays.get(deal, False)
-            cases.append(Case(kind, deal, wanted, *arrived, status, incident in inbox))
+            cases.append(
+                Case(kind, deal, wanted, *arrived, status, incident in inbox, retries < len(GAPS))
+            )
     return cases
 
 

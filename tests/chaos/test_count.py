@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.chaos.count import Case, breaches
+from tests.chaos.count import Case, breaches, given_up
 
 SENT = Case(
     "e-mail", "deal-0", wanted=True, effects=1, confirmed=True, status="succeeded", in_inbox=False
@@ -36,3 +36,15 @@ UNSEEN = "unknown or failed, and not in the inbox"
 )
 def test_what_counts_as_a_breach(changes, found):
     assert [name for name, cases in breaches([replace(SENT, **changes)]).items() if cases] == found
+
+
+def test_an_engine_that_gives_up_early_or_on_most_is_found_out():
+    def found(cases, refusals):
+        return [len(cases) for cases in given_up(cases, refusals).values()]
+
+    failed = replace(SENT, **NOTHING, status="failed", in_inbox=True)
+
+    assert found([SENT, failed], refusals=1) == [0, 0]
+    assert found([SENT, replace(failed, retries_left=False)], refusals=0) == [0, 0]
+    assert found([SENT, failed], refusals=0) == [1, 0]
+    assert found([SENT, failed, failed], refusals=2) == [0, 1]
