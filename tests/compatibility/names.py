@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from django.apps import apps
-from django.core.management import BaseCommand, get_commands, load_command_class
+from django.core.management import get_commands, load_command_class
 
 from firmspace.companies.tokens import SCOPES
 from rules.actions import ACTIONS
@@ -62,12 +62,15 @@ def _our_commands():
 
 
 def _command(name):
-    parser = load_command_class("firmspace.site", name).create_parser("firmspace", name)
-    of_django = BaseCommand().create_parser("", "")._option_string_actions.keys()
+    """What it inherits from Django or django-rq is theirs to keep."""
+    command = load_command_class("firmspace.site", name)
+    parser = command.create_parser("firmspace", name)
+    inherited = next(c for c in type(command).mro() if not c.__module__.startswith("firmspace."))
+    theirs = inherited().create_parser("", "")._option_string_actions.keys()
     takes, needs = [], []
     for action in parser._actions:
         flags = action.option_strings or [action.dest.upper()]
-        if of_django.isdisjoint(flags):
+        if theirs.isdisjoint(flags):
             takes += [*flags, *(f"{flags[0]}={choice}" for choice in action.choices or ())]
             needs += flags[:1] if action.required and action.nargs != "*" else []
     return _entry(takes, needs)

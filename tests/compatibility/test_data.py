@@ -95,8 +95,13 @@ def as_python(field, stored):
 def schema(database):
     columns = 'SELECT t.name, c.name, lower(c.type), c."notnull" FROM sqlite_master t, '
     columns += "pragma_table_info(t.name) c"
-    indexes = "SELECT name FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
-    return {*database.execute(columns), *database.execute(indexes)}
+    indexes = "SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+    tables = database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+    # By table and in any order, which is all that rebuilding one may change.
+    constraints = {
+        (name, one) for name, sql in tables for one in sql[:-1].split(", CONSTRAINT")[1:]
+    }
+    return {*database.execute(columns), *database.execute(indexes), *constraints}
 
 
 def program(token):

@@ -53,6 +53,15 @@ def test_the_first_release_has_one_migration_an_app():
     assert {name for _, name in migrations_of(FIRST)} == {"0001_initial"}
 
 
+def test_this_version_is_frozen_and_freezing_still_works(tmp_path):
+    command = [sys.executable, "-m", "tests.compatibility", tmp_path / "new"]
+    done = run(command, cwd=ROOT, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert Release(tmp_path / "new").read("names").keys() >= FIRST.read("names").keys()
+    assert Release(FOLDER / done.stdout.split()[1]) in RELEASES
+
+
 def test_a_frozen_release_is_not_overwritten_unasked(tmp_path):
     command = [sys.executable, "-m", "tests.compatibility", tmp_path]
     done = run(command, cwd=ROOT, capture_output=True, text=True)
