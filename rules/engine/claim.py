@@ -1,6 +1,6 @@
 """Which jobs can start now."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -27,11 +27,11 @@ def due_jobs(now: datetime) -> QuerySet[Job]:
     return jobs.exclude(rule__mode=Mode.PAUSED).order_by("run_at", "pk")
 
 
-def local_work(now: datetime, only: Company | None = None) -> dict[int, int]:
+def local_work(now: datetime, among: Collection[int] | None = None) -> dict[int, int]:
     """By company id, how many local jobs can start. Counting stops at 25."""
     companies = Company.objects.exclude(operation=Operation.STOPPED)
-    if only:
-        companies = companies.filter(pk=only.pk)
+    if among is not None:
+        companies = companies.filter(pk__in=among)
     # Unlike EXISTS, this is never turned into a join that reads a whole backlog.
     counts = companies.values_list(
         "pk", _Count(_local_jobs(OuterRef("pk"), now).values("id")[:BATCH])

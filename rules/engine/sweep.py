@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from time import monotonic
 
 from django.db.models import Q
 from django.utils import timezone
@@ -34,21 +35,28 @@ def sweep(company: Company | None = None) -> Tally:
 
 def sweep_local(company: Company | None = None, taken: dict[int, int] | None = None) -> Tally:
     """The part that never calls out. `taken` is how much of a company's 25 has gone to calls."""
-    tally, shares = Tally(), dict[int, int]()
-    for pk, due in local_work(timezone.now(), company).items():
-        shares[pk] = min(due, BATCH - (taken or {}).get(pk, 0))
-        if sum(shares.values()) >= JOBS_A_BATCH or len(shares) == COMPANIES_A_BATCH:
-            tally += run_companies(shares)
-            shares = {}
-    return tally + run_companies(shares) if shares else tally
+    work = local_work(timezone.now(), [company.pk] if company else None)
+    return _round({pk: min(due, BATCH - (taken or {}).get(pk, 0)) for pk, due in work.items()})
 
 
 def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tally:
-    """A sweep for a process that stays: it hands the open lanes on, and waits for no call."""
+    """A sweep for a process that stays: it hands the open lanes on, and waits for no call.
+
+    Searching thousands of companies takes a while. So that it takes no more than a tenth of the
+    time, those with a backlog get further rounds before the next search, for a second at most.
+    """
+    began = monotonic()
     run_timers(company, to_the_end=False)
     for lane in _open_lanes(company):
         start(lane)
-    return sweep_local(company)
+    work = local_work(timezone.now(), [company.pk] if company else None)
+    search_again_at, tally = began + min(10 * (monotonic() - began), 1), Tally()
+    while done := _round(work):
+        tally += done
+        if monotonic() > search_again_at:
+            break
+        work = local_work(timezone.now(), [pk for pk, due in work.items() if due == BATCH])
+    return tally
 
 
 def drain(company: Company | None = None) -> Tally:
@@ -63,6 +71,17 @@ def drain(company: Company | None = None) -> Tally:
             if was_idle and is_quiet and callers.tally["claimed"] == calls_before:
                 break
     return _total(tally, callers)
+
+
+def _round(shares: dict[int, int]) -> Tally:
+    """Run so many jobs of each company."""
+    tally, batch = Tally(), {}
+    for pk, share in shares.items():
+        batch[pk] = share
+        if sum(batch.values()) >= JOBS_A_BATCH or len(batch) == COMPANIES_A_BATCH:
+            tally += run_companies(batch)
+            batch = {}
+    return tally + run_companies(batch) if batch else tally
 
 
 def _open_lanes(company: Company | None) -> list[Lane]:

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from unittest.mock import patch
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -11,7 +12,7 @@ from django.utils import timezone
 from firmspace.companies.models import Company
 from firmspace.events.models import Event
 from rules.engine.claim import local_work
-from rules.engine.sweep import sweep
+from rules.engine.sweep import sweep, tick
 from rules.models import Job, Rule
 from tests.firm import Firm
 
@@ -106,6 +107,19 @@ def test_companies_share_a_batch_and_each_gets_its_oldest_25(firm, outsider, clo
         cursor.execute("ANALYZE")
     everything = "\n\n".join(plans_of(sweep, "rules_job"))
     assert not re.search(r"Seq Scan on rules_job|SCAN (rules_job|U0)\b", everything), everything
+
+
+@pytest.mark.parametrize(
+    ("search", "each_round", "rounds"), [(0.001, 0.03, 1), (0.01, 0.04, 3), (0.5, 0.3, 2)]
+)
+def test_a_backlog_gets_rounds_for_ten_times_the_search_and_a_second_at_most(
+    firm, clock, search, each_round, rounds
+):
+    pile_up(firm.rule(trigger="contact.created"), 200)
+    readings = [0, *(search + n * each_round for n in range(9))]
+
+    with patch("rules.engine.sweep.monotonic", side_effect=readings):
+        assert tick(print)["succeeded"] == 25 * rounds
 
 
 def test_an_idle_sweep_costs_the_same_for_fifty_companies(firm, clock):
