@@ -19,7 +19,7 @@ from django.test import Client
 from django.test.utils import setup_test_environment
 
 from rules.models import Attempt, Job, Status
-from tests.compatibility import names, openapi, sample
+from tests.compatibility import names, openapi, python_names, sample
 from tests.compatibility.release import ROOT
 from tests.servers.fixtures import Network
 from tests.servers.model import ModelServer
@@ -42,6 +42,7 @@ def freeze(folder):
     # Only now, because a visit may write.
     known |= {"now": NOW.isoformat(), "paths": _paths_that_open(acme)}
     described = {"sample": known, "names": names.today(), "openapi": openapi.today()}
+    described["python"] = python_names.today()
     for name, content in described.items():
         files[f"{name}.json"] = json.dumps(content, indent=1, ensure_ascii=False) + "\n"
     with ZipFile(backup) as archive:

@@ -22,6 +22,11 @@ class Release:
     def read(self, name):
         return json.loads((self.folder / f"{name}.json").read_bytes())
 
+    def python_names(self):
+        """Those of 0.1.0 were read from its commit later, and so stand beside its folder."""
+        beside = self.folder.with_name(f"{self}-python.json")
+        return json.loads(beside.read_bytes()) if beside.exists() else self.read("python")
+
     def database(self):
         """A copy in memory."""
         copy = sqlite3.connect(":memory:")
@@ -29,4 +34,4 @@ class Release:
         return copy
 
 
-RELEASES = [Release(folder) for folder in sorted(FOLDER.glob("*/"))]
+RELEASES = [Release(folder) for folder in sorted(FOLDER.iterdir()) if folder.is_dir()]
