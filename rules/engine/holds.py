@@ -28,16 +28,15 @@ from rules.engine.decide import decide
 from rules.engine.timing import is_very_late
 from rules.models import Attempt, Job, Mode, Review, Rule, Status
 
-# Changing these changes nothing about what a rule's jobs do.
-_INCIDENTAL = {
-    *("name", "mode", "owner_id", "version", "delay", "urgent", "late_after_hours"),
-    *("review_percent", "review_role"),
-    *("conditions", "working_hours", "frequency", "frequency_days", "rollout"),
-}
+# What a yes covers, beside the proposal. Adding a name voids every approval that is waiting.
+_COVERED = (
+    *("trigger", "trigger_params", "follows_id", "stage_id"),
+    *("action", "params", "message", "built_in", "archived_at"),
+)
 
 
 def fingerprint(rule: Rule, proposal: Proposal) -> str:
-    definition = {name: value for name, value in snapshot(rule).items() if name not in _INCIDENTAL}
+    definition = snapshot(rule, _COVERED)
     return sha256(json.dumps([definition, asdict(proposal)], sort_keys=True).encode()).hexdigest()
 
 

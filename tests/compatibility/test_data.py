@@ -15,14 +15,17 @@ from django.test import Client
 from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company, Member, Operation
 from firmspace.crm.models import Deal, Task
+from firmspace.events import snapshots
 from firmspace.events.models import Event
 from firmspace.mail.models import Mailbox
 from firmspace.outbound.secrets import reveal
 from firmspace.site.backups import restoring, tables
 from firmspace.webhooks.models import Endpoint
+from rules.actions.verdicts import Proposal
+from rules.engine import holds
 from rules.engine.sweep import drain
 from rules.inbox import reviews
-from rules.models import Job, Review
+from rules.models import Job, Review, Rule
 from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
 from tests.site.backups import run
 
@@ -173,6 +176,21 @@ def test_each_waiting_job_runs_once_and_no_other(sample, upgraded, clock, mail_s
     reviews.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
     drain()
     assert [mail.text for mail in mail_server.received] == waiting["mails"] + waiting["held_mails"]
+
+
+def test_a_waiting_approval_keeps_its_fingerprint_when_rules_gain_a_column(upgraded, monkeypatch):
+    columns = snapshots._shown
+    monkeypatch.setattr(Rule, "colour", "red", raising=False)
+    monkeypatch.setattr(snapshots, "_shown", lambda model: [*columns(model), "colour"])
+    waiting = Review.across_companies.filter(status="open")
+
+    assert waiting
+    for approval in waiting:
+        rule, proposal = approval.job.rule, Proposal(**approval.proposal)
+        assert "colour" in snapshots.snapshot(rule)
+        assert holds.fingerprint(rule, proposal) == approval.fingerprint
+        rule.message += "!"
+        assert holds.fingerprint(rule, proposal) != approval.fingerprint
 
 
 @on_sqlite
