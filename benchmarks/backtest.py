@@ -105,8 +105,8 @@ def multiply(rows: Any, times: int, ids: list[str], moments: list[str]) -> None:
 
 def idle_tick(events: int) -> None:
     """With a timer for every deal, none of them due."""
-    from firmspace.companies.actor import Actor
     from firmspace.companies.models import Company
+    from firmspace.core.actor import Actor
     from rules.authoring.service import rules
     from rules.engine.sweep import sweep
     from rules.engine.timers import run_timers

@@ -7,14 +7,14 @@ from django.db import connection, transaction
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import User
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.crm.services import deals
 from firmspace.events.models import Change
-from firmspace.site.daily.schedule import day_due
-from firmspace.site.founding import found_company
-from firmspace.site.models import DailyRun
+from firmspace.people.founding import found_company
+from firmspace.runtime.daily.schedule import day_due
+from firmspace.runtime.models import DailyRun
 from journal.models import LINES_KEPT, Line
 from rules.authoring.service import rules
 from rules.models import Attempt, Job, Rule

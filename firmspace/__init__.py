@@ -1,0 +1,3 @@
+from firmspace import legacy
+
+legacy.install()

@@ -29,7 +29,7 @@ class Commands(ManagementUtility):
 def main() -> None:
     if sys.argv[1:2] == ["demo"]:
         # Decided here, because merely loading the usual settings opens the real data folder.
-        os.environ["DJANGO_SETTINGS_MODULE"] = "firmspace.site.demo.settings"
+        os.environ["DJANGO_SETTINGS_MODULE"] = "firmspace.demo.settings"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "firmspace.settings")
     try:
         Commands(["firmspace", *sys.argv[1:]]).execute()

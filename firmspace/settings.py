@@ -127,15 +127,15 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "firmspace.companies.tracing.TraceMiddleware",
+    "firmspace.core.tracing.TraceMiddleware",
     "csp.middleware.CSPMiddleware",
-    "firmspace.companies.api.errors.ErrorShapeMiddleware",
+    "firmspace.api.errors.ErrorShapeMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "firmspace.companies.access.MembershipMiddleware",
+    "firmspace.web.access.MembershipMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -189,7 +189,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
-AXES_USERNAME_CALLABLE = "firmspace.companies.passwords.attempted_address"
+AXES_USERNAME_CALLABLE = "firmspace.people.passwords.attempted_address"
 AXES_LOCKOUT_TEMPLATE = "people/locked_out.html"
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]  # `next` may be an invitation
 AXES_DISABLE_ACCESS_LOG = True
@@ -223,7 +223,7 @@ if not 7 <= HISTORY_DAYS <= 36500:
 
 REDIS_URL = env.str("REDIS_URL", "")
 RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("local", "outside")}
-RQ = {"WORKER_CLASS": "firmspace.site.workers.worker.Worker"}
+RQ = {"WORKER_CLASS": "firmspace.runtime.workers.worker.Worker"}
 RQ_SHOW_ADMIN_LINK = False
 if REDIS_URL:
     INSTALLED_APPS.append("django_rq")
@@ -243,8 +243,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "json": {"()": "firmspace.site.monitoring.logs.JsonFormatter"},
-        "plain": {"()": "firmspace.site.monitoring.logs.PlainFormatter"},
+        "json": {"()": "firmspace.monitoring.logs.JsonFormatter"},
+        "plain": {"()": "firmspace.monitoring.logs.PlainFormatter"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

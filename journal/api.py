@@ -1,5 +1,5 @@
-from firmspace.companies.api import Routes
-from firmspace.events.api import Resource
+from firmspace.api import Routes
+from firmspace.api.resources import Resource
 from journal.models import Line
 
 

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Company
-from firmspace.companies.search import LONGEST_SEARCH, matching
-from firmspace.companies.validation import MAX_ID
+from firmspace.core.search import LONGEST_SEARCH, matching
+from firmspace.core.validation import MAX_ID
 from journal.models import Line
 
 

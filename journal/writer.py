@@ -2,8 +2,8 @@ from collections.abc import Collection, Sequence
 
 from django.db import connection, transaction
 
-from firmspace.companies.locks import lock_companies
-from firmspace.companies.text import one_line
+from firmspace.core.locks import lock_companies
+from firmspace.core.text import one_line
 from firmspace.events.rows import insert_rows
 from journal.models import LINES_KEPT, MESSAGE_LENGTH, Line
 

@@ -1,10 +1,10 @@
 """A company to test with. It writes through the services, as the product does."""
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Member, Role, User
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.crm.services import contacts, deals
-from firmspace.site.founding import found_company
+from firmspace.people.founding import found_company
 from journal.models import Line
 from rules.authoring.service import rules
 from rules.models import Job, Rule

@@ -19,8 +19,8 @@ from firmspace.assistant.models import Turn
 from firmspace.assistant.refusals import Refused
 from firmspace.assistant.tools import WRITES, draft_of, lock_records
 from firmspace.assistant.tools.base import Draft, Write
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
 from firmspace.outbound.errors import CallFailed
 
 Status = Turn.Status

@@ -14,8 +14,8 @@ from firmspace.assistant.models import Metered
 from firmspace.assistant.refusals import Mistake, Refused
 from firmspace.assistant.tools import TOOLS
 from firmspace.assistant.tools.base import ReadTool, Write, WriteTool
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line, storable
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line, storable
 from firmspace.outbound.errors import ErrorClass
 
 READS, REPAIRS, SECONDS = 5, 1, 120.0

@@ -7,8 +7,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.assistant import client
-from firmspace.companies.scoping import CompanyOwned
-from firmspace.companies.text import one_line
+from firmspace.core.scoping import CompanyOwned
+from firmspace.core.text import one_line
 from firmspace.outbound.models import Connection
 
 

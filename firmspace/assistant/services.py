@@ -1,8 +1,8 @@
 from django.db import transaction
 
 from firmspace.assistant.models import Provider
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
 from firmspace.outbound.connections import Connections
 
 

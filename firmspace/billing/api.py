@@ -4,13 +4,13 @@ from typing import Any
 
 from django.http import HttpResponse
 
+from firmspace.api import ApiRequest, Routes, api_names
+from firmspace.api.resources import Resource
+from firmspace.api.schemas import Amount, Input, Shape
 from firmspace.billing.models import Document, Kind, Payment
 from firmspace.billing.services import documents, payments, recurring_invoices
 from firmspace.billing.services.issuing import printout
-from firmspace.companies.api import ApiRequest, Routes, api_names
-from firmspace.companies.api.schemas import Amount, Input, Shape
 from firmspace.companies.models import Role
-from firmspace.events.api import Resource
 
 
 class Line(Input):

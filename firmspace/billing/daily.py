@@ -17,10 +17,10 @@ from firmspace.billing.models import Document, Kind, RecurringInvoice, Status
 from firmspace.billing.recurrence import first_after
 from firmspace.billing.services import documents, recurring_invoices
 from firmspace.billing.services.delivery import mail_for, mail_key
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company, Operation
 from firmspace.companies.team import Team
+from firmspace.core.actor import Actor
+from firmspace.core.locks import paced_transaction
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
 from firmspace.events.once import claim_once

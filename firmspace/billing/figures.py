@@ -6,8 +6,8 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from firmspace.billing.lines import LineForm, Lines, net_of, sums_of
-from firmspace.companies.formats import money, number
 from firmspace.companies.models import Company
+from firmspace.core.formats import money, number
 
 
 class Figures:

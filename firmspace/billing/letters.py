@@ -10,7 +10,7 @@ from firmspace.billing.describe import document_data, sheet
 from firmspace.billing.models import Document, Kind, ReminderText, Status
 from firmspace.billing.services import documents
 from firmspace.billing.services.settings import usual_reminders
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.mail.models import MailRequest
 from firmspace.mail.purposes import Letter, Purpose, Unwanted
 from firmspace.mail.sending import Attachment

@@ -10,7 +10,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.validation import refusal
+from firmspace.core.validation import refusal
 
 MAX_LINES = 200  # the editor posts four fields for each, and Django reads a thousand
 MAX_TOTAL = 10**12

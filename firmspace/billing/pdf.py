@@ -35,8 +35,8 @@ from reportlab.platypus import (
 
 from firmspace.billing.figures import Figures
 from firmspace.billing.models import Kind, Status
-from firmspace.companies import formats
 from firmspace.companies.models import Company
+from firmspace.core import formats
 
 Sheet = Mapping[str, Any]
 

@@ -1,23 +1,3 @@
-from dataclasses import dataclass, field
+"""The manual of 0.1.0 names this path."""
 
-from firmspace.companies.models import Company, User
-from firmspace.companies.tracing import new_trace_id
-
-
-@dataclass(frozen=True, slots=True)
-class Actor:
-    """Who writes: a person, a job, or with neither the installation itself."""
-
-    company: Company
-    user: User | None = None
-    job_id: int | None = None
-    depth: int = 0
-    trace_id: str = field(default_factory=new_trace_id)
-    # Local actions and imports publish no events, so that rules cannot set each other off.
-    publishes: bool = True
-    # Bulk work leaves even immediate rules to the next sweep.
-    defers_rules: bool = False
-
-    @property
-    def user_id(self) -> int | None:
-        return self.user.pk if self.user else None
+from firmspace.core.actor import *  # noqa: F403

@@ -4,12 +4,12 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import Signal
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
 from firmspace.companies.models.company import check_review_timers
 from firmspace.companies.team import colleagues
-from firmspace.companies.validation import check_values, unknown_reference
 from firmspace.companies.working_time import check_working_time
+from firmspace.core.actor import Actor
+from firmspace.core.validation import check_values, unknown_reference
 
 # With `actor`, `before` and `after`, inside the transaction. The history lives a layer higher.
 configured = Signal()

@@ -1,10 +1,3 @@
-"""Paging through a list. `parts/pagination.html` turns the pages."""
+"""The manual of 0.1.0 names this path."""
 
-from typing import Any
-
-from django.core.paginator import Page, Paginator
-from django.http import HttpRequest
-
-
-def page_of(request: HttpRequest, rows: Any, parameter: str = "page", size: int = 50) -> Page:
-    return Paginator(rows, size).get_page(request.GET.get(parameter))
+from firmspace.web.paging import *  # noqa: F403

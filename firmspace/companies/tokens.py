@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.digests import digest_of
 from firmspace.companies.models import Company, Member, Role, Token, User
-from firmspace.companies.validation import check_references, check_values, refusal
+from firmspace.core.digests import digest_of
+from firmspace.core.validation import check_references, check_values, refusal
 
 
 @dataclass(frozen=True, slots=True)

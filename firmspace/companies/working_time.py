@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from holidays.registry import COUNTRIES
 
 from firmspace.companies.models import Company
-from firmspace.companies.validation import refusal
+from firmspace.core.validation import refusal
 
 COUNTRY_CODES = frozenset(names[1] for names in COUNTRIES.values())
 _DAY, _MIDNIGHT = timedelta(days=1), time(0)

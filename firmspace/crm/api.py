@@ -2,10 +2,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from firmspace.companies.api import ApiRequest, Routes
+from firmspace.api import ApiRequest, Routes
+from firmspace.api.resources import Resource
 from firmspace.companies.models import Role
 from firmspace.crm import services
-from firmspace.events.api import Resource
 
 
 class Pipelines(Resource):

@@ -6,8 +6,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from firmspace.companies import formats
 from firmspace.companies.models import Company
+from firmspace.core import formats
 from firmspace.crm.kinds import READERS, as_boolean, as_date, as_number
 from firmspace.crm.models import CustomField
 from firmspace.events.snapshots import plain

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from firmspace.companies.models import User
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event

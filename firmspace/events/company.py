@@ -4,8 +4,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
 from firmspace.events.models import Change
 from firmspace.events.snapshots import snapshot
 

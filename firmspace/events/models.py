@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import models
 
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class Change(CompanyOwned):

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.transaction import TransactionManagementError
 
 from firmspace.companies.models import Company
-from firmspace.companies.text import is_storable
+from firmspace.core.text import is_storable
 from firmspace.events.models import OnceKey
 
 _LONGEST = 200

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.events.models import Event
 from firmspace.events.rows import insert_rows
 

@@ -12,9 +12,9 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.scoping import CompanyOwned
-from firmspace.companies.validation import Conflict, check_references, check_values, conflict
+from firmspace.core.actor import Actor
+from firmspace.core.scoping import CompanyOwned
+from firmspace.core.validation import Conflict, check_references, check_values, conflict
 from firmspace.events.models import Change, Event
 from firmspace.events.publishing import publish
 from firmspace.events.rows import insert_rows, update_rows

@@ -1,4 +1,4 @@
-from firmspace.events.api import Resource
+from firmspace.api.resources import Resource
 from firmspace.mail.services import mailboxes
 from firmspace.outbound.api import routes_for
 

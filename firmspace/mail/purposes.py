@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.mail.models import MailRequest
 from firmspace.mail.sending import Attachment
 

@@ -9,9 +9,9 @@ from typing import Protocol
 from django.db import transaction
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
-from firmspace.companies.validation import check_references, check_storable
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
+from firmspace.core.validation import check_references, check_storable
 from firmspace.crm.describe import event_about
 from firmspace.events import catalogue
 from firmspace.events.publishing import publish

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from email_validator import EmailNotValidError, validate_email
 
-from firmspace.companies import tracing
-from firmspace.companies.text import one_line
+from firmspace.core import tracing
+from firmspace.core.text import one_line
 from firmspace.mail import smtp
 from firmspace.mail.models import Mailbox, Message
 from firmspace.outbound.errors import CallFailed, ErrorClass

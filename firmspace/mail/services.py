@@ -3,8 +3,8 @@ from collections.abc import Mapping, Sequence
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import refusal
+from firmspace.core.actor import Actor
+from firmspace.core.validation import refusal
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.records import Records, Write
 from firmspace.mail.incoming import imap

@@ -13,7 +13,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.outbound import sockets
 from firmspace.outbound.deadline import Deadline
 from firmspace.outbound.errors import CallFailed, ErrorClass

@@ -4,8 +4,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts
 from firmspace.mail.unsubscribing import ids_in

@@ -2,7 +2,7 @@ import json
 from contextlib import AbstractContextManager
 from typing import Any
 
-from firmspace.companies.api import ApiRequest, Routes
+from firmspace.api import ApiRequest, Routes
 from firmspace.outbound.connections import Connections
 
 

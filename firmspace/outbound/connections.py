@@ -6,8 +6,8 @@ from typing import Any, ClassVar, TypeVar
 
 from django.db import transaction
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.events.records import Records, Write
 from firmspace.outbound import guard, health
 from firmspace.outbound.models import Connection, Dependency

@@ -15,7 +15,7 @@ import idna
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from firmspace.companies.validation import refusal
+from firmspace.core.validation import refusal
 from firmspace.outbound.errors import CallFailed, ErrorClass
 
 LOOKUP_ON_SAVE_SECONDS = 0.5  # a person waits for it

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.models import Dependency
 

@@ -17,7 +17,7 @@ from django.utils.encoding import iri_to_uri
 from django.utils.http import parse_http_date
 from django.utils.translation import gettext as _
 
-from firmspace.companies import tracing
+from firmspace.core import tracing
 from firmspace.outbound import sockets
 from firmspace.outbound.deadline import Deadline
 from firmspace.outbound.errors import CallFailed, ErrorClass

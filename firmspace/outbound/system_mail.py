@@ -10,7 +10,7 @@ from django.core.mail import EmailMessage, get_connection
 from django.utils.translation import gettext as _
 from email_validator import validate_email
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.sockets import tls_context
 

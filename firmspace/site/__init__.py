@@ -1,0 +1,1 @@
+"""Assembles the product: addresses, the API's root, commands and the admin."""

@@ -5,8 +5,8 @@ from typing import Any
 from django.utils import translation
 from ninja import NinjaAPI, Swagger
 
-from firmspace.companies.api.bodies import Renderer, StrictParser
-from firmspace.companies.api.errors import Error, respond
+from firmspace.api.bodies import Renderer, StrictParser
+from firmspace.api.errors import Error, respond
 
 ROUTES = [
     "firmspace.crm.api.records",
@@ -21,8 +21,8 @@ ROUTES = [
     "rules.api.reviews.routes",
     "rules.api.work.routes",
     "journal.api.routes",
-    "firmspace.site.privacy.api.routes",
-    "firmspace.site.company_api.routes",
+    "firmspace.privacy.api.routes",
+    "firmspace.people.api.routes",
 ]
 
 DESCRIPTION = """

@@ -1,7 +1,7 @@
 from typing import Any
 
-from firmspace.companies.api import ApiRequest
-from firmspace.events.api import Resource
+from firmspace.api import ApiRequest
+from firmspace.api.resources import Resource
 from firmspace.outbound.api import routes_for
 from firmspace.outbound.secrets import reveal
 from firmspace.webhooks.services import endpoints, sources

@@ -8,9 +8,9 @@ import pydantic
 from django.http import HttpRequest
 from pydantic import AwareDatetime, BaseModel, Field
 
-from firmspace.companies.api import Problem
-from firmspace.companies.api.bodies import parse
-from firmspace.companies.text import is_storable
+from firmspace.api import Problem
+from firmspace.api.bodies import parse
+from firmspace.core.text import is_storable
 from firmspace.events.catalogue import CUSTOM_NAME_LENGTH, NAME_CHARACTER
 
 STRUCTURED = "application/cloudevents+json"

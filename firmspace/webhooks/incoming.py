@@ -6,13 +6,13 @@ from ninja import Status
 from pydantic import BaseModel
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from firmspace.companies import tracing
-from firmspace.companies.actor import Actor
-from firmspace.companies.api import ApiRequest, Problem, Routes
-from firmspace.companies.api.access import admit, count_request
-from firmspace.companies.api.bodies import check_size
-from firmspace.companies.ids import as_id
+from firmspace.api import ApiRequest, Problem, Routes
+from firmspace.api.access import admit, count_request
+from firmspace.api.bodies import check_size
 from firmspace.companies.models import Role
+from firmspace.core import tracing
+from firmspace.core.actor import Actor
+from firmspace.core.ids import as_id
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.secrets import reveal
 from firmspace.webhooks import cloudevents, intake

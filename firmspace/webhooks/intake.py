@@ -6,10 +6,10 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from firmspace.companies import tracing
-from firmspace.companies.actor import Actor
-from firmspace.companies.ids import as_id
-from firmspace.companies.validation import conflict, refusal
+from firmspace.core import tracing
+from firmspace.core.actor import Actor
+from firmspace.core.ids import as_id
+from firmspace.core.validation import conflict, refusal
 from firmspace.crm.describe import event_about
 from firmspace.crm.models import Deal
 from firmspace.events import catalogue

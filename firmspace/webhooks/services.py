@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.events.records import Records, Write
 from firmspace.outbound import guard
 from firmspace.outbound.connections import Connections

@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Contact, Note
 from firmspace.crm.services import notes
 from firmspace.outbound.errors import ErrorClass

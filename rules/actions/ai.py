@@ -13,9 +13,9 @@ from firmspace.assistant.refusals import Refused
 from firmspace.assistant.services import providers
 from firmspace.assistant.tools import TOOLS, WRITES, draft_of
 from firmspace.assistant.tools.base import Draft, Write, WriteTool
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from rules.actions.base import CallingAction
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation

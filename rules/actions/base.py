@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 from django.db.models import Model
 from django.utils.functional import Promise
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
-from firmspace.companies.text import sentence
+from firmspace.core.actor import Actor
+from firmspace.core.text import sentence
 from firmspace.events.models import Event
 from firmspace.outbound.models import Connection
 from rules.actions.params import Params

@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import deals
 from firmspace.outbound.errors import ErrorClass

@@ -4,9 +4,9 @@ from datetime import timedelta
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.team import colleagues
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
 from rules.actions.base import LocalAction

@@ -4,7 +4,7 @@ from dataclasses import replace
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.events.models import Event
 from firmspace.mail import requesting, sending
 from firmspace.mail.models import MailRequest

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Stage
 from firmspace.crm.services import deals
 from firmspace.outbound.errors import ErrorClass

@@ -2,8 +2,8 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.team import colleagues
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
 from rules.actions.base import LocalAction

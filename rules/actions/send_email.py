@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.models import Contact
 from firmspace.crm.validators import validate_address
 from firmspace.mail import sending

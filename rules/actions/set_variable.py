@@ -3,9 +3,9 @@ from collections.abc import Sequence
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Variable
 from firmspace.companies.models.values import validate_name
+from firmspace.core.actor import Actor
 from firmspace.crm.services import variables
 from rules.actions.base import LocalAction
 from rules.actions.params import Params

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Stage
-from firmspace.events.admin import warners
+from firmspace.web.admin import warners
 from rules.actions import ACTIONS
 from rules.actions.params import Reference
 from rules.models import Rule

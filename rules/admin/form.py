@@ -4,11 +4,10 @@ from django import forms
 from django.utils.translation import gettext, pgettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
-from firmspace.companies.admin.scoped import Autocomplete
 from firmspace.crm.models import Deal, Task
-from firmspace.events.admin import RecordAdminForm
 from firmspace.events.catalogue import CUSTOM, CUSTOM_NAME
+from firmspace.web.admin import RecordAdminForm, site
+from firmspace.web.admin.scoped import Autocomplete
 from rules.actions import ACTIONS
 from rules.actions.params import Message
 from rules.admin import params

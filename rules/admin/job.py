@@ -11,7 +11,7 @@ from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.admin import ScopedAdmin, site
+from firmspace.web.admin import ScopedAdmin, site
 from rules.engine.transitions import UNSENT
 from rules.inbox import steering
 from rules.models import Job, Status

@@ -8,7 +8,7 @@ from django.http import Http404
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
-from firmspace.companies.admin import site
+from firmspace.web.admin import site
 from rules.models import Rule
 
 

@@ -11,8 +11,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.admin import site
-from firmspace.events.admin import RecordsAdmin
+from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
 from rules.admin import files, saving, starting, switching, trials, trigger, versions
 from rules.admin.form import RuleForm

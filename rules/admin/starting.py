@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from rules.admin import params
 from rules.admin.form import OTHER_DELAY
 from rules.admin.pages import page, report_refusal, rule_at

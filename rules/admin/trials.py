@@ -10,9 +10,9 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.admin import site
-from firmspace.companies.validation import MAX_ID
+from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Contact, Deal
+from firmspace.web.admin import site
 from rules.admin.pages import page, rule_at
 from rules.authoring.service import rules
 from rules.foresight.backtest import MOST_DAYS, SHOWN, USUAL_DAYS, backtest

@@ -1,4 +1,4 @@
-from firmspace.companies.api import Routes
+from firmspace.api import Routes
 from rules.api import foresight, incidents, jobs, rules
 
 routes = Routes("rules")

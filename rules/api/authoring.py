@@ -6,9 +6,9 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from firmspace.companies.api import ApiRequest, Input, Page, Paging, Routes, api_names
-from firmspace.companies.api.schemas import Shape
-from firmspace.events.api import Resource
+from firmspace.api import ApiRequest, Input, Page, Paging, Routes, api_names
+from firmspace.api.resources import Resource
+from firmspace.api.schemas import Shape
 from rules.authoring import copying, waiting
 from rules.authoring.cautions import cautions
 from rules.authoring.exporting import export_rules

@@ -5,9 +5,9 @@ from typing import Any
 from ninja import Body, Query
 from pydantic import BaseModel, Field
 
-from firmspace.companies.api import ApiRequest, Input, Page, Paging, Routes
-from firmspace.companies.api.paging import MAX_LIMIT
-from firmspace.companies.validation import MAX_ID
+from firmspace.api import ApiRequest, Input, Page, Paging, Routes
+from firmspace.api.paging import MAX_LIMIT
+from firmspace.core.validation import MAX_ID
 from rules.api.rules import Rules
 from rules.foresight import backtest, forecast
 from rules.foresight.outlook import Entry

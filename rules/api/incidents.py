@@ -1,8 +1,8 @@
 from django.db.models import Q, QuerySet
 from pydantic import StrictBool
 
-from firmspace.companies.api import ApiRequest, Routes
-from firmspace.events.api import Resource
+from firmspace.api import ApiRequest, Routes
+from firmspace.api.resources import Resource
 from rules.inbox import items
 from rules.models import Incident
 

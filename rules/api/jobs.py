@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 from ninja import Body, Query
 from pydantic import AwareDatetime, Field
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.api import ApiRequest, Input, Page, Paging, Problem, Routes, page
-from firmspace.companies.api.schemas import Shape
-from firmspace.events.api import Resource
+from firmspace.api import ApiRequest, Input, Page, Paging, Problem, Routes, page
+from firmspace.api.resources import Resource
+from firmspace.api.schemas import Shape
+from firmspace.core.actor import Actor
 from rules.api import requesting
 from rules.engine import by_hand
 from rules.engine.run_local import run_at_once

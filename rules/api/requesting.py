@@ -5,12 +5,12 @@ from typing import Any
 from ninja import Status
 from pydantic import Field
 
+from firmspace.api import ApiRequest, Input, Integer, Problem, Routes
+from firmspace.api.resources import Resource
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document
-from firmspace.companies.api import ApiRequest, Input, Integer, Problem, Routes
 from firmspace.crm.describe import event_about, task_data
 from firmspace.crm.models import Contact, Deal, Task
-from firmspace.events.api import Resource
 from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event
 from rules.authoring.chains import Chains, data_trigger

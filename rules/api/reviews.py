@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 from ninja import Body
 from pydantic import Field
 
-from firmspace.companies.api import ApiRequest, Input, Problem, Routes, api_names
-from firmspace.companies.api.schemas import Integer
+from firmspace.api import ApiRequest, Input, Problem, Routes, api_names
+from firmspace.api.resources import Resource
+from firmspace.api.schemas import Integer
 from firmspace.companies.models import Role
-from firmspace.events.api import Resource
 from rules.inbox import items, reviews
 from rules.inbox.review_timers import expire_overdue
 from rules.models import Review

@@ -3,9 +3,9 @@ from typing import Any
 from django.db.models import QuerySet
 from ninja import Query
 
-from firmspace.companies.api import ApiRequest, Page, Paging, Routes, page
-from firmspace.companies.api.schemas import Shape
-from firmspace.events.api import Resource
+from firmspace.api import ApiRequest, Page, Paging, Routes, page
+from firmspace.api.resources import Resource
+from firmspace.api.schemas import Shape
 from rules.api import authoring
 from rules.api.reference import rule_reference
 from rules.authoring import waiting

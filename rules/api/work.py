@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from firmspace.companies import tracing
-from firmspace.companies.api import ApiRequest, Input, Integer, Percent, Problem, Routes
+from firmspace.api import ApiRequest, Input, Integer, Percent, Problem, Routes
+from firmspace.core import tracing
 from firmspace.events.catalogue import NAME_CHARACTER
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions.external import TOPIC_LENGTH

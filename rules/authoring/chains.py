@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.validation import refusal
+from firmspace.core.validation import refusal
 from rules.language.triggers import DATE_REACHED, FOLLOWING, like_date
 from rules.models import Rule
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from rules.authoring.references import Directory
 from rules.authoring.service import rules
 from rules.models import Mode, Rule, RuleVersion

@@ -9,10 +9,10 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_triggers
 from firmspace.companies.models import Company
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_triggers
+from firmspace.core.text import one_line
 from firmspace.crm.models import CustomField
 from rules.actions.params import References
 from rules.authoring import rule_file

@@ -9,9 +9,9 @@ import pydantic
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from firmspace.companies.api.schemas import Shape
-from firmspace.companies.text import one_line
-from firmspace.companies.validation import check_storable
+from firmspace.api.schemas import Shape
+from firmspace.core.text import one_line
+from firmspace.core.validation import check_storable
 from rules.authoring.copying import CONTENT
 from rules.authoring.exporting import FORMAT, key_in_file
 from rules.authoring.service import MAX_RULES

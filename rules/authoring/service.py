@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_triggers
 from firmspace.companies.models import Role
 from firmspace.companies.team import Team
-from firmspace.companies.validation import refusal
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_triggers
+from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 from firmspace.events.snapshots import snapshot
 from rules.actions import ACTIONS

@@ -11,7 +11,7 @@ from django.db import models, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Wait
 from rules.authoring.service import rules

@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company
+from firmspace.core.locks import paced_transaction
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.engine import attempts, faults, retry, settle, transitions
 from rules.engine.claim import pick

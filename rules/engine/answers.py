@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.assistant.tools.base import Write
 from firmspace.assistant.tools.mailing import SendEmail
-from firmspace.companies.locks import lock_companies
+from firmspace.core.locks import lock_companies
 from firmspace.events import catalogue
 from rules.actions.base import Action
 from rules.actions.verdicts import Proposal, Skip

@@ -12,8 +12,8 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from firmspace.companies.locks import lock_triggers
 from firmspace.companies.models import Company
+from firmspace.core.locks import lock_triggers
 from firmspace.crm.models import Deal
 from firmspace.events.records import Write
 from firmspace.mail.models import Message

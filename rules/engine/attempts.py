@@ -7,8 +7,8 @@ from datetime import datetime
 
 from django.db import transaction
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from rules.engine import faults
 from rules.engine.outcomes import Outcome
 from rules.models import Attempt, Job

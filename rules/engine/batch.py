@@ -3,8 +3,8 @@
 from collections import defaultdict
 from datetime import datetime
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
 from rules.actions import LOCAL
 from rules.actions.base import LocalAction
 from rules.actions.situation import Situation

@@ -11,8 +11,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import check_values, refusal
+from firmspace.core.actor import Actor
+from firmspace.core.validation import check_values, refusal
 from rules.actions import SENDING
 from rules.engine import incidents, settle, transitions
 from rules.engine.conclude import withdraw, write_lines

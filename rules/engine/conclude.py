@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from firmspace.companies.locks import lock_companies
+from firmspace.core.locks import lock_companies
 from journal import writer
 from journal.models import Line
 from rules.engine import holds, incidents, transitions

@@ -7,7 +7,7 @@ from typing import Any
 
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document, Status
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.describe import event_about, task_data
 from firmspace.crm.kinds import as_date
 from firmspace.crm.models import Contact, Deal, Stage, Task

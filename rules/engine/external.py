@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company
-from firmspace.companies.text import one_line
+from firmspace.core.locks import paced_transaction
+from firmspace.core.text import one_line
 from firmspace.outbound.errors import CallFailed
 from rules.actions.external import EXTERNAL
 from rules.engine import run_outside, settle, transitions

@@ -14,9 +14,9 @@ from django.db.models import Count, Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
+from firmspace.core.text import one_line
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
 from firmspace.events.snapshots import snapshot

@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies
 from firmspace.companies.models import Company
 from firmspace.companies.team import Team
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
+from firmspace.core.text import one_line
 from firmspace.crm.services import notifications
 from firmspace.outbound.errors import ErrorClass
 from firmspace.outbound.models import Dependency

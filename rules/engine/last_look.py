@@ -9,7 +9,7 @@ from datetime import datetime
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.locks import lock_companies
+from firmspace.core.locks import lock_companies
 from firmspace.outbound.models import Connection
 from rules.actions import OUTSIDE
 from rules.actions.base import Action

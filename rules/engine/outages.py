@@ -6,8 +6,8 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.locks import paced_transaction
-from firmspace.companies.text import one_line
+from firmspace.core.locks import paced_transaction
+from firmspace.core.text import one_line
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
 from firmspace.outbound import health

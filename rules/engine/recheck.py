@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company
+from firmspace.core.locks import paced_transaction
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Wait
 from rules.engine import holds, transitions

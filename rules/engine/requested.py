@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import conflict
+from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once
 from rules.engine.occasions import REQUEST

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies import formats
+from firmspace.core import formats
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip, Wait
 from rules.engine.checks import Compared

@@ -10,7 +10,7 @@ from firmspace.assistant import quota
 from firmspace.assistant.refusals import Refused
 from firmspace.assistant.tools import lock_records
 from firmspace.assistant.tools.base import Write
-from firmspace.companies.locks import paced_transaction
+from firmspace.core.locks import paced_transaction
 from firmspace.outbound import health
 from firmspace.outbound.errors import CallFailed
 from rules.actions.ai import AI, verdict_of

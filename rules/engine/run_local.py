@@ -6,7 +6,7 @@ from itertools import groupby
 
 from django.utils import timezone
 
-from firmspace.companies.locks import lock_companies, paced_transaction
+from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.crm.models import Deal
 from firmspace.events.rows import insert_rows
 from rules.actions import LOCAL

@@ -10,8 +10,8 @@ from dataclasses import asdict, replace
 
 from django.utils import timezone
 
-from firmspace.companies import tracing
-from firmspace.companies.locks import paced_transaction
+from firmspace.core import tracing
+from firmspace.core.locks import paced_transaction
 from firmspace.outbound import health
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions import SENDING

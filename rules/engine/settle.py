@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from firmspace.companies.locks import paced_transaction
+from firmspace.core.locks import paced_transaction
 from firmspace.outbound import health
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.models import Dependency

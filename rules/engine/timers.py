@@ -7,9 +7,9 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_triggers, paced_transaction
 from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_triggers, paced_transaction
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed

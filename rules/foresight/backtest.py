@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies import formats
+from firmspace.core import formats
 from firmspace.events.models import Change
 from rules.actions import OUTSIDE, SENDING
 from rules.actions.verdicts import Refusal, Skip

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies import formats
 from firmspace.companies.models import Company
+from firmspace.core import formats
 from rules.engine.checks import Compared
 from rules.language.triggers import TRIGGERS
 

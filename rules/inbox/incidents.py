@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies, paced_transaction
 from firmspace.companies.models import User
-from firmspace.companies.validation import check_references
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies, paced_transaction
+from firmspace.core.validation import check_references
 from rules.engine import by_hand, incidents, transitions
 from rules.engine.transitions import STUCK, rows_of
 from rules.models import Incident, Intervention, Job

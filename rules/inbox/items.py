@@ -4,8 +4,8 @@ from django.db.models import Case, Count, Max, Min, OuterRef, Q, QuerySet, Subqu
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Role
+from firmspace.core.actor import Actor
 from rules.engine.transitions import STUCK
 from rules.inbox.outages import outages_of
 from rules.models import Incident, Job, Review

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company
+from firmspace.core.locks import paced_transaction
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE

@@ -12,10 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import lock_companies, paced_transaction
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import Team
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.crm.services import notifications
 from rules.engine.conclude import withdraw, write_lines
 from rules.engine.outcomes import Outcome

@@ -14,11 +14,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Member, Role
 from firmspace.companies.team import Team
-from firmspace.companies.text import is_storable, one_line
-from firmspace.companies.validation import check_values, refusal, unknown_reference
+from firmspace.core.actor import Actor
+from firmspace.core.text import is_storable, one_line
+from firmspace.core.validation import check_values, refusal, unknown_reference
 from firmspace.crm.services import notifications
 from rules.actions import ALL_ACTIONS
 from rules.actions.verdicts import Proposal

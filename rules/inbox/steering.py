@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.utils.translation import ngettext_lazy
 
-from firmspace.companies.access import MemberRequest
+from firmspace.web.access import MemberRequest
 from rules.engine import by_hand
 from rules.engine.transitions import UNSENT
 from rules.models import Job, Status

@@ -12,9 +12,9 @@ from jinja2 import ChainableUndefined, Template, UndefinedError, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
-from firmspace.companies import formats
 from firmspace.companies.models import Company
-from firmspace.companies.text import storable
+from firmspace.core import formats
+from firmspace.core.text import storable
 from rules.language.syntax import MAX_LENGTH, parse
 
 MAX_RENDERED = 100_000

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db import models
 
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 from firmspace.events.models import Event
 from rules.models.rule import Rule
 

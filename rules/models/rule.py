@@ -4,7 +4,7 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Company, Role
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 from firmspace.events.snapshots import revive
 from rules.language.conditions import validate_conditions
 from rules.language.delays import validate_delay

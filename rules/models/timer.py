@@ -1,6 +1,6 @@
 from django.db import models
 
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class Timer(CompanyOwned):

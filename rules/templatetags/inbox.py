@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django import template
 
-from firmspace.companies.access import MemberRequest
+from firmspace.web.access import MemberRequest
 from rules.inbox.banners import Banner, banners_for
 from rules.inbox.items import count_open
 

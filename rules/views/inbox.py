@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
-from firmspace.companies.paging import page_of
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
 from rules.inbox import items
 from rules.models import Review
 

@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.team import colleagues
-from firmspace.companies.validation import MAX_ID
+from firmspace.core.actor import Actor
+from firmspace.core.validation import MAX_ID
 from rules.engine import by_hand
 from rules.inbox import incidents
 from rules.models import Incident, Job, Status

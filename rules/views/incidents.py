@@ -9,11 +9,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
-from firmspace.companies.paging import page_of
 from firmspace.crm.models import Contact, Deal
-from firmspace.events.forms import refusals_shown_in
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
+from firmspace.web.record_forms import refusals_shown_in
 from rules.engine.transitions import STUCK
 from rules.inbox import banners, items
 from rules.inbox.advice import advice_for

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.events.catalogue import MAIL_REQUESTED
+from firmspace.web.access import MemberRequest, requires
 from rules.engine.transitions import rows_of
 from rules.inbox import items, steering
 from rules.language.triggers import phrase_of

@@ -4,10 +4,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
-from firmspace.companies.spreadsheets import csv_download
 from firmspace.crm.models import Deal
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.spreadsheets import csv_download
 from journal.filters import LineFilter
 from journal.models import LINES_KEPT
 from rules.models import Job, Rule

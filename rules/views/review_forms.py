@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.access import MemberRequest
 from firmspace.companies.team import Team
+from firmspace.web.access import MemberRequest
 from rules.inbox import reviews
 from rules.models import Review
 

@@ -16,11 +16,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from firmspace.companies import formats
-from firmspace.companies.access import MemberRequest, requires
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company, Role
-from firmspace.companies.paging import page_of
+from firmspace.core import formats
+from firmspace.core.locks import paced_transaction
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
 from rules.actions import ALL_ACTIONS
 from rules.actions.verdicts import Proposal
 from rules.engine.recheck import CHUNK, recheck

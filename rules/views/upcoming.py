@@ -12,11 +12,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Company, Role
-from firmspace.companies.paging import page_of
-from firmspace.companies.validation import MAX_ID
+from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Deal
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
 from rules.engine.transitions import rows_of
 from rules.foresight.forecast import MOST_DAYS, USUAL_DAYS, Forecast
 from rules.foresight.predictions import Fate

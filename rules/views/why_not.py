@@ -1,10 +1,10 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from firmspace.companies.access import MemberRequest, requires
 from firmspace.companies.models import Role
-from firmspace.companies.paging import page_of
 from firmspace.crm.models import Deal
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
 from rules.foresight import why_not as asking
 from rules.models import Rule
 

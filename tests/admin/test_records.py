@@ -1,8 +1,8 @@
 import pytest
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company, Constant, Member
-from firmspace.companies.validation import conflict
+from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from firmspace.crm.services import constants, deals, tasks
 from firmspace.events.models import Change, Event

@@ -5,11 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from firmspace.billing.services import recurring_invoices
-from firmspace.companies.admin import site
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Company, Member, Role, User
 from firmspace.crm import services
 from firmspace.crm.models import Deal
+from firmspace.web.admin import site
 from tests.admin.pages import url
 from tests.billing import line
 

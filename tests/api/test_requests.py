@@ -5,8 +5,8 @@ import json
 import pytest
 from django.db import transaction
 
-from firmspace.companies.api import access
-from firmspace.companies.api.bodies import MAX_BYTES
+from firmspace.api import access
+from firmspace.api.bodies import MAX_BYTES
 from firmspace.companies.models import Member, Role
 from firmspace.crm.models import Deal, Stage
 from firmspace.crm.services import deals

@@ -13,7 +13,7 @@ from rq import Queue
 
 from firmspace.crm.models import Task
 from firmspace.outbound.models import Dependency
-from firmspace.site.workers.hints import LOCAL, OUTSIDE
+from firmspace.runtime.workers.wakeups import LOCAL, OUTSIDE
 from rules.models import Attempt, Job
 from tests.chaos.crew import COMMANDS, NO_DATABASE, STAYING, WORKERS
 from tests.chaos.receivers import HANG

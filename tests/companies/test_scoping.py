@@ -2,7 +2,7 @@ import pytest
 from django.apps import apps
 from django.db.models import Model
 
-from firmspace.companies.scoping import CompanyOwned, ScopeError
+from firmspace.core.scoping import CompanyOwned, ScopeError
 from firmspace.crm.models import Deal, Stage
 
 

@@ -3,8 +3,8 @@
 from unittest.mock import patch
 
 from firmspace.crm.services import deals
+from firmspace.monitoring import heartbeats
 from firmspace.outbound.secrets import reveal
-from firmspace.site import heartbeats
 from rules.engine import arming, by_hand
 from rules.engine.sweep import drain
 from rules.models import Job

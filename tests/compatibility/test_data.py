@@ -12,14 +12,14 @@ from django.core.management import call_command
 from django.db import connection, models
 from django.test import Client
 
-from firmspace.companies.actor import Actor
+from firmspace.backups import restoring, tables
 from firmspace.companies.models import Company, Member, Operation
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Task
 from firmspace.events import snapshots
 from firmspace.events.models import Event
 from firmspace.mail.models import Mailbox
 from firmspace.outbound.secrets import reveal
-from firmspace.site.backups import restoring, tables
 from firmspace.webhooks.models import Endpoint
 from rules.actions.verdicts import Proposal
 from rules.engine import holds

@@ -11,8 +11,8 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import User
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Stage
 from firmspace.crm.services import deals
 from rules.models import Job
@@ -84,7 +84,7 @@ def test_a_worker_outlives_losing_its_hint(firm, redis, start, children, tmp_pat
         work_and_log_to,
         log,
         env={"REDIS_URL": redis.url},
-        pause_after="firmspace.site.workers.hints.tick",
+        pause_after="firmspace.runtime.workers.wakeups.tick",
     )
     worker.wait_until_paused()
     (redis.stop if is_stopped else redis.client.flushall)()

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 from django.core.exceptions import ValidationError
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Member
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals
 from firmspace.events.models import Change, Event

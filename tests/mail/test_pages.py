@@ -1,4 +1,4 @@
-from firmspace.site.demo.catcher import Catcher
+from firmspace.demo.catcher import Catcher
 from tests.rules.actions.by_hand import carry_out
 from tests.rules.actions.test_send_email import offer
 

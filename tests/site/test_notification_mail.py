@@ -2,7 +2,7 @@ import pytest
 
 from firmspace.companies.configuration import configure
 from firmspace.crm.services import notifications
-from firmspace.site.notification_mail import QUOTED, mail_notifications
+from firmspace.people.notification_mail import QUOTED, mail_notifications
 from tests.rules.inbox.trouble import at_once, client_of
 from tests.servers.scripted import DROP
 

@@ -50,7 +50,7 @@ def test_the_queues_are_open_to_the_operator_alone(firm, children):
 def test_the_demos_routes_need_a_member(firm, settings):
     usual, leaver = patterns(), firm.member("sam")
     firm.all(Member).filter(user=leaver).update(active=False)
-    settings.ROOT_URLCONF = "firmspace.site.demo.urls"
+    settings.ROOT_URLCONF = "firmspace.demo.urls"
     paths = [f"/{new}" for new in patterns() - usual]
 
     assert "/demo/skip/" in paths

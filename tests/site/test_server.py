@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
-from firmspace.site import server
+from firmspace.runtime import server
 from firmspace.site.management.commands import demo
 from tests.servers.product import PATIENCE
 

@@ -5,7 +5,7 @@ from firmspace.assistant.tools.mailing import SendEmail, SendInvoice
 from firmspace.assistant.tools.reading import FindContacts, FindDeals, GetDeal, ListDocuments
 from firmspace.assistant.tools.writing import AddNote, CreateTask, MoveDeal
 from firmspace.billing.models import Document
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal
 
 TOOLS: dict[str, Tool] = {

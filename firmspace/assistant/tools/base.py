@@ -9,11 +9,11 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 
 from firmspace.assistant.refusals import Mistake, Refused
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
-from firmspace.companies.scoping import CompanyOwned
-from firmspace.companies.text import one_line, sentence
-from firmspace.companies.validation import MAX_ID, check_storable
+from firmspace.core.actor import Actor
+from firmspace.core.scoping import CompanyOwned
+from firmspace.core.text import one_line, sentence
+from firmspace.core.validation import MAX_ID, check_storable
 
 M = TypeVar("M", bound=CompanyOwned)
 

@@ -10,9 +10,9 @@ from firmspace.billing.models import Document, Status
 from firmspace.billing.services import documents
 from firmspace.billing.services.delivery import mail_progress
 from firmspace.billing.services.document import CONTENT
-from firmspace.companies.actor import Actor
-from firmspace.companies.formats import money
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.formats import money
+from firmspace.core.text import one_line
 from firmspace.crm.describe import values_of
 from firmspace.crm.models import Contact
 from firmspace.mail.models import Mailbox, MailRequest

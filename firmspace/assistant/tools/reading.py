@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.assistant.tools.base import Arguments, Id, ReadTool, find
 from firmspace.billing.models import Status
 from firmspace.companies.models import Company
-from firmspace.companies.search import LONGEST_SEARCH, matching
-from firmspace.companies.text import one_line
+from firmspace.core.search import LONGEST_SEARCH, matching
+from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal
 
 ROWS, CHARACTERS = 10, 500

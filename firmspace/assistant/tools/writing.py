@@ -8,9 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.assistant.refusals import Mistake
 from firmspace.assistant.tools.base import Arguments, Draft, Id, Text, WriteTool, find
-from firmspace.companies.actor import Actor
 from firmspace.companies.team import Team
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from firmspace.crm.services import deals, notes, tasks
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from firmspace.billing.lines import ZERO
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 # A mistyped year is refused, and adding a term to a day cannot overflow.
 PLAUSIBLE_DAY = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2200, 1, 1))]

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing.models.document import PLAUSIBLE_DAY
 from firmspace.billing.recurrence import Every
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class RecurringInvoice(CompanyOwned):

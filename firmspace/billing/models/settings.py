@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.billing.models.document import Kind
 from firmspace.companies.models import Company
 from firmspace.companies.models.company import MAX_REMINDERS
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class BillingDetails(CompanyOwned):

@@ -12,8 +12,8 @@ from firmspace.billing.models import BillingDetails, Document, Kind, Status
 from firmspace.billing.services.delivery import mail_for, mail_key, mail_progress
 from firmspace.billing.services.issuing import addressed, as_issued, as_sent, dated_today, fill_in
 from firmspace.billing.services.numbering import assign_numbers
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import check_references, check_values, conflict, refusal
+from firmspace.core.actor import Actor
+from firmspace.core.validation import check_references, check_values, conflict, refusal
 from firmspace.crm.describe import event_about
 from firmspace.events import catalogue
 from firmspace.events.models import Event

@@ -11,7 +11,7 @@ from firmspace.billing import pdf
 from firmspace.billing.describe import letterhead, sheet
 from firmspace.billing.models import BillingDetails, Document, Status
 from firmspace.billing.services.delivery import mail_progress
-from firmspace.companies.validation import check_values, refusal
+from firmspace.core.validation import check_values, refusal
 from firmspace.mail.requesting import Progress
 
 

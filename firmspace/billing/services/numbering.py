@@ -5,7 +5,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils.translation import gettext as _
 
 from firmspace.billing.models import Document, NumberRange
-from firmspace.companies.validation import conflict
+from firmspace.core.validation import conflict
 
 _LOOK_AHEAD = 100
 

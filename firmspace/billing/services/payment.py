@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from firmspace.billing.models import Document, Payment, Status
 from firmspace.billing.services.document import documents, wrong_status
 from firmspace.billing.services.issuing import as_issued
-from firmspace.companies import formats
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import conflict, refusal
+from firmspace.core import formats
+from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict, refusal
 from firmspace.events.records import Records, Write
 
 

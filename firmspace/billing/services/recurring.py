@@ -6,7 +6,7 @@ from firmspace.billing.lines import cleaned_lines
 from firmspace.billing.models import RecurringInvoice
 from firmspace.billing.recurrence import first_after
 from firmspace.billing.services.document import require_contact
-from firmspace.companies.validation import refusal
+from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 
 DAY = timedelta(days=1)

@@ -3,7 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models.member import Role
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class Invitation(CompanyOwned):

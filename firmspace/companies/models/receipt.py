@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 
 class Receipt(CompanyOwned):

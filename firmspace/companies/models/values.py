@@ -4,7 +4,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 
 validate_name = RegexValidator(
     r"^[A-Za-z][A-Za-z0-9_]*\Z",

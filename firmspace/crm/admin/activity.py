@@ -1,9 +1,8 @@
 from django.contrib import admin
 
-from firmspace.companies.admin import site
 from firmspace.crm.models import Note, Task
 from firmspace.crm.services import notes, tasks
-from firmspace.events.admin import RecordsAdmin
+from firmspace.web.admin import RecordsAdmin, site
 
 
 @admin.register(Task, site=site)

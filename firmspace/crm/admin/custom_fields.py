@@ -8,11 +8,10 @@ from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
 from firmspace.crm.custom_inputs import PREFIX, custom_inputs, with_inputs
 from firmspace.crm.models import CustomField
 from firmspace.crm.services import custom_fields
-from firmspace.events.admin import RecordAdminForm, RecordsAdmin
+from firmspace.web.admin import RecordAdminForm, RecordsAdmin, site
 
 
 def _line(name: str, value: Any) -> str:

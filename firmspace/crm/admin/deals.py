@@ -3,10 +3,10 @@ from collections.abc import Sequence
 from django.contrib import admin
 from django.utils.translation import gettext as _
 
-from firmspace.companies.admin import site
 from firmspace.crm.admin.custom_fields import CustomFieldsForm, WithCustomFields
 from firmspace.crm.models import Contact, Deal
 from firmspace.crm.services import contacts, deals
+from firmspace.web.admin import site
 
 
 @admin.register(Deal, site=site)

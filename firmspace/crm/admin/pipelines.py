@@ -3,10 +3,9 @@ from collections.abc import Sequence
 from django.contrib import admin
 from django.utils.translation import gettext as _
 
-from firmspace.companies.admin import site
 from firmspace.crm.models import Pipeline, Stage
 from firmspace.crm.services import pipelines, stages
-from firmspace.events.admin import RecordsAdmin
+from firmspace.web.admin import RecordsAdmin, site
 
 
 @admin.register(Stage, site=site)

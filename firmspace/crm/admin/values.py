@@ -1,11 +1,10 @@
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
 from firmspace.companies.models import Constant, Variable
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.crm.services import constants, variables
-from firmspace.events.admin import RecordsAdmin
+from firmspace.web.admin import RecordsAdmin, site
 
 
 class NamedValueAdmin(RecordsAdmin):

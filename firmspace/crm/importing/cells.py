@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from firmspace.companies.spreadsheets import unescaped
+from firmspace.web.spreadsheets import unescaped
 
 _FORCED_TEXT = re.compile(r'="([^"]*)"')  # how exports keep Excel from eating leading zeros
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from firmspace.companies.text import storable
+from firmspace.core.text import storable
 
 
 def taken(pk: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 
 MOST_LISTED = 100
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from firmspace.companies.text import is_storable, one_line
-from firmspace.companies.validation import cleaned_value
+from firmspace.core.text import is_storable, one_line
+from firmspace.core.validation import cleaned_value
 from firmspace.crm.importing.answers import LOST, OPTED_OUT, WON, answer, kind_flagged, kind_named
 from firmspace.crm.importing.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
 from firmspace.crm.importing.choices import Rejected

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.crm.importing.outcome import Outcome
 from firmspace.crm.importing.survey import MAX_STAGES, Survey
 

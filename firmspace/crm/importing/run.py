@@ -9,9 +9,9 @@ from tempfile import TemporaryFile
 from django.conf import settings
 from django.core.files import locks
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.locks import paced_transaction
 from firmspace.companies.models import Company, User
+from firmspace.core.actor import Actor
+from firmspace.core.locks import paced_transaction
 from firmspace.crm.importing.choices import Choices, Rejected
 from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.headings import DEALS

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
 from firmspace.crm import services
 from firmspace.crm.importing.answers import LOST, OPEN, WON, kind_named
 from firmspace.crm.importing.cells import folded

@@ -9,7 +9,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.crm.importing.cells import letters
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Refused
 from firmspace.crm.importing.columns import Vocabulary

@@ -14,16 +14,16 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
-from firmspace.companies.spreadsheets import write_csv
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.importing import reports
 from firmspace.crm.importing.choices import Choices, Refused
 from firmspace.crm.importing.outcome import Outcome
 from firmspace.crm.importing.run import folder, import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import Upload
+from firmspace.web.spreadsheets import write_csv
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import models, transaction
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.importing.outcome import note
 from firmspace.crm.importing.planning import Plan, Planner
 from firmspace.crm.models import Contact, Stage

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db import transaction
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.describe import event_about
 from firmspace.crm.models import Contact
 from firmspace.crm.services.activity import notes

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.validation import conflict, refusal
+from firmspace.core.validation import conflict, refusal
 from firmspace.crm.kinds import READERS
 from firmspace.crm.models import CustomField
 from firmspace.events.records import Records, Write

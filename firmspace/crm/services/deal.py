@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.describe import event_about
 from firmspace.crm.models import Deal, Stage
 from firmspace.crm.services.activity import notes, tasks

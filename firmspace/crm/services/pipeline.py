@@ -2,8 +2,8 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
-from firmspace.companies.actor import Actor
-from firmspace.companies.validation import conflict
+from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict
 from firmspace.crm.models import Pipeline, Stage
 from firmspace.events.records import Records, Write
 

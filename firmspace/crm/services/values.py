@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Constant, Variable
+from firmspace.core.actor import Actor
 from firmspace.events.records import Records
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company
-from firmspace.companies.text import one_line
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.crm.describe import event_about, values_of
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts

@@ -14,7 +14,7 @@ from hashlib import sha256
 from django.utils.translation import gettext as _
 from email_validator import EmailNotValidError, validate_email
 
-from firmspace.companies.text import one_line
+from firmspace.core.text import one_line
 from firmspace.mail.incoming.imap import LARGEST_MAIL, MB, Fetched
 from firmspace.mail.incoming.text import decoded, header_text, text_of_html
 

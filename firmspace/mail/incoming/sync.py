@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.companies.locks import paced_transaction
-from firmspace.companies.text import one_line
+from firmspace.core.locks import paced_transaction
+from firmspace.core.text import one_line
 from firmspace.mail.incoming import imap
 from firmspace.mail.incoming.filing import file_mail
 from firmspace.mail.incoming.parsing import parse

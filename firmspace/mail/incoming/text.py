@@ -6,7 +6,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from html.parser import HTMLParser
 
-from firmspace.companies.text import storable
+from firmspace.core.text import storable
 
 _UNSEEN = {"script", "style", "title", "template"}
 _BLOCKS = {"p", "div", "br", "tr", "li", "blockquote", "table", "hr", "pre", "h1", "h2", "h3", "h4"}

@@ -11,11 +11,10 @@ from firmspace.billing import services
 from firmspace.billing.lines import sums_of
 from firmspace.billing.models import BillingDetails, NumberRange, RecurringInvoice, ReminderText
 from firmspace.billing.widgets import LinesInput
-from firmspace.companies import formats
-from firmspace.companies.admin import site
 from firmspace.companies.configuration import configure
 from firmspace.companies.models.company import validate_reminder_days
-from firmspace.events.admin import RecordAdminForm, RecordsAdmin
+from firmspace.core import formats
+from firmspace.web.admin import RecordAdminForm, RecordsAdmin, site
 from rules.authoring.proofreading import typos
 from rules.language.syntax import validate_message
 

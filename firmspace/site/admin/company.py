@@ -11,14 +11,14 @@ from django.utils.dates import WEEKDAYS
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
 from firmspace.companies.configuration import configure
-from firmspace.companies.forms import TouchedForm
 from firmspace.companies.models import Company
 from firmspace.companies.models.company import REVIEW_TIMERS, check_review_timers, zone_names
-from firmspace.companies.validation import check_values
 from firmspace.companies.working_time import COUNTRY_CODES, check_working_time
-from firmspace.events.admin.history import HistoryAdmin
+from firmspace.core.validation import check_values
+from firmspace.web.admin import site
+from firmspace.web.admin.history import HistoryAdmin
+from firmspace.web.forms import TouchedForm
 
 
 class CompanyForm(TouchedForm):

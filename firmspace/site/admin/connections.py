@@ -13,10 +13,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from firmspace.events.admin import RecordsAdmin
 from firmspace.outbound.connections import Connections
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Connection
+from firmspace.web.admin import RecordsAdmin
 from rules.models import Attempt, Rule
 
 CALLS_SHOWN = 50

@@ -5,9 +5,9 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import ScopedAdmin, site
-from firmspace.site.daily.steps import COUNT_LABELS, STEPS
-from firmspace.site.models import DailyRun
+from firmspace.runtime.daily.steps import COUNT_LABELS, STEPS
+from firmspace.runtime.models import DailyRun
+from firmspace.web.admin import ScopedAdmin, site
 
 
 @admin.register(DailyRun, site=site)

@@ -5,10 +5,9 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
-from firmspace.events.admin import RecordsAdmin
 from firmspace.outbound.secrets import reveal
 from firmspace.site.admin.connections import ConnectionAdmin
+from firmspace.web.admin import RecordsAdmin, site
 from firmspace.webhooks.models import Endpoint, Source
 from firmspace.webhooks.services import endpoints, sources
 

@@ -6,12 +6,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.admin import site
-from firmspace.events.admin import RecordAdminForm
 from firmspace.mail.models import Mailbox
 from firmspace.mail.providers import PROVIDERS
 from firmspace.mail.services import mailboxes
 from firmspace.site.admin.connections import ConnectionAdmin
+from firmspace.web.admin import RecordAdminForm, site
 
 SERVER_FIELDS = ("smtp_host", "smtp_port", "smtp_security")
 

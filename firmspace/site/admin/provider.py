@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.assistant import quota
 from firmspace.assistant.models import Provider
 from firmspace.assistant.services import providers
-from firmspace.companies.admin import site
 from firmspace.site.admin.connections import ConnectionAdmin
+from firmspace.web.admin import site
 
 
 @admin.register(Provider, site=site)

@@ -13,9 +13,9 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import DatabaseError
 
+from firmspace.backups.schema import Schema
 from firmspace.companies.models import Company
-from firmspace.companies.text import is_storable
-from firmspace.site.backups.schema import Schema
+from firmspace.core.text import is_storable
 
 
 @dataclass(frozen=True, slots=True)

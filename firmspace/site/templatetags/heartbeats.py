@@ -1,6 +1,6 @@
 from django import template
 
-from firmspace.site import heartbeats
+from firmspace.monitoring import heartbeats
 
 register = template.Library()
 register.simple_tag(heartbeats.silences)

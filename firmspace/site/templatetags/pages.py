@@ -9,11 +9,11 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 
 from firmspace.assistant import client
-from firmspace.companies import formats
-from firmspace.companies.access import MemberRequest
 from firmspace.companies.models import Company
+from firmspace.core import formats
 from firmspace.crm.custom_inputs import shown_values
 from firmspace.crm.models import Notification
+from firmspace.web.access import MemberRequest
 
 register = template.Library()
 

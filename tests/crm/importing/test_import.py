@@ -10,7 +10,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import translation
 
-from firmspace.companies.spreadsheets import csv_download
 from firmspace.crm.importing import run, table
 from firmspace.crm.importing.choices import Choices
 from firmspace.crm.importing.export import export_rows
@@ -18,6 +17,7 @@ from firmspace.crm.importing.outcome import Outcome
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts, custom_fields, deals, stages
 from firmspace.events.models import Change
+from firmspace.web.spreadsheets import csv_download
 from rules.engine.sweep import drain
 from tests.crm.importing.files import counts, imported, workbook
 from tests.rules.timers.samples import idle_rule

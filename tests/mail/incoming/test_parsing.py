@@ -3,7 +3,7 @@ from email.message import EmailMessage
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from firmspace.companies.text import is_storable
+from firmspace.core.text import is_storable
 from firmspace.mail.incoming.imap import Fetched
 from firmspace.mail.incoming.parsing import parse
 from tests.mail.incoming.samples import mail

@@ -1,10 +1,10 @@
 import time
 
+from firmspace.backups.restoring import restore
+from firmspace.backups.schema import Schema
+from firmspace.backups.writing import back_up
 from firmspace.companies.configuration import configure
 from firmspace.mail.incoming.sync import sync
-from firmspace.site.backups.restoring import restore
-from firmspace.site.backups.schema import Schema
-from firmspace.site.backups.writing import back_up
 from rules.engine.sweep import drain
 from tests.mail.incoming.samples import CUSTOMER, mail
 

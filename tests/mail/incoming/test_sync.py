@@ -11,10 +11,10 @@ from firmspace.mail.incoming.sync import sync
 from firmspace.mail.models import Cursor
 from firmspace.mail.services import mailboxes
 from firmspace.outbound.errors import CallFailed
-from firmspace.site.daily.run import carry_out
-from firmspace.site.daily.steps import STEPS
-from firmspace.site.mail_reading import read_due_mailboxes, read_mailboxes
-from firmspace.site.models import DailyRun
+from firmspace.runtime.daily.run import carry_out
+from firmspace.runtime.daily.steps import STEPS
+from firmspace.runtime.mail_reading import read_due_mailboxes, read_mailboxes
+from firmspace.runtime.models import DailyRun
 from tests.admin.pages import url
 from tests.mail.incoming.samples import CUSTOMER, announced, mail, received
 

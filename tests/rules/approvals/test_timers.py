@@ -3,7 +3,7 @@ import pytest
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Member, Role
 from firmspace.crm.models import Notification
-from firmspace.site.chores import Rota
+from firmspace.runtime.periodic import Timetable
 from rules.inbox.review_timers import run_review_timers
 from tests.admin.pages import Form, url
 from tests.api.client import Api
@@ -35,7 +35,7 @@ def test_each_step_comes_once_and_on_time(firm, outsider, people, clock):
         run_review_timers(firm.company)
         assert told(firm) == expected
         clock.advance(seconds=1)
-        Rota().run_due(firm.company)
+        Timetable().run_due(firm.company)
         run_review_timers(firm.company)
         expected.append(person)
         assert told(firm) == expected

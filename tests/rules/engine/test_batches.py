@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Variable
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Note, Task
 from firmspace.crm.services import deals
 from firmspace.events.models import Change, Event

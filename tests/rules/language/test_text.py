@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from firmspace.companies.models import Company
-from firmspace.companies.text import is_storable
+from firmspace.core.text import is_storable
 from rules.language.placeholders import unknown_placeholders
 from rules.language.syntax import paths_in, validate_message
 from rules.language.text import TextFailed, render

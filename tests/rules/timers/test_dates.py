@@ -10,7 +10,7 @@ from firmspace.billing.services import documents, payments
 from firmspace.companies.configuration import configure
 from firmspace.crm.services import contacts, deals, tasks
 from firmspace.events.models import Change, Event
-from firmspace.site.daily.pruning import prune
+from firmspace.runtime.daily.pruning import prune
 from rules.engine import arming, timers
 from rules.engine.dates import readings, schedule_of
 from rules.engine.sweep import drain, sweep, tick

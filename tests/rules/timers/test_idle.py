@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firmspace.companies.actor import Actor
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Notification
 from firmspace.crm.services import deals, notes, tasks
 from firmspace.mail.services import messages
-from firmspace.site.daily.pruning import prune
+from firmspace.runtime.daily.pruning import prune
 from rules.engine.sweep import sweep
 from tests.rules.timers.samples import follower, idle_rule, sweep_at
 

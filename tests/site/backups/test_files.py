@@ -7,14 +7,14 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from firmspace.backups import restoring, tables
+from firmspace.backups.schema import Schema
+from firmspace.backups.writing import keep_copy
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals
 from firmspace.keys import SECRET_PREFIX, stored_keys
 from firmspace.mail.models import Mailbox
 from firmspace.outbound.secrets import reveal
-from firmspace.site.backups import restoring, tables
-from firmspace.site.backups.schema import Schema
-from firmspace.site.backups.writing import keep_copy
 from firmspace.site.management.base import require_schema
 from rules.engine.sweep import drain
 from tests.billing import at_once, issued

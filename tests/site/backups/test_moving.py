@@ -5,8 +5,8 @@ from unittest.mock import patch
 import pytest
 from django.db import connection
 
+from firmspace.backups import restoring
 from firmspace.companies.configuration import configure
-from firmspace.site.backups import restoring
 from rules.engine.sweep import drain
 from tests.firm import Firm
 from tests.servers.postgres import Postgres

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firmspace.site.demo import sample
-from firmspace.site.demo.clock import clock as demo_clock
+from firmspace.demo import sample
+from firmspace.demo.clock import clock as demo_clock
 from journal.models import Line
 from rules.foresight.backtest import backtest
 from rules.models import Job, Rule

@@ -8,8 +8,8 @@ import pytest
 import requests
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from firmspace.site.server import MAX_BODY
-from firmspace.site.upload_permits import MAX_UPLOAD, permitted_address
+from firmspace.crm.importing.permits import MAX_UPLOAD, permitted_address
+from firmspace.runtime.server import MAX_BODY
 from tests.firm import PASSWORD
 from tests.servers.product import PATIENCE, Served, cause, installation, manage
 from tests.servers.programs import wait_until

@@ -9,8 +9,8 @@ from firmspace.crm.services import deals
 from firmspace.events.models import Change, Event
 from firmspace.events.once import claim_once
 from firmspace.mail.models import Message
-from firmspace.site.daily.pruning import BATCH, prune
-from firmspace.site.models import DailyRun
+from firmspace.runtime.daily.pruning import BATCH, prune
+from firmspace.runtime.models import DailyRun
 from rules.engine import by_hand
 from rules.engine.sweep import drain
 from rules.models import Attempt, Incident, Intervention, Job

@@ -11,11 +11,13 @@ from django.test.utils import CaptureQueriesContext
 from firmspace.billing.services import recurring_invoices
 from firmspace.companies.configuration import configure
 from firmspace.events.once import claim_once
-from firmspace.site import chores, heartbeats, housekeeping
-from firmspace.site.daily import schedule, steps
-from firmspace.site.daily.schedule import start_daily_runs
-from firmspace.site.daily.steps import Step
-from firmspace.site.models import DailyRun, Heartbeat
+from firmspace.monitoring import heartbeats
+from firmspace.monitoring.models import Heartbeat
+from firmspace.runtime import periodic, periodic_threads
+from firmspace.runtime.daily import schedule, steps
+from firmspace.runtime.daily.schedule import start_daily_runs
+from firmspace.runtime.daily.steps import Step
+from firmspace.runtime.models import DailyRun
 from tests.admin.pages import url
 from tests.billing import customer, issued, line
 from tests.firm import Firm
@@ -163,9 +165,9 @@ def test_a_long_chore_holds_up_no_other(transactional_db, monkeypatch):
         if stuck.wait(60):
             other_ran.set()
 
-    every_minute = chores.LONG_CHORES[start_daily_runs]
-    monkeypatch.setattr(housekeeping, "LONG_CHORES", {long: every_minute, other: every_minute})
-    with housekeeping.housekeeping():
+    every_minute = periodic.LONG_TASKS[start_daily_runs]
+    monkeypatch.setattr(periodic_threads, "LONG_CHORES", {long: every_minute, other: every_minute})
+    with periodic_threads.running_periodic_tasks():
         assert other_ran.wait(30)
         released.set()
 

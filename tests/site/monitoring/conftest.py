@@ -3,4 +3,4 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def _no_beat_is_remembered(monkeypatch):
-    monkeypatch.setattr("firmspace.site.heartbeats._written", {})
+    monkeypatch.setattr("firmspace.monitoring.heartbeats._written", {})

@@ -5,10 +5,10 @@ from django.core.management import call_command
 
 from firmspace.companies.configuration import configure
 from firmspace.crm.models import Notification
-from firmspace.site import heartbeats
-from firmspace.site.models import Alert
-from firmspace.site.monitoring.alerts import watch_rates
-from firmspace.site.monitoring.runbooks import RUNBOOKS
+from firmspace.monitoring import heartbeats
+from firmspace.monitoring.alerts import watch_rates
+from firmspace.monitoring.models import Alert
+from firmspace.monitoring.runbooks import RUNBOOKS
 from rules.engine.sweep import drain
 from tests.rules.inbox.trouble import at_once, client_of, held_mails, mail_rule
 from tests.servers.model import says

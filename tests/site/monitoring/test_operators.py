@@ -6,8 +6,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from firmspace.companies import tokens
 from firmspace.keys import new_key
-from firmspace.site import heartbeats
-from firmspace.site.monitoring.doctor import examine
+from firmspace.monitoring import heartbeats
+from firmspace.monitoring.doctor import examine
 from tests.rules.inbox.trouble import dead_letters
 from tests.servers.product import installation, manage
 
@@ -64,7 +64,7 @@ def test_doctor_finds_what_is_wrong(firm, endpoint, clock, settings, tmp_path, m
     settings.CA_BUNDLE = str(tmp_path / "missing.pem")
     endpoint.dependency.state = "down"
     endpoint.dependency.save()
-    monkeypatch.setattr("firmspace.site.monitoring.doctor.LEAST_FREE_MB", 10**12)
+    monkeypatch.setattr("firmspace.monitoring.doctor.LEAST_FREE_MB", 10**12)
     clock.advance(minutes=16)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -6,8 +6,8 @@ from firmspace.companies.configuration import configure
 from firmspace.companies.models import Member, Token, User
 from firmspace.events.models import Change
 from firmspace.mail.services import mailboxes
-from firmspace.site.people import invitations
-from firmspace.site.people.members import change_role
+from firmspace.people import invitations
+from firmspace.people.members import change_role
 from firmspace.webhooks.services import sources
 from rules.engine.sweep import drain
 from rules.models import Job

@@ -4,9 +4,10 @@ import logging
 import pytest
 from django.test import RequestFactory
 
-from firmspace.companies import tokens, tracing
+from firmspace.companies import tokens
+from firmspace.core import tracing
 from firmspace.events.models import Event
-from firmspace.site.monitoring.logs import JsonFormatter, PlainFormatter
+from firmspace.monitoring.logs import JsonFormatter, PlainFormatter
 from rules.engine.sweep import drain
 from rules.models import Job
 from tests.crash.children import environment

@@ -5,8 +5,8 @@ import pytest
 from firmspace.companies.models import Member
 from firmspace.crm.models import Contact, Deal
 from firmspace.crm.services import pipelines, stages
-from firmspace.site.pages.board import CARDS_A_COLUMN
-from firmspace.site.pages.forms import CONTACTS_OFFERED
+from firmspace.pages.board import CARDS_A_COLUMN
+from firmspace.pages.forms.records import CONTACTS_OFFERED
 
 
 def columns(response):

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from firmspace.companies.models import Role, User
-from firmspace.site.people import invitations
+from firmspace.people import invitations
 from tests.firm import PASSWORD
 from tests.site.people.conftest import NEW, link_in, log_in, set_password
 

@@ -1,5 +1,5 @@
 from firmspace.companies.models import Member
-from firmspace.site.people import members
+from firmspace.people import members
 
 
 def test_the_successor_takes_the_leavers_turn_for_new_deals(firm):

@@ -2,9 +2,9 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.test import Client
 
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Invitation, Member, Role, User
-from firmspace.site.people import invitations, members
+from firmspace.core.actor import Actor
+from firmspace.people import invitations, members
 from tests.firm import PASSWORD
 from tests.site.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
 

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from firmspace.companies.models import Member, User
-from firmspace.companies.passwords import set_password_link
+from firmspace.people.passwords import set_password_link
 from tests.firm import PASSWORD
 from tests.site.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
 

@@ -8,12 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from firmspace.companies import tokens
-from firmspace.companies.actor import Actor
 from firmspace.companies.models import Company, Member, Role, Token
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Notification, Task
 from firmspace.crm.services import notifications, tasks
 from firmspace.events.models import Change
-from firmspace.site.people import invitations, members
+from firmspace.people import invitations, members
 from rules.models import Incident, Rule
 from tests.site.people.conftest import client_of
 

@@ -12,8 +12,8 @@ from firmspace.crm.importing import uploads
 from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts, notes
 from firmspace.mail.models import Message
-from firmspace.site.models import Erasure
-from firmspace.site.privacy.erasing import erase
+from firmspace.privacy.erasing import erase
+from firmspace.privacy.models import Erasure
 from rules.engine import settle
 from rules.engine.sweep import sweep
 from rules.foresight.backtest import backtest

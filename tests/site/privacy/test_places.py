@@ -1,7 +1,7 @@
 from django.apps import apps
 from django.db import models
 
-from firmspace.site.privacy.places import PLACES
+from firmspace.privacy.places import PLACES
 
 TEXTS = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
 

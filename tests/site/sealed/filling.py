@@ -11,8 +11,7 @@ from firmspace.billing import services as billing
 from firmspace.billing.models import BillingDetails
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Member
-from firmspace.companies.passwords import set_password_link
-from firmspace.companies.scoping import CompanyOwned
+from firmspace.core.scoping import CompanyOwned
 from firmspace.crm import services as crm
 from firmspace.crm.importing import uploads
 from firmspace.events.models import Event
@@ -21,10 +20,11 @@ from firmspace.mail.incoming.imap import Fetched
 from firmspace.mail.incoming.parsing import parse
 from firmspace.mail.models import Cursor
 from firmspace.mail.unsubscribing import unsubscribe_url
-from firmspace.site.daily.schedule import start_daily_runs
-from firmspace.site.monitoring.alerts import watch_rates
-from firmspace.site.people import invitations
-from firmspace.site.privacy.erasing import erase
+from firmspace.monitoring.alerts import watch_rates
+from firmspace.people import invitations
+from firmspace.people.passwords import set_password_link
+from firmspace.privacy.erasing import erase
+from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.webhooks.services import sources
 from rules.engine.sweep import drain
 from rules.inbox import incidents

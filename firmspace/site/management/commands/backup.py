@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from firmspace.site.backups.schema import Schema
-from firmspace.site.backups.writing import back_up
+from firmspace.backups.schema import Schema
+from firmspace.backups.writing import back_up
 from firmspace.site.management.base import FirmspaceCommand, Report, sigterm_as_exit
 
 

@@ -2,11 +2,11 @@ from collections import Counter
 from typing import Any
 
 from firmspace.companies.models import Company
-from firmspace.site.chores import Rota
-from firmspace.site.daily.run import Result, carry_out
-from firmspace.site.daily.steps import STEPS
+from firmspace.runtime.daily.run import Result, carry_out
+from firmspace.runtime.daily.steps import STEPS
+from firmspace.runtime.models import DailyRun
+from firmspace.runtime.periodic import Timetable
 from firmspace.site.management.base import FirmspaceCommand, Report, sigterm_as_exit
-from firmspace.site.models import DailyRun
 
 
 class Command(FirmspaceCommand):
@@ -18,7 +18,7 @@ class Command(FirmspaceCommand):
             for company in Company.objects.order_by("pk"):
                 for result in carry_out(DailyRun.objects.create(company=company), STEPS):
                     totals[result["name"]].add(company, result)
-            Rota().run_due()
+            Timetable().run_due()
         failed = ", ".join(name for name, total in totals.items() if total.failures)
         return Report(
             "\n".join(f"{name}: {total}" for name, total in totals.items()),

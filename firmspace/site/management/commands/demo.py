@@ -7,11 +7,11 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from firmspace.companies.models import Company
-from firmspace.site import server
-from firmspace.site.demo import sample
-from firmspace.site.demo.approval import hold_a_mail
-from firmspace.site.demo.catcher import catcher
-from firmspace.site.demo.clock import clock
+from firmspace.demo import sample
+from firmspace.demo.approval import hold_a_mail
+from firmspace.demo.catcher import catcher
+from firmspace.demo.clock import clock
+from firmspace.runtime import server
 from firmspace.site.management.base import FirmspaceCommand
 
 GREETING = """

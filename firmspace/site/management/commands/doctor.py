@@ -1,8 +1,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from firmspace.monitoring.doctor import examine
 from firmspace.site.management.base import FirmspaceCommand, Report
-from firmspace.site.monitoring.doctor import examine
 
 
 class Command(FirmspaceCommand):

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.commands import migrate
 from django.db import connection
 
-from firmspace.site.backups.schema import Schema
-from firmspace.site.backups.writing import keep_copy
+from firmspace.backups.schema import Schema
+from firmspace.backups.writing import keep_copy
 from firmspace.site.management.base import database_errors_explained
 
 

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from firmspace.companies.models import User
-from firmspace.companies.passwords import set_password_link
-from firmspace.companies.text import storable
+from firmspace.core.text import storable
+from firmspace.people.passwords import set_password_link
 from firmspace.site.management.base import FirmspaceCommand, Report
 
 

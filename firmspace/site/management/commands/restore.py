@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from firmspace.site.backups.restoring import restore
+from firmspace.backups.restoring import restore
 from firmspace.site.management.base import FirmspaceCommand, Report
 
 

@@ -14,7 +14,7 @@ class Command(rqcron.Command):
     help = "Tick the workers once a second. Needs REDIS_URL."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("config_path", nargs="?", default="firmspace.site.workers.schedule")
+        parser.add_argument("config_path", nargs="?", default="firmspace.runtime.workers.schedule")
         parser.add_argument("--logging-level", "-l", choices=["INFO", "WARNING"], default="WARNING")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -6,10 +6,10 @@ from django_rq.management.commands import rqworker
 from redis import RedisError
 from rq.exceptions import StopRequested
 
-from firmspace.site.housekeeping import housekeeping
+from firmspace.runtime.periodic_threads import running_periodic_tasks
+from firmspace.runtime.workers.wakeups import LOCAL, OUTSIDE
+from firmspace.runtime.workers.worker import Worker
 from firmspace.site.management.base import database_errors_explained, require_redis, require_schema
-from firmspace.site.workers.hints import LOCAL, OUTSIDE
-from firmspace.site.workers.worker import Worker
 
 
 class Command(rqworker.Command):
@@ -21,16 +21,16 @@ class Command(rqworker.Command):
             require_schema()
         if options["verbosity"] == 1:
             options["verbosity"] = 0  # rq would log every tick
-        # `outside` first: its hints only start threads, and so take no time.
+        # `outside` first: its wake-ups only start threads, and so take no time.
         queues = queues or (OUTSIDE, LOCAL)
-        with housekeeping() if LOCAL in queues else nullcontext():
+        with running_periodic_tasks() if LOCAL in queues else nullcontext():
             if options["burst"] or options["max_jobs"] or options["max_idle_time"]:
                 super().handle(*queues, **options)
             else:
                 self._work_until_stopped(queues, options)
 
     def _work_until_stopped(self, queues: tuple[str, ...], options: dict[str, Any]) -> None:
-        """rq waits for Redis only while idle; a worker that loses it during a hint quits."""
+        """rq waits for Redis only while idle; a worker that loses it during a wake-up quits."""
         while not Worker.asked_to_stop:
             # django-rq turns a lost connection into an exit.
             with suppress(RedisError, SystemExit, StopRequested):

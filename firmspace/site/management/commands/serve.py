@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from firmspace.site import server
+from firmspace.runtime import server
 from firmspace.site.management.base import FirmspaceCommand
 
 

@@ -11,10 +11,10 @@ from django.db import transaction
 
 from firmspace.companies import tokens
 from firmspace.companies.models import Company, User
-from firmspace.companies.passwords import set_password_link
-from firmspace.companies.validation import check_values
-from firmspace.site import heartbeats
-from firmspace.site.founding import found_company
+from firmspace.core.validation import check_values
+from firmspace.monitoring import heartbeats
+from firmspace.people.founding import found_company
+from firmspace.people.passwords import set_password_link
 from firmspace.site.management.base import FirmspaceCommand, Report
 
 

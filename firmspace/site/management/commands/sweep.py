@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from firmspace.site import heartbeats
-from firmspace.site.chores import Rota
+from firmspace.monitoring import heartbeats
+from firmspace.runtime.periodic import Timetable
 from firmspace.site.management.base import FirmspaceCommand, Report, company_named, sigterm_as_exit
 from rules.engine.sweep import drain, sweep
 
@@ -21,6 +21,6 @@ class Command(FirmspaceCommand):
         with sigterm_as_exit():
             tally = drain(company) if options["drain"] else sweep(company)
         heartbeats.beat(heartbeats.SWEEP)
-        Rota().run_due(company)
+        Timetable().run_due(company)
         counts = dict.fromkeys(ALWAYS_SHOWN, 0) | dict(tally)
         return Report(", ".join(f"{count} {name}" for name, count in counts.items()), counts)

@@ -1,0 +1,26 @@
+from typing import Any, Generic, TypeVar
+
+from django.db.models import QuerySet
+from pydantic import BaseModel, Field
+
+from firmspace.core.validation import MAX_ID
+
+MAX_LIMIT = 1000
+
+T = TypeVar("T")
+
+
+class Paging(BaseModel):
+    limit: int = Field(200, ge=0, le=MAX_LIMIT)
+    offset: int = Field(0, ge=0, le=MAX_ID - MAX_LIMIT)
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    count: int = Field(description="Of all pages together.")
+
+
+def page(rows: QuerySet, paging: Paging) -> dict[str, Any]:
+    rows = rows if rows.ordered else rows.order_by("pk")
+    items = list(rows[paging.offset : paging.offset + paging.limit])
+    return {"items": items, "count": rows.count()}

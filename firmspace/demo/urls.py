@@ -1,0 +1,11 @@
+from django.urls import path
+
+from firmspace.demo.views import caught_mail, skip_ahead
+from firmspace.site.urls import *  # noqa: F403  (also any error handlers)
+from firmspace.site.urls import urlpatterns as product
+
+urlpatterns = [
+    path("demo/skip/", skip_ahead, name="demo_skip"),
+    path("demo/mail/", caught_mail, name="demo_mail"),
+    *product,
+]

@@ -1,3 +1,0 @@
-from .records import RecordAdminForm, RecordsAdmin, warners
-
-__all__ = ["RecordAdminForm", "RecordsAdmin", "warners"]

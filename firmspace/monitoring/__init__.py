@@ -1,0 +1,1 @@
+"""How the installation is doing, and who must act if it is not well."""

@@ -1,0 +1,54 @@
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from firmspace.companies.models import Role
+from firmspace.core.search import matching
+from firmspace.crm.models import Contact
+from firmspace.pages.forms.records import CONTACT_SEARCH, ContactForm, NoteForm, contact_choices
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
+
+
+def _contact(request: MemberRequest, pk: int) -> Contact:
+    return get_object_or_404(Contact.objects.of(request.company), pk=pk)
+
+
+@requires(Role.MEMBER)
+def listing(request: MemberRequest) -> HttpResponse:
+    found = matching(Contact.objects.of(request.company), request.GET.get("q", ""), *CONTACT_SEARCH)
+    page = page_of(request, found.order_by(Lower("name"), "pk"))
+    return render(request, "contacts/list.html", {"page": page})
+
+
+@requires(Role.MEMBER)
+def choices(request: MemberRequest) -> HttpResponse:
+    """The options of a deal's customer field. Searching alone never changes the customer."""
+    chosen = request.GET.get("contact", "")
+    options = contact_choices(request.company, request.GET.get("q", ""), chosen)
+    return render(request, "contacts/choices.html", {"options": options, "chosen": chosen})
+
+
+@requires(Role.MEMBER)
+def detail(request: MemberRequest, pk: int) -> HttpResponse:
+    contact = _contact(request, pk)
+    note_form = NoteForm(request)
+    if note_form.submit(contact=contact):
+        return redirect("contact", pk)
+    context = {
+        "contact": contact,
+        "deals": page_of(request, contact.deals.select_related("stage").order_by("-pk"), "deals"),
+        "notes": page_of(request, contact.notes.select_related("author").order_by("-pk"), "notes"),
+        "mails": page_of(request, contact.messages.order_by("-created_at", "-pk"), "mails"),
+        "documents": page_of(request, contact.documents.order_by("-pk"), "documents"),
+        "note_form": note_form,
+    }
+    return render(request, "contacts/contact.html", context)
+
+
+@requires(Role.MEMBER)
+def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
+    form = ContactForm(request, instance=None if pk is None else _contact(request, pk))
+    if contact := form.submit():
+        return redirect("contact", contact.pk)
+    return render(request, "contacts/edit.html", {"form": form})

@@ -1,0 +1,46 @@
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from firmspace.companies.models import Role
+from firmspace.crm.models import Deal
+from firmspace.pages.forms.records import DealForm, NewTaskForm, NoteForm
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
+from rules.views.jobs import jobs_of
+
+
+@requires(Role.MEMBER)
+def detail(request: MemberRequest, pk: int) -> HttpResponse:
+    deals = Deal.objects.of(request.company).select_related("stage", "contact", "owner")
+    deal = get_object_or_404(deals, pk=pk)
+    note_form = NoteForm(request, listening="add_note" in request.POST)
+    task_form = NewTaskForm(request, listening="add_task" in request.POST)
+    if note_form.submit(deal=deal) or task_form.submit(deal=deal):
+        return redirect(deal)
+    tasks = deal.tasks.order_by("done", F("due_date").asc(nulls_last=True), "pk")
+    context = {
+        "deal": deal,
+        "stages": deal.stage.pipeline.stages.all(),
+        "notes": page_of(request, deal.notes.select_related("author").order_by("-pk"), "notes"),
+        "tasks": page_of(request, tasks.select_related("assignee"), "tasks"),
+        "mails": page_of(request, deal.messages.order_by("-created_at", "-pk"), "mails"),
+        "documents": page_of(request, deal.documents.order_by("-pk"), "documents"),
+        "note_form": note_form,
+        "task_form": task_form,
+    }
+    return render(request, "deals/deal.html", context | jobs_of(deal))
+
+
+@requires(Role.MEMBER)
+def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
+    if pk is None:
+        suggested = {name: request.GET.get(name) for name in ("stage", "contact")}
+        form = DealForm(request, initial=suggested | {"owner": request.user.pk})
+    else:
+        form = DealForm(
+            request, instance=get_object_or_404(Deal.objects.of(request.company), pk=pk)
+        )
+    if deal := form.submit():
+        return redirect(deal)
+    return render(request, "deals/edit.html", {"form": form})

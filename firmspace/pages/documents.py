@@ -1,0 +1,143 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from firmspace.billing.figures import Figures
+from firmspace.billing.models import Document, Kind, Payment, Status
+from firmspace.billing.services import documents, payments
+from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
+from firmspace.billing.services.issuing import as_issued, printout
+from firmspace.companies.models import Role
+from firmspace.core.ids import as_id
+from firmspace.core.search import matching
+from firmspace.crm.models import Deal
+from firmspace.mail.models import MailRequest
+from firmspace.pages.forms.documents import DocumentForm, PaymentForm, RegistrationForm
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
+from rules.models import Job
+
+ACTS: dict[str, Callable[..., object]] = {
+    "send": documents.send,
+    "send_again": partial(documents.send, again=True),
+    "mark_sent": documents.mark_sent,
+    "accept": documents.accept,
+    "sign": documents.sign,
+    "cancel": documents.cancel,
+    "delete": documents.delete,
+}
+MAILS_SHOWN = 20
+
+
+def _document(request: MemberRequest, pk: int) -> Document:
+    rows = Document.objects.of(request.company).select_related("company", "contact", "deal")
+    return get_object_or_404(rows, pk=pk)
+
+
+@requires(Role.MEMBER)
+def listing(request: MemberRequest) -> HttpResponse:
+    rows = Document.objects.of(request.company)
+    for name, choices in (("kind", Kind), ("status", Status)):
+        if request.GET.get(name) in choices.values:
+            rows = rows.filter(**{name: request.GET[name]})
+    found = matching(rows, request.GET.get("q", ""), "number", "customer_name")
+    page = page_of(request, found.defer("lines", "note", "letterhead").order_by("-pk"))
+    context = {"page": page, "kinds": Kind.choices, "statuses": Status.choices}
+    return render(request, "documents/list.html", context)
+
+
+@requires(Role.MEMBER)
+def detail(request: MemberRequest, pk: int) -> HttpResponse:
+    document = _document(request, pk)
+    suggested = {"amount": document.balance, "paid_on": request.company.today()}
+    payment_form = PaymentForm(request, initial=suggested | {"balance": document.balance})
+    if payment_form.enter(document):
+        return redirect(document)
+    figures = Figures(document.lines, request.company)
+    context = {
+        "document": document,
+        "letterhead": as_issued(document).get("letterhead", document.letterhead),
+        "figures": figures,
+        "sums": figures.sums(document.paid),
+        "progress": mail_progress(document),
+        "mails": _mails_about(document),
+        "payments": document.payments.order_by("paid_on", "pk"),
+        "payment_form": payment_form,
+    }
+    return render(request, "documents/document.html", context)
+
+
+def _mails_about(document: Document) -> list[tuple[MailRequest, Job | None]]:
+    requests = MailRequest.objects.of(document.company_id).filter(
+        purpose__in=[DOCUMENT, REMINDER], record_id=document.pk
+    )
+    newest = list(requests.order_by("-pk")[:MAILS_SHOWN])
+    jobs = Job.objects.of(document.company_id).filter(event__in=[r.event_id for r in newest])
+    by_event: dict[int | None, Job] = {job.event_id: job for job in jobs}
+    return [(request, by_event.get(request.event_id)) for request in newest]
+
+
+@requires(Role.MEMBER)
+def printed(request: MemberRequest, pk: int) -> HttpResponse:
+    return printout(_document(request, pk))
+
+
+@requires(Role.MEMBER)
+def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
+    if pk is None:
+        form = DocumentForm(request, initial=_suggested(request))
+    else:
+        form = DocumentForm(request, instance=_document(request, pk))
+    if document := form.submit():
+        return redirect(document)
+    return render(request, "documents/edit.html", {"form": form})
+
+
+@requires(Role.MEMBER)
+def register(request: MemberRequest) -> HttpResponse:
+    form = RegistrationForm(request, initial=_suggested(request))
+    if invoice := form.submit(kind=Kind.INVOICE):
+        return redirect(invoice)
+    return render(request, "documents/edit.html", {"form": form, "registering": True})
+
+
+def _suggested(request: MemberRequest) -> dict[str, Any]:
+    """From the document that is copied, or else from the deal or the contact."""
+    wish, company = request.GET, request.company
+    values: dict[str, Any] = {"kind": wish.get("kind", Kind.QUOTE), "contact": wish.get("contact")}
+    if model := Document.objects.of(company).filter(pk=as_id(wish.get("copy"))).first():
+        content = {"lines": model.lines, "note": model.note}
+        return values | content | {"contact": model.contact_id, "deal": model.deal_id}
+    if deal := Deal.objects.of(company).filter(pk=as_id(wish.get("deal"))).first():
+        price = str(deal.amount or "")
+        line = {"text": deal.title, "quantity": "1", "unit_price": price, "tax_rate": ""}
+        return values | {"deal": deal.pk, "contact": deal.contact_id, "lines": [line]}
+    return values
+
+
+@requires(Role.MEMBER)
+@require_POST
+def act(request: MemberRequest, pk: int) -> HttpResponse:
+    document, name = _document(request, pk), request.POST.get("act", "")
+    if name not in ACTS:
+        raise Http404
+    try:
+        ACTS[name](request.actor, document)
+    except ValidationError as refused:
+        messages.error(request, " ".join(refused.messages))
+        return redirect(document)
+    return redirect("documents" if name == "delete" else document)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def take_back(request: MemberRequest, pk: int) -> HttpResponse:
+    payment = get_object_or_404(Payment.objects.of(request.company), pk=pk)
+    payments.delete(request.actor, payment)
+    return redirect(payment.document)

@@ -1,0 +1,52 @@
+from django.contrib import messages
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from firmspace.companies.models import Role
+from firmspace.crm.models import Task
+from firmspace.crm.services import tasks
+from firmspace.pages.browsing import back
+from firmspace.pages.forms.records import NewTaskForm, TaskForm
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.paging import page_of
+
+
+def _task(request: MemberRequest, pk: int) -> Task:
+    return get_object_or_404(Task.objects.of(request.company), pk=pk)
+
+
+@requires(Role.MEMBER)
+def mine(request: MemberRequest) -> HttpResponse:
+    form = NewTaskForm(request)
+    if task := form.submit():
+        messages.success(request, _("The task “%(title)s” was added.") % {"title": task})
+        return redirect("tasks")
+    whose = Q(assignee=request.user)
+    if request.member.is_owner:
+        whose |= Q(assignee=None)  # or nobody would see them
+    done = "done" in request.GET
+    rows = Task.objects.of(request.company).filter(whose, done=done)
+    rows = rows.order_by("-pk") if done else rows.order_by(F("due_date").asc(nulls_last=True), "pk")
+    page = page_of(request, rows.select_related("deal"))
+    return render(request, "tasks/mine.html", {"task_form": form, "tasks": page, "done": done})
+
+
+@requires(Role.MEMBER)
+def edit(request: MemberRequest, pk: int) -> HttpResponse:
+    form = TaskForm(request, instance=_task(request, pk))
+    if task := form.submit():
+        return redirect(task.deal or "tasks")
+    return render(request, "tasks/edit.html", {"form": form})
+
+
+@requires(Role.MEMBER)
+@require_POST
+def tick(request: MemberRequest, pk: int) -> HttpResponse:
+    """The form says which state it wants, so that sending it twice does not undo it."""
+    task = tasks.update(request.actor, _task(request, pk), done="reopen" not in request.POST)
+    text = _("“%(title)s” is done.") if task.done else _("“%(title)s” is open again.")
+    messages.success(request, text % {"title": task})
+    return back(request, "/tasks/")

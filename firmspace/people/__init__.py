@@ -1,0 +1,1 @@
+"""Founding a company, and its members joining, logging in and leaving."""

@@ -1,0 +1,98 @@
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from firmspace.companies.models import Invitation, Member, Role
+from firmspace.outbound import system_mail
+from firmspace.people import invitations, members
+from firmspace.people.forms import InviteForm, SuccessorForm
+from firmspace.people.handover import work_of
+from firmspace.web.access import MemberRequest, requires
+from firmspace.web.forms import submitted
+from firmspace.web.record_forms import refusals_shown_in
+
+
+@never_cache
+@requires(Role.OWNER)
+def team(request: MemberRequest) -> HttpResponse:
+    form, link = InviteForm(submitted(request)), ""
+    if form.is_valid():
+        with refusals_shown_in(form):
+            # Answered without a redirect, which would have to store the link to show it.
+            link, form = _invite(request, **form.cleaned_data), InviteForm()
+    people = Member.objects.of(request.company).select_related("user")
+    context = {
+        "form": form,
+        "link": link,
+        "roles": Role.choices,
+        "members": people.order_by("-active", "user__name", "user__email"),
+        "invitations": Invitation.objects.of(request.company).order_by("email"),
+    }
+    return render(request, "people/team.html", context)
+
+
+def _invite(request: MemberRequest, email: str, role: str) -> str:
+    invitation, link = invitations.invite(request.actor, email, role)
+    try:
+        invitations.mail(invitation, link)
+        messages.success(request, _("The invitation was mailed to %(email)s.") % {"email": email})
+    except system_mail.NotConfirmed as failure:
+        text = _("%(reason)s Pass the link on to %(email)s yourself.")
+        messages.warning(request, text % {"reason": failure, "email": email})
+    return link
+
+
+@require_POST
+@requires(Role.OWNER)
+def revoke_invitation(request: MemberRequest, pk: int) -> HttpResponse:
+    invitation = get_object_or_404(Invitation.objects.of(request.company), pk=pk)
+    invitations.revoke(request.actor, invitation)
+    messages.success(request, _("The link for %(email)s no longer works.") % {"email": invitation})
+    return redirect("team")
+
+
+@require_POST
+@requires(Role.OWNER)
+def change_role(request: MemberRequest, pk: int) -> HttpResponse:
+    member = _member(request, pk)
+    try:
+        members.change_role(request.actor, member, request.POST.get("role", ""))
+        messages.success(request, _("The role of %(name)s is saved.") % {"name": member})
+    except ValidationError as refusal:
+        messages.error(request, " ".join(refusal.messages))
+    request.member.refresh_from_db(fields=["role"])
+    return redirect("team" if request.member.is_owner else "profile")
+
+
+@requires(Role.OWNER)
+def deactivate(request: MemberRequest, pk: int) -> HttpResponse:
+    member = _member(request, pk)
+    form = SuccessorForm(member, submitted(request))
+    if form.is_valid():
+        successor = form.cleaned_data["successor"]
+        with refusals_shown_in(form):
+            for rule in members.deactivate(request.actor, member, successor):
+                text = _("The rule “%(rule)s” has a fault, and still names %(name)s. Mend it.")
+                messages.warning(request, text % {"rule": rule, "name": member})
+            text = _("%(name)s is deactivated, and %(successor)s has taken over.")
+            messages.success(request, text % {"name": member, "successor": successor})
+            return redirect("/" if member == request.member else "team")
+    context = {"form": form, "leaver": member, "work": work_of(request.company, member.user)}
+    return render(request, "people/deactivate.html", context)
+
+
+@require_POST
+@requires(Role.OWNER)
+def reactivate(request: MemberRequest, pk: int) -> HttpResponse:
+    member = _member(request, pk)
+    members.reactivate(request.actor, member)
+    messages.success(request, _("%(name)s has access again.") % {"name": member})
+    return redirect("team")
+
+
+def _member(request: MemberRequest, pk: int) -> Member:
+    return get_object_or_404(Member.objects.of(request.company).select_related("user"), pk=pk)

@@ -1,0 +1,77 @@
+"""Erases a person in one transaction: stop what is planned, delete the contact, scrub the rest."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.db import connection, transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from firmspace.billing.models import RecurringInvoice
+from firmspace.billing.services.recurring import recurring_invoices
+from firmspace.companies.models import Receipt
+from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict
+from firmspace.crm.importing import uploads
+from firmspace.crm.models import Upload
+from firmspace.crm.services import contacts
+from firmspace.privacy.models import Erasure
+from firmspace.privacy.scrubbing import scrub_everywhere
+from firmspace.privacy.subject import Subject
+from rules.engine import attempts, by_hand
+from rules.models import Attempt, Review, Status
+
+logger = logging.getLogger(__name__)
+
+
+@transaction.atomic
+def erase(actor: Actor, contact_id: int) -> Erasure:
+    """Raises `Conflict`, and changes nothing, while a call about the person is under way."""
+    actor, subject = replace(actor, publishes=False), Subject(actor.company, contact_id)
+    _stop_jobs(actor, subject)
+    for template in subject.rows(RecurringInvoice).filter(contact=contact_id, active=True):
+        recurring_invoices.update(actor, template, active=False)
+    if subject.contact:
+        contacts.delete(actor, subject.contact)
+    scrub_everywhere(subject)
+    _drop_the_unsearchable(subject)
+    transaction.on_commit(_empty_the_write_ahead_log)
+    return Erasure.across_companies.create(
+        company=actor.company, contact_id=contact_id, user=actor.user
+    )
+
+
+def _stop_jobs(actor: Actor, subject: Subject) -> None:
+    jobs = subject.jobs
+    locked = jobs.select_for_update(no_key=True, of=["self"]).order_by("pk")
+    if Status.RUNNING in list(locked.values_list("status", flat=True)):
+        message = _("A rule is acting for this contact right now. Try again in a moment.")
+        raise conflict(NON_FIELD_ERRORS, message, "call_under_way")
+    # Twice: a job that may have taken effect first becomes unknown, and could then be retried.
+    by_hand.cancel(actor, jobs)
+    by_hand.cancel(actor, jobs)
+    standing = Q(status=Review.Status.OPEN) | Q(
+        status=Review.Status.APPROVED, job__status=Status.CANCELLED
+    )
+    reviews = subject.rows(Review).filter(standing, job__in=jobs)
+    reviews.update(status=Review.Status.VOID, lapsed_at=timezone.now())
+    unanswered = subject.rows(Attempt).filter(outcome__in=[Status.RUNNING, Status.UNKNOWN])
+    unanswered.filter(job__in=jobs).update(code=attempts.ERASED)
+
+
+def _drop_the_unsearchable(subject: Subject) -> None:
+    # The keys stay, so that a repeated request still does nothing.
+    subject.rows(Receipt).update(sealed_reply=b"")
+    for upload in subject.rows(Upload):
+        transaction.on_commit(partial(uploads.discard, upload))
+
+
+def _empty_the_write_ahead_log() -> None:
+    """`secure_delete` has zeroed the old bytes, but the log still holds earlier pages."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            if cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                logger.warning("A reader has kept erased data in SQLite's write-ahead log")

@@ -1,0 +1,15 @@
+from django.db import models
+from django.utils import timezone
+
+from firmspace.core.scoping import CompanyOwned
+
+
+class Erasure(CompanyOwned):
+    """That a contact was erased, by whom and when. It says nothing about the person."""
+
+    contact_id = models.BigIntegerField()
+    user = models.ForeignKey("companies.User", models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        app_label = "site"

@@ -1,0 +1,1 @@
+"""What keeps an installation going: the server, the workers, periodic tasks and the daily run."""

@@ -1,0 +1,95 @@
+"""Forgets old history. Open work, what it needs, and once-keys stay however old they are.
+
+Each look-up has one id in its WHERE, and asks everything else of the rows that it finds. Given a
+choice of indexes, a database without statistics may read a whole company for every row.
+"""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from firmspace.api import idempotency
+from firmspace.companies.models import Company, Receipt
+from firmspace.core.locks import paced_transaction
+from firmspace.core.scoping import CompanyOwned
+from firmspace.events.models import Change, Event
+from firmspace.mail.models import Message
+from firmspace.monitoring.models import Alert
+from firmspace.runtime.models import DailyRun
+from rules.models import Incident, Job, Status
+
+BATCH = 500
+
+_SETTLED = Q(status__in=[Status.SUCCEEDED, Status.SKIPPED, Status.CANCELLED])
+
+
+def prune(company: Company) -> dict[str, int]:
+    now = timezone.now()
+    cutoff = now - timedelta(days=settings.HISTORY_DAYS)
+    heard_of = Event.objects.of(company).filter(subject_type="message").values("subject_id")
+    unfiled = Q(kind=Message.Kind.RECEIVED, contact=None, deal=None) & ~Q(pk__in=heard_of)
+    # In this order: each may free rows of those below it.
+    expired: dict[str, tuple[type[CompanyOwned], Q]] = {
+        "jobs": (Job, _finished(cutoff)),
+        "events": (Event, Q(_no_job("event"), at__lt=cutoff)),
+        "changes": (Change, Q(at__lt=cutoff)),
+        "incidents": (Incident, Q(_no_job("incident"), closed_at__lt=cutoff)),
+        "unfiled_mails": (Message, Q(unfiled, created_at__lt=cutoff)),
+        "receipts": (Receipt, Q(created_at__lt=now - idempotency.KEPT_FOR)),
+        "daily_runs": (DailyRun, Q(started_at__lt=cutoff)),
+    }
+    counts = {
+        name: _delete(model.objects.of(company), condition)
+        for name, (model, condition) in expired.items()
+    }
+    _delete(Session.objects.all(), Q(expire_date__lt=now))  # of no company, and so not counted
+    _delete(Alert.objects.of(company), Q(cleared_at__lt=cutoff))
+    return counts
+
+
+def _no_job(column: str, of: str = "pk", *, such_that: Q | None = None) -> Q:
+    """Counted for each row, since a plain NOT EXISTS may become a join that compares all pairs."""
+    jobs = Job.across_companies.filter(**{column: OuterRef(of)}).values(column)
+    return ~Q(Exists(jobs.annotate(count=Count("pk", filter=such_that)).filter(count__gt=0)))
+
+
+def _finished(cutoff: datetime) -> Q:
+    """Their attempts, reviews and interventions go with them."""
+    needs_nobody = Q(status=Status.FAILED) & (
+        Q(incident=None) | Q(incident__closed_at__isnull=False)
+    )
+    # An older job that can still run skips because of this one. Without it, it would act after all.
+    superseded = Q(~_SETTLED, rule=OuterRef("rule"), event__lt=OuterRef("event"))
+    supersedes_none = _no_job("deal_id", of="deal_id", such_that=superseded)
+    return Q(_SETTLED | needs_nobody, supersedes_none, ended_at__lt=cutoff)
+
+
+def _delete(rows: QuerySet, expired: Q) -> int:
+    """Searches once, and then goes by id: a search for each batch would take quadratic time."""
+    ids, count = list(rows.filter(expired).order_by("pk").values_list("pk", flat=True)), 0
+    table = rows.model._base_manager
+    for start in range(0, len(ids), BATCH):
+        batch = table.filter(pk__in=ids[start : start + BATCH]).values_list("pk", flat=True)
+        with paced_transaction():
+            _go_by_indexes()
+            # Asked again under a lock, because someone may just have restarted one of the jobs.
+            locked = list(batch.select_for_update(skip_locked=True))
+            answers = table.filter(pk__in=locked).annotate(still=expired).values_list("pk", "still")
+            doomed = [pk for pk, still in answers if still]
+            table.filter(pk__in=doomed).only("pk").delete()
+        count += len(doomed)
+    return count
+
+
+def _go_by_indexes() -> None:
+    """For this transaction. Without statistics, PostgreSQL expects 500 ids to match a whole table.
+
+    It would also take a scan that it cannot avoid for so costly as to be worth compiling.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")

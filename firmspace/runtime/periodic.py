@@ -1,0 +1,57 @@
+"""Work that comes round again and again, apart from the jobs and never in their way.
+
+To add one, write a function that takes a company, or None for all, and list it in `SHORT_TASKS`.
+Several processes may run it at once, so the interval only saves work: it guarantees nothing.
+"""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from firmspace.companies.models import Company
+from firmspace.crm.importing.uploads import discard_old_uploads, resume_uploads
+from firmspace.monitoring.alerts import watch_rates
+from firmspace.people.notification_mail import mail_notifications
+from firmspace.runtime.daily.schedule import start_daily_runs
+from firmspace.runtime.mail_reading import read_due_mailboxes
+from rules.engine.faults import log_fault
+from rules.engine.recheck import recheck_reviews
+from rules.inbox.outages import keep_incidents_true
+from rules.inbox.review_timers import run_review_timers
+
+PeriodicTask = Callable[[Company | None], object]
+
+SHORT_TASKS: dict[PeriodicTask, timedelta] = {
+    keep_incidents_true: timedelta(seconds=10),
+    recheck_reviews: timedelta(minutes=1),
+    run_review_timers: timedelta(minutes=1),
+    watch_rates: timedelta(minutes=1),
+    mail_notifications: timedelta(minutes=1),
+    discard_old_uploads: timedelta(hours=1),
+}
+
+# These can take minutes. A process that stays runs each apart from all other work; `sweep` none.
+LONG_TASKS: dict[PeriodicTask, timedelta] = {
+    start_daily_runs: timedelta(minutes=1),
+    read_due_mailboxes: timedelta(seconds=10),
+    resume_uploads: timedelta(seconds=10),
+}
+
+
+class Timetable:
+    """Remembers when each task is next due. In a new one, all are."""
+
+    def __init__(self, tasks: dict[PeriodicTask, timedelta] | None = None) -> None:
+        self._tasks = SHORT_TASKS if tasks is None else tasks
+        self._due_at: dict[PeriodicTask, float] = {}
+
+    def run_due(self, only: Company | None = None) -> None:
+        """A task that fails is logged, stops no other, and comes round as usual."""
+        for task, interval in self._tasks.items():
+            if task in self._due_at and time.monotonic() < self._due_at[task]:
+                continue
+            try:
+                task(only)
+            except Exception as error:
+                log_fault(f"The periodic task {task.__name__} failed", error)
+            self._due_at[task] = time.monotonic() + interval.total_seconds()

@@ -1,0 +1,7 @@
+"""The admin site, and the bases that keep each of its pages inside one company."""
+
+from .records import RecordAdminForm, RecordsAdmin, warners
+from .scoped import ScopedAdmin
+from .sites import site
+
+__all__ = ["RecordAdminForm", "RecordsAdmin", "ScopedAdmin", "site", "warners"]

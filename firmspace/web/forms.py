@@ -1,0 +1,97 @@
+"""What the forms of the pages and of the admin have in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import QuerySet
+from django.http import HttpRequest, QueryDict
+
+from firmspace.companies.models import Company, User
+from firmspace.companies.team import colleagues
+from firmspace.web.access import MemberRequest
+
+
+def submitted(request: HttpRequest) -> QueryDict | None:
+    """The data for a form, which stays unbound unless the page was posted."""
+    return request.POST if request.method == "POST" else None
+
+
+def choosable(model: Any, company: Company) -> QuerySet:
+    """The rows that a dropdown or a filter may offer."""
+    if model is User:
+        return colleagues(company)
+    rows: QuerySet = (
+        model.listed(company) if hasattr(model, "listed") else model.objects.of(company)
+    )
+    return rows
+
+
+def show_refusal(
+    form: forms.BaseForm, error: ValidationError, field_for: Callable[[str], str] = str
+) -> None:
+    """Put a service's errors at the form's fields; on top, if it has no such field."""
+    for name, errors in error.update_error_dict({}).items():
+        field = field_for(name)
+        form.add_error(field if field in form.fields else NON_FIELD_ERRORS, errors)
+
+
+class TouchedForm(forms.ModelForm):
+    """Hands on only what the person changed, and never writes to its instance.
+
+    The page carries each value as it was shown. What a colleague or a rule has changed in the
+    meantime is therefore not mistaken for an edit and put back.
+    """
+
+    request: MemberRequest  # set before `__init__` runs
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.adapt_fields()
+        for name, field in self.fields.items():
+            is_secret = isinstance(field.widget, forms.PasswordInput)
+            was_shown = not self.is_bound or self.add_initial_prefix(name) in self.data
+            field.show_hidden_initial = was_shown and not is_secret
+            if isinstance(field, forms.ModelChoiceField):
+                self._keep_choice(name, field)
+
+    def adapt_fields(self) -> None:
+        """Add or change fields for this company and this record."""
+
+    def _keep_choice(self, name: str, field: Any) -> None:
+        """A colleague who has left stays on their records, though nobody else can choose them."""
+        if current := getattr(self.instance, f"{name}_id", None):
+            rows = field.queryset.model._base_manager
+            offered = rows.filter(pk__in=field.queryset.values("pk")) | rows.filter(pk=current)
+            field.queryset = offered.order_by(
+                *field.queryset.query.order_by or rows.model._meta.ordering
+            )
+
+    def values(self) -> dict[str, Any]:
+        """By model field: all of a new record, or what was touched of a stored one."""
+        names = self.changed_data if self.instance.pk else self.fields
+        columns = {field.name for field in self.instance._meta.fields}
+        return {name: self.typed(name) for name in names if name in columns}
+
+    def typed(self, name: str) -> Any:
+        value = self.cleaned_data[name]
+        return value.replace("\r\n", "\n") if isinstance(value, str) else value
+
+    def check(self) -> None:
+        """Raise what saving `values()` would."""
+
+    def field_for(self, name: str) -> str:
+        """The form's field for an error that a service reports under this name."""
+        return name
+
+    def refuse(self, error: ValidationError) -> None:
+        show_refusal(self, error, self.field_for)
+
+    def _post_clean(self) -> None:
+        if self.errors:
+            return
+        try:
+            self.check()
+        except ValidationError as error:
+            self.refuse(error)
