@@ -108,8 +108,8 @@ def idle_tick(events: int) -> None:
     from firmspace.companies.models import Company
     from firmspace.core.actor import Actor
     from rules.authoring.service import rules
+    from rules.engine.enqueue.timers import run_timers
     from rules.engine.sweep import sweep
-    from rules.engine.timers import run_timers
     from rules.models import Timer
 
     company = Company.objects.get(slug=f"firm-{events}")
@@ -124,8 +124,8 @@ def idle_tick(events: int) -> None:
 
 
 def measure(events: int, name: str) -> None:
-    from rules.foresight.backtest import backtest
     from rules.models import Rule
+    from rules.simulation.backtest import backtest
 
     rule = Rule.across_companies.get(company__slug=f"firm-{events}", name=name)
     wall, cpu = time.perf_counter(), time.process_time()

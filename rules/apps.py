@@ -12,13 +12,13 @@ class RulesConfig(AppConfig):
     def ready(self) -> None:
         from firmspace.events.publishing import subscribers
         from firmspace.mail.requesting import couriers
-        from rules.engine import arming
-        from rules.engine.courier import JobCourier
-        from rules.engine.hear import hear
+        from rules.engine.enqueue import timer_upkeep
+        from rules.engine.enqueue.mail_rule import MailJobs
+        from rules.engine.enqueue.match import hear
 
         # A batch holds thousands of rows, and frees them by itself. At Python's threshold of 700
         # objects, the collector would search them for cycles again and again.
         gc.set_threshold(50_000)
         subscribers.append(hear)
-        post_save.connect(arming.follow_time_zone, "companies.Company")
-        couriers.append(JobCourier())
+        post_save.connect(timer_upkeep.follow_time_zone, "companies.Company")
+        couriers.append(MailJobs())

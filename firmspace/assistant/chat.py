@@ -18,7 +18,7 @@ from firmspace.assistant.conversation import Conversation, Message
 from firmspace.assistant.models import Turn
 from firmspace.assistant.refusals import Refused
 from firmspace.assistant.tools import WRITES, draft_of, lock_records
-from firmspace.assistant.tools.base import Draft, Write
+from firmspace.assistant.tools.base import ChosenWrite, Draft
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies
 from firmspace.outbound.errors import CallFailed
@@ -48,7 +48,7 @@ def ask(actor: Actor, question: str, key: UUID) -> None:
     context = {"employee": str(actor.user)}
     try:
         answer = Conversation(actor, turn).ask(prompt.FOR_A_PERSON, context, messages)
-        if isinstance(answer, Write):
+        if isinstance(answer, ChosenWrite):
             turn.write = asdict(answer)
             _propose(turn, draft_of(actor, answer))
         else:
@@ -66,7 +66,7 @@ def confirm(actor: Actor, turn_id: int, seen: str) -> bool:
     proposed = turns_of(actor).filter(pk=turn_id, status=Status.PROPOSED)
     if (turn := proposed.select_for_update().first()) is None:
         return True  # the first of two clicks has settled it
-    write = Write(**turn.write or {})
+    write = ChosenWrite(**turn.write or {})
     try:
         with transaction.atomic():
             lock_records(actor.company.pk, write)
@@ -114,7 +114,7 @@ def _begin(actor: Actor, question: str, key: UUID) -> Turn | None:
 
 def _propose(turn: Turn, draft: Draft) -> None:
     turn.status, turn.draft = Status.PROPOSED, asdict(draft)
-    turn.answer = WRITES[Write(**turn.write or {}).tool].plan(draft)
+    turn.answer = WRITES[ChosenWrite(**turn.write or {}).tool].plan(draft)
 
 
 def _history(actor: Actor) -> Iterator[Message]:

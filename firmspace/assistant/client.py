@@ -25,13 +25,13 @@ class ToolCall(pydantic.BaseModel):
     function: Function = Function()
 
 
-class Message(pydantic.BaseModel):
+class ModelMessage(pydantic.BaseModel):
     content: str | None = None
     tool_calls: list[ToolCall] | None = None
 
 
-class Choice(pydantic.BaseModel):
-    message: Message
+class CompletionChoice(pydantic.BaseModel):
+    message: ModelMessage
     finish_reason: str | None = None
 
 
@@ -42,7 +42,7 @@ class Tokens(pydantic.BaseModel):
 
 class Completion(pydantic.BaseModel):
     model: str | None = None
-    choices: list[Choice] = pydantic.Field(min_length=1)
+    choices: list[CompletionChoice] = pydantic.Field(min_length=1)
     usage: Tokens | None = None
 
 

@@ -13,7 +13,7 @@ from firmspace.assistant import client, prompt
 from firmspace.assistant.models import Metered
 from firmspace.assistant.refusals import Mistake, Refused
 from firmspace.assistant.tools import TOOLS
-from firmspace.assistant.tools.base import ReadTool, Write, WriteTool
+from firmspace.assistant.tools.base import ChosenWrite, ReadTool, WriteTool
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line, storable
 from firmspace.outbound.errors import ErrorClass
@@ -37,7 +37,7 @@ class Conversation:
 
     def ask(
         self, role: str, context: Mapping[str, Any], messages: Sequence[Message]
-    ) -> Write | str:
+    ) -> ChosenWrite | str:
         """The model's choice, or else its words. Raises `Refused` or `CallFailed`."""
         ends = time.monotonic() + SECONDS
         system = prompt.system_message(role, self.actor.company, get_language(), READS, context)
@@ -53,7 +53,7 @@ class Conversation:
                 raise _unusable(_("It was empty."))
         raise client.no_answer()
 
-    def _next_reply(self, seconds: float) -> client.Message:
+    def _next_reply(self, seconds: float) -> client.ModelMessage:
         usable = (t for t in self.tools.values() if self.reads_left or isinstance(t, WriteTool))
         completion = client.complete(
             self.messages, [tool.declaration() for tool in usable], seconds
@@ -64,18 +64,18 @@ class Conversation:
             raise _unusable(_("It was cut off."))  # even if what is left of it would parse
         return choice.message
 
-    def _follow(self, calls: Sequence[client.ToolCall]) -> Write | None:
+    def _follow(self, calls: Sequence[client.ToolCall]) -> ChosenWrite | None:
         """Take the calls in order, as far as the first write or the first mistake."""
         echoes = [self._echo(call, index) for index, call in enumerate(calls)]
         self.messages.append({"role": "assistant", "content": "", "tool_calls": echoes})
-        stop: Write | Mistake | None = None
+        stop: ChosenWrite | Mistake | None = None
         for call, echo in zip(calls, echoes, strict=True):
             result = self._call(call.function) if stop is None else None
             fate, answer = _fate(result)
             self._note(call.function, fate)
             content = prompt.as_json(answer)
             self.messages.append({"role": "tool", "tool_call_id": echo["id"], "content": content})
-            if isinstance(result, Write | Mistake):
+            if isinstance(result, ChosenWrite | Mistake):
                 stop = result
         if not isinstance(stop, Mistake):
             return stop
@@ -84,7 +84,7 @@ class Conversation:
         self.repairs_left -= 1
         return None
 
-    def _call(self, function: client.Function) -> Mapping[str, Any] | Write | Mistake:
+    def _call(self, function: client.Function) -> Mapping[str, Any] | ChosenWrite | Mistake:
         tool = self.tools.get(function.name)
         if tool is None:
             message = _("There is no tool “%(name)s”.") % {"name": one_line(function.name, 60)}
@@ -132,14 +132,16 @@ def _parsed(arguments: Any) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _fate(result: Mapping[str, Any] | Write | Mistake | None) -> tuple[str, Mapping[str, Any]]:
+def _fate(
+    result: Mapping[str, Any] | ChosenWrite | Mistake | None,
+) -> tuple[str, Mapping[str, Any]]:
     """What became of a call, for the record and for the model."""
     match result:
         case None:
             return "ignored", {"error": "Not run, because of an earlier call."}
         case Mistake():
             return "refused", {"error": result.message}
-        case Write():
+        case ChosenWrite():
             return "chosen", {}
     return "read", result
 

@@ -17,7 +17,7 @@ MANIFEST = "manifest.json"
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
 
 
-class Table(BaseModel):
+class StoredTable(BaseModel):
     columns: list[str]
     last_id: int
 
@@ -26,7 +26,7 @@ class Manifest(BaseModel):
     format: int
     made_at: AwareDatetime
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table]
+    tables: dict[str, StoredTable]
     secret_key: str
     encryption_keys: list[str]
 

@@ -23,7 +23,7 @@ from firmspace.core.actor import Actor
 from firmspace.crm.models import Notification
 from firmspace.keys import SECRET_PREFIX, replace_keys
 from firmspace.outbound.secrets import keys
-from rules.engine.lost_hours import doubt_open_jobs
+from rules.engine.results.restore import doubt_open_jobs
 
 _IN_USE = ("companies_company", "companies_user")
 

@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from firmspace.backups import tables
-from firmspace.backups.archive import FORMAT, MANIFEST, Manifest, Table, member_for
+from firmspace.backups.archive import FORMAT, MANIFEST, Manifest, StoredTable, member_for
 from firmspace.backups.schema import Schema
 from firmspace.keys import put_in_place
 from firmspace.outbound.secrets import keys
@@ -71,7 +71,7 @@ def _fill(archive: ZipFile, schema: Schema) -> Manifest:
             with BufferedWriter(member) as rows:
                 rows.writelines(tables.dump(model))
             columns = list(tables.columns_of(model))
-            described[table] = Table(columns=columns, last_id=tables.last_id(model))
+            described[table] = StoredTable(columns=columns, last_id=tables.last_id(model))
     manifest = Manifest(
         format=FORMAT,
         made_at=made_at,

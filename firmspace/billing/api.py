@@ -24,7 +24,7 @@ TYPES = {"lines": list[Line], "balance": Amount}
 CONTENT = ["contact_id", "deal_id", "lines", "note", "due_date", "service_date", "service_end"]
 
 
-class Documents(Resource):
+class DocumentResource(Resource):
     path = "documents"
     service = documents
     fields = ["kind", *CONTENT]
@@ -40,14 +40,14 @@ class Documents(Resource):
     )
 
 
-class Payments(Resource):
+class PaymentResource(Resource):
     path = "payments"
     model = Payment
     read_only = ["document_id", "amount", "paid_on"]
     filters = ["document_id", "paid_on"]
 
 
-class RecurringInvoices(Resource):
+class RecurringInvoiceResource(Resource):
     path = "recurring-invoices"
     service = recurring_invoices
     fields = [
@@ -66,12 +66,12 @@ Registration: Any = Shape(Document, TYPES).input(
 NewPayment: Any = Shape(Payment).input("NewPayment", ["amount", "paid_on"], ["paid_on"], [])
 
 routes = Routes("billing", writers=Role.MEMBER)
-resource, booked = Documents(), Payments()
+resource, booked = DocumentResource(), PaymentResource()
 resource.mount(routes)
 booked.mount(routes)
 
 templates = Routes("billing")
-RecurringInvoices().mount(templates)
+RecurringInvoiceResource().mount(templates)
 
 
 @routes.post("/documents/register", response={201: resource.output})

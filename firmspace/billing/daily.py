@@ -13,7 +13,7 @@ from typing import TypeVar
 from django.db.models import F, Model, Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
-from firmspace.billing.models import Document, Kind, RecurringInvoice, Status
+from firmspace.billing.models import Document, DocumentStatus, Kind, RecurringInvoice
 from firmspace.billing.recurrence import first_after
 from firmspace.billing.services import documents, recurring_invoices
 from firmspace.billing.services.delivery import mail_for, mail_key
@@ -35,7 +35,10 @@ M = TypeVar("M", bound=Model)
 
 def mark_overdue(company: Company) -> dict[str, int]:
     late = Document.objects.of(company).filter(
-        kind=Kind.INVOICE, status=Status.SENT, due_date__lt=company.today(), paid__lt=F("total")
+        kind=Kind.INVOICE,
+        status=DocumentStatus.SENT,
+        due_date__lt=company.today(),
+        paid__lt=F("total"),
     )
     return {"overdue": _in_chunks(company, late, _mark_overdue)["overdue"]}
 
@@ -57,7 +60,7 @@ def remind(company: Company) -> dict[str, int]:
         if done:
             level &= Q(reminded_on__lte=today - timedelta(days=after - days[done - 1]))
         ripe |= level
-    late = Document.objects.of(company).filter(_NOT_STOPPED, ripe, status=Status.OVERDUE)
+    late = Document.objects.of(company).filter(_NOT_STOPPED, ripe, status=DocumentStatus.OVERDUE)
     late = late.exclude(contact=None)
     return {"reminders": _in_chunks(company, late, _remind)["reminders"]}
 
@@ -79,7 +82,7 @@ def _mark_overdue(actor: Actor, invoices: Sequence[Document]) -> dict[str, int]:
     # An invoice whose payment was taken back is overdue again, but that is no news to rules.
     keys = {f"overdue:{invoice.pk}": invoice.pk for invoice in invoices}
     news, quiet = claim_once(actor.company, keys), replace(actor, publishes=False)
-    overdue = {"status": Status.OVERDUE}
+    overdue = {"status": DocumentStatus.OVERDUE}
     documents.update_all([(actor if k in news else quiet, pk, overdue) for k, pk in keys.items()])
     return {"overdue": len(invoices)}
 

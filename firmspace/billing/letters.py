@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.billing import pdf
 from firmspace.billing.describe import document_data, sheet
-from firmspace.billing.models import Document, Kind, ReminderText, Status
+from firmspace.billing.models import Document, DocumentStatus, Kind, ReminderText
 from firmspace.billing.services import documents
 from firmspace.billing.services.settings import usual_reminders
 from firmspace.core.actor import Actor
@@ -56,7 +56,7 @@ def _documents(requests: Sequence[MailRequest]) -> list[Document | Unwanted]:
 def _if_wanted(document: Document | None, request: MailRequest) -> Document | Unwanted:
     if document is None:
         return Unwanted(_("The document has been deleted."))
-    if document.status == Status.CANCELLED:
+    if document.status == DocumentStatus.CANCELLED:
         return Unwanted(_("The document has been cancelled."))
     if document.contact_id != request.contact_id:
         return Unwanted(_("The document now has another customer."))

@@ -34,7 +34,7 @@ from reportlab.platypus import (
 )
 
 from firmspace.billing.figures import Figures
-from firmspace.billing.models import Kind, Status
+from firmspace.billing.models import DocumentStatus, Kind
 from firmspace.companies.models import Company
 from firmspace.core import formats
 
@@ -114,7 +114,11 @@ def _head(sheet: Sheet, company: Company) -> Iterator[Flowable]:
     ]
     yield Table([[recipient, sender]], [85 * mm, 80 * mm], style=FLUSH, splitInRow=1)
     yield Spacer(0, 20 * mm)
-    cancelled = f" – {Status.CANCELLED.label}" if sheet["status"] == Status.CANCELLED else ""
+    cancelled = (
+        f" – {DocumentStatus.CANCELLED.label}"
+        if sheet["status"] == DocumentStatus.CANCELLED
+        else ""
+    )
     yield _text(_title(sheet) + cancelled, TITLE)
     days = list(_days(sheet, company))
     rows = [[_text(label, SMALL) for label, _day in days], [_text(day) for _label, day in days]]
@@ -152,7 +156,10 @@ def _ending(sheet: Sheet, figures: Figures, company: Company) -> Iterator[Flowab
     ]
     yield KeepTogether([Spacer(0, 2 * mm), Table(rows, [125 * mm, 40 * mm], style=FLUSH)])
     yield Spacer(0, 8 * mm)
-    if sheet["kind"] == Kind.INVOICE and sheet["status"] not in (Status.PAID, Status.CANCELLED):
+    if sheet["kind"] == Kind.INVOICE and sheet["status"] not in (
+        DocumentStatus.PAID,
+        DocumentStatus.CANCELLED,
+    ):
         terms = {"day": _day(sheet["due_date"], company), "number": sheet["number"]}
         yield _text(_("Please pay by %(day)s, quoting %(number)s.") % terms)
         yield Spacer(0, 4 * mm)

@@ -8,14 +8,14 @@ from firmspace.companies.models import Role
 from firmspace.crm import services
 
 
-class Pipelines(Resource):
+class PipelineResource(Resource):
     path = "pipelines"
     service = services.pipelines
     fields = ["name"]
     filters = ["name"]
 
 
-class Stages(Resource):
+class StageResource(Resource):
     path = "stages"
     service = services.stages
     fields = ["name", "kind", "pipeline_id", "position"]
@@ -24,7 +24,7 @@ class Stages(Resource):
     description = "By default a stage is `open`, and comes last in the first pipeline."
 
 
-class Contacts(Resource):
+class ContactResource(Resource):
     path = "contacts"
     service = services.contacts
     upserts = True
@@ -47,7 +47,7 @@ class Contacts(Resource):
     description = "Without a `name`, it is made from `first_name` and `last_name`."
 
 
-class Deals(Resource):
+class DealResource(Resource):
     path = "deals"
     service = services.deals
     upserts = True
@@ -65,7 +65,7 @@ class Deals(Resource):
     filters = ["title", "stage_id", "stage.pipeline_id", "contact_id", "owner_id", "external_id"]
 
 
-class CustomFields(Resource):
+class CustomFieldResource(Resource):
     path = "custom-fields"
     service = services.custom_fields
     fields = ["label", "name", "on", "kind", "choices"]
@@ -77,7 +77,7 @@ class CustomFields(Resource):
     )
 
 
-class Tasks(Resource):
+class TaskResource(Resource):
     path = "tasks"
     service = services.tasks
     fields = ["title", "details", "deal_id", "assignee_id", "due_date", "done"]
@@ -85,7 +85,7 @@ class Tasks(Resource):
     filters = ["deal_id", "assignee_id", "due_date", "done", "job_id"]
 
 
-class Notes(Resource):
+class NoteResource(Resource):
     path = "notes"
     service = services.notes
     fields = ["body", "deal_id", "contact_id"]
@@ -93,7 +93,7 @@ class Notes(Resource):
     filters = ["deal_id", "contact_id", "job_id"]
 
 
-class Notifications(Resource):
+class NotificationResource(Resource):
     path = "notifications"
     service = services.notifications
     fields = ["body", "user_id", "read"]
@@ -110,14 +110,14 @@ class Notifications(Resource):
         return super().create(request, {"user_id": request.actor.user_id} | values)
 
 
-class Constants(Resource):
+class ConstantResource(Resource):
     path = "constants"
     service = services.constants
     fields = ["name", "value"]
     filters = ["name"]
 
 
-class Variables(Resource):
+class VariableResource(Resource):
     path = "variables"
     service = services.variables
     fields = ["name", "value"]
@@ -125,14 +125,20 @@ class Variables(Resource):
 
 
 records = Routes("crm", writers=Role.MEMBER)
-for resource in (Contacts(), Deals(), Tasks(), Notes(), Notifications()):
+for resource in (
+    ContactResource(),
+    DealResource(),
+    TaskResource(),
+    NoteResource(),
+    NotificationResource(),
+):
     resource.mount(records)
 
 pipelines = Routes("crm")
-Pipelines().mount(pipelines)
-Stages().mount(pipelines)
-CustomFields().mount(pipelines)
+PipelineResource().mount(pipelines)
+StageResource().mount(pipelines)
+CustomFieldResource().mount(pipelines)
 
 values = Routes("rules")
-Constants().mount(values)
-Variables().mount(values)
+ConstantResource().mount(values)
+VariableResource().mount(values)

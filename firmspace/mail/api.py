@@ -3,7 +3,7 @@ from firmspace.mail.services import mailboxes
 from firmspace.outbound.api import routes_for
 
 
-class Mailboxes(Resource):
+class MailboxResource(Resource):
     path = "mailboxes"
     service = mailboxes
     fields = [
@@ -16,4 +16,4 @@ class Mailboxes(Resource):
 
 
 routes = routes_for(mailboxes)
-Mailboxes().mount(routes)
+MailboxResource().mount(routes)

@@ -66,8 +66,8 @@ class Mailbox(Connection):
     def __str__(self) -> str:
         return self.address
 
-    def smtp_account(self) -> smtp.Account:
-        return smtp.Account(
+    def smtp_account(self) -> smtp.SmtpAccount:
+        return smtp.SmtpAccount(
             Target.at(self.smtp_host, self.smtp_port),
             smtp.Security(self.smtp_security),
             self.username or self.address,

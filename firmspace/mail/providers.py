@@ -6,7 +6,7 @@ from firmspace.mail.smtp import Security
 
 
 @dataclass(frozen=True, slots=True)
-class Provider:
+class MailProvider:
     name: str
     imap_host: str
     smtp_host: str
@@ -15,19 +15,21 @@ class Provider:
 
 
 PROVIDERS = {
-    "fastmail": Provider("Fastmail", "imap.fastmail.com", "smtp.fastmail.com"),
-    "gmail": Provider("Gmail, Google Workspace", "imap.gmail.com", "smtp.gmail.com"),
-    "gmx": Provider("GMX", "imap.gmx.net", "mail.gmx.net", 587, Security.STARTTLS),
-    "hetzner": Provider(
+    "fastmail": MailProvider("Fastmail", "imap.fastmail.com", "smtp.fastmail.com"),
+    "gmail": MailProvider("Gmail, Google Workspace", "imap.gmail.com", "smtp.gmail.com"),
+    "gmx": MailProvider("GMX", "imap.gmx.net", "mail.gmx.net", 587, Security.STARTTLS),
+    "hetzner": MailProvider(
         "Hetzner", "mail.your-server.de", "mail.your-server.de", 587, Security.STARTTLS
     ),
-    "icloud": Provider("iCloud", "imap.mail.me.com", "smtp.mail.me.com", 587, Security.STARTTLS),
-    "ionos": Provider("IONOS", "imap.ionos.de", "smtp.ionos.de"),
-    "mailbox_org": Provider("mailbox.org", "imap.mailbox.org", "smtp.mailbox.org"),
-    "posteo": Provider("Posteo", "posteo.de", "posteo.de"),
-    "strato": Provider("STRATO", "imap.strato.de", "smtp.strato.de"),
-    "telekom": Provider(
+    "icloud": MailProvider(
+        "iCloud", "imap.mail.me.com", "smtp.mail.me.com", 587, Security.STARTTLS
+    ),
+    "ionos": MailProvider("IONOS", "imap.ionos.de", "smtp.ionos.de"),
+    "mailbox_org": MailProvider("mailbox.org", "imap.mailbox.org", "smtp.mailbox.org"),
+    "posteo": MailProvider("Posteo", "posteo.de", "posteo.de"),
+    "strato": MailProvider("STRATO", "imap.strato.de", "smtp.strato.de"),
+    "telekom": MailProvider(
         "Telekom (t-online.de)", "secureimap.t-online.de", "securesmtp.t-online.de"
     ),
-    "web_de": Provider("WEB.DE", "imap.web.de", "smtp.web.de", 587, Security.STARTTLS),
+    "web_de": MailProvider("WEB.DE", "imap.web.de", "smtp.web.de", 587, Security.STARTTLS),
 }

@@ -33,19 +33,19 @@ class Security(models.TextChoices):
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class SmtpAccount:
     target: Target
     security: Security
     username: str
     password: str = field(repr=False)  # without one, there is no login
 
 
-def log_in(account: Account) -> None:
+def log_in(account: SmtpAccount) -> None:
     with _session(account):
         pass
 
 
-def send(account: Account, sender: str, recipient: str, content: bytes) -> None:
+def send(account: SmtpAccount, sender: str, recipient: str, content: bytes) -> None:
     """Return once the server has taken the mail over, or raise `CallFailed`."""
     with _session(account) as session:
         session.announce(sender, recipient)
@@ -53,7 +53,7 @@ def send(account: Account, sender: str, recipient: str, content: bytes) -> None:
 
 
 @contextmanager
-def _session(account: Account) -> Iterator["_Session"]:
+def _session(account: SmtpAccount) -> Iterator["_Session"]:
     with Deadline(CALL_SECONDS) as deadline, closing(_Session(account, deadline)) as session:
         try:
             session.open()
@@ -67,7 +67,7 @@ def _session(account: Account) -> Iterator["_Session"]:
 
 
 class _Session(smtplib.SMTP):
-    def __init__(self, account: Account, deadline: Deadline) -> None:
+    def __init__(self, account: SmtpAccount, deadline: Deadline) -> None:
         super().__init__(local_hostname=urlsplit(settings.PUBLIC_URL).hostname or "localhost")
         self.account, self.deadline = account, deadline
 

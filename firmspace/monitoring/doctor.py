@@ -22,39 +22,39 @@ LEAST_FREE_MB = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     message: str
     remedy: str
     level: Literal["problem", "note"] = "problem"  # a note is about what may well be meant
 
 
-def database() -> Iterator[Finding]:
+def database() -> Iterator[Diagnosis]:
     try:
         if not Schema.of_database().is_current:
             remedy = "Run `firmspace setup`, or after an upgrade `firmspace migrate`."
-            yield Finding("The database is empty or out of date.", remedy)
+            yield Diagnosis("The database is empty or out of date.", remedy)
     except NewerSchema as error:
-        yield Finding(str(error), "Or restore an older backup into an empty database.")
+        yield Diagnosis(str(error), "Or restore an older backup into an empty database.")
     except DatabaseError as error:
         message = f"The database cannot be used: {' '.join(str(error).split())}"
-        yield Finding(message, "Start it, or correct DATABASE_URL or FIRMSPACE_DATA_DIR.")
+        yield Diagnosis(message, "Start it, or correct DATABASE_URL or FIRMSPACE_DATA_DIR.")
 
 
-def keys() -> Iterator[Finding]:
+def keys() -> Iterator[Diagnosis]:
     for path in sorted([*settings.DATA_DIR.glob("*.key"), *settings.DATA_DIR.glob("*.sqlite3*")]):
         if path.stat().st_mode & 0o077:
-            yield Finding(f"Other users have access to {path}.", f"Run `chmod 600 {path}`.")
+            yield Diagnosis(f"Other users have access to {path}.", f"Run `chmod 600 {path}`.")
     if len(settings.SECRET_KEY) < 32:
         remedy = "Set FIRMSPACE_SECRET_KEY to 50 random characters, or restore secret.key."
-        yield Finding("The signing key is short enough to be guessed.", remedy)
+        yield Diagnosis("The signing key is short enough to be guessed.", remedy)
 
 
-def secrets() -> Iterator[Finding]:
+def secrets() -> Iterator[Diagnosis]:
     stored = [secret for _field, _pk, secret in rotation.stored_secrets()]
     # Without this test, the first try at decrypting would generate a new key.
     has_key = settings.ENCRYPTION_KEYS or settings.ENCRYPTION_KEY_FILE.exists()
     if count := sum(not (has_key and _is_readable(secret)) for secret in stored):
-        yield Finding(
+        yield Diagnosis(
             f"{count} of {len(stored)} stored passwords and secrets cannot be decrypted.",
             "Restore encryption.key or FIRMSPACE_ENCRYPTION_KEYS, or enter them anew in the admin.",
         )
@@ -67,7 +67,7 @@ def _is_readable(secret: str) -> bool:
         return False
 
 
-def redis() -> Iterator[Finding]:
+def redis() -> Iterator[Diagnosis]:
     if not settings.REDIS_URL:
         return
     try:
@@ -77,75 +77,75 @@ def redis() -> Iterator[Finding]:
             server.ping()
     except (RedisError, ValueError) as error:
         message = f"Redis does not answer ({type(error).__name__})."
-        yield Finding(message, "Start it, or correct REDIS_URL.")
+        yield Diagnosis(message, "Start it, or correct REDIS_URL.")
 
 
-def background_work() -> Iterator[Finding]:
+def background_work() -> Iterator[Diagnosis]:
     for kind, since in heartbeats.silences().items():
-        yield Finding(
+        yield Diagnosis(
             f"There has been no {kind} run since {since:%Y-%m-%d %H:%M} UTC.",
             f"Start `firmspace serve`, the workers, or a cron line for `firmspace {kind}`.",
         )
 
 
-def dependencies() -> Iterator[Finding]:
+def dependencies() -> Iterator[Diagnosis]:
     ailing = Dependency.across_companies.filter(
         state__in=[Dependency.State.DOWN, Dependency.State.LOCKED]
     )
     for one in ailing.select_related("company"):
         message = f"The {one.kind} “{one}” of {one.company.slug} is not working ({one.code})."
-        yield Finding(message, "Open it in the admin, correct it, and test the connection.")
+        yield Diagnosis(message, "Open it in the admin, correct it, and test the connection.")
     if not settings.OUTBOUND:
         remedy = "Unset FIRMSPACE_OUTBOUND, unless this is a copy of real data."
-        yield Finding("Sending is switched off.", remedy, "note")
+        yield Diagnosis("Sending is switched off.", remedy, "note")
 
 
-def certificates() -> Iterator[Finding]:
+def certificates() -> Iterator[Diagnosis]:
     try:
         sockets.tls_context(settings.CA_BUNDLE)
     except (CallFailed, OSError):
         remedy = "Point FIRMSPACE_CA_BUNDLE at a readable file of PEM certificates."
-        yield Finding("The extra CA certificates cannot be loaded.", remedy)
+        yield Diagnosis("The extra CA certificates cannot be loaded.", remedy)
 
 
-def public_url() -> Iterator[Finding]:
+def public_url() -> Iterator[Diagnosis]:
     url, remedy = urlsplit(settings.PUBLIC_URL), "Set FIRMSPACE_URL to the public https address."
     if url.hostname in ("localhost", "127.0.0.1", "::1"):
-        yield Finding("Links in e-mails work only on this machine.", remedy, "note")
+        yield Diagnosis("Links in e-mails work only on this machine.", remedy, "note")
     elif url.scheme != "https":
-        yield Finding("Passwords cross the network unencrypted.", remedy)
+        yield Diagnosis("Passwords cross the network unencrypted.", remedy)
 
 
-def system_mail() -> Iterator[Finding]:
+def system_mail() -> Iterator[Diagnosis]:
     if not settings.EMAIL_HOST:
         message = "Alerts, invitations and password links are not mailed."
-        yield Finding(message, "Set FIRMSPACE_EMAIL_URL.", "note")
+        yield Diagnosis(message, "Set FIRMSPACE_EMAIL_URL.", "note")
 
 
-def ai() -> Iterator[Finding]:
+def ai() -> Iterator[Diagnosis]:
     remedy = "Set both FIRMSPACE_AI_BASE_URL and FIRMSPACE_AI_MODEL."
     if settings.AI_BASE_URL and settings.AI_MODEL:
         return
     if settings.AI_BASE_URL or settings.AI_MODEL or settings.AI_KEY:
-        yield Finding("The AI settings are incomplete.", remedy)
+        yield Diagnosis("The AI settings are incomplete.", remedy)
     elif (
         Rule.across_companies.filter(action="ai", archived_at=None).exclude(mode=Mode.OFF).exists()
     ):
-        yield Finding("There are AI rules, but there is no model to ask.", remedy)
+        yield Diagnosis("There are AI rules, but there is no model to ask.", remedy)
 
 
-def disk() -> Iterator[Finding]:
+def disk() -> Iterator[Diagnosis]:
     if (free := shutil.disk_usage(settings.DATA_DIR).free // 2**20) < LEAST_FREE_MB:
         remedy = "Make room, or lower FIRMSPACE_HISTORY_DAYS."
-        yield Finding(f"Only {free} MB are free in {settings.DATA_DIR}.", remedy)
+        yield Diagnosis(f"Only {free} MB are free in {settings.DATA_DIR}.", remedy)
 
 
-Check = Callable[[], Iterator[Finding]]
+Check = Callable[[], Iterator[Diagnosis]]
 _OF_SETTINGS: list[Check] = [keys, redis, certificates, public_url, system_mail, disk]
 _OF_ROWS: list[Check] = [secrets, background_work, dependencies, ai]
 
 
-def examine() -> dict[str, list[Finding]]:
+def examine() -> dict[str, list[Diagnosis]]:
     """By check. Those that read rows are left out if the database is unfit."""
     unfit = list(database())
     checks = _OF_SETTINGS if unfit else _OF_SETTINGS + _OF_ROWS

@@ -11,8 +11,8 @@ from firmspace.events.models import Change
 from firmspace.monitoring import heartbeats
 from firmspace.monitoring.models import Alert
 from firmspace.outbound.errors import ErrorClass
-from rules.engine.claim import IN_HOUSE, due_jobs
-from rules.engine.lanes import may_send
+from rules.engine.queue.due import IN_HOUSE, due_jobs
+from rules.engine.queue.lanes import may_send
 from rules.models import Consultation, Job, Mode, Review, Rule, Status
 
 Companies = QuerySet[Company]

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from firmspace.billing.figures import Figures
-from firmspace.billing.models import Document, Kind, Payment, Status
+from firmspace.billing.models import Document, DocumentStatus, Kind, Payment
 from firmspace.billing.services import documents, payments
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
 from firmspace.billing.services.issuing import as_issued, printout
@@ -43,12 +43,12 @@ def _document(request: MemberRequest, pk: int) -> Document:
 @requires(Role.MEMBER)
 def listing(request: MemberRequest) -> HttpResponse:
     rows = Document.objects.of(request.company)
-    for name, choices in (("kind", Kind), ("status", Status)):
+    for name, choices in (("kind", Kind), ("status", DocumentStatus)):
         if request.GET.get(name) in choices.values:
             rows = rows.filter(**{name: request.GET[name]})
     found = matching(rows, request.GET.get("q", ""), "number", "customer_name")
     page = page_of(request, found.defer("lines", "note", "letterhead").order_by("-pk"))
-    context = {"page": page, "kinds": Kind.choices, "statuses": Status.choices}
+    context = {"page": page, "kinds": Kind.choices, "statuses": DocumentStatus.choices}
     return render(request, "documents/list.html", context)
 
 

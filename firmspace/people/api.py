@@ -47,11 +47,11 @@ def update_company(request: ApiRequest, body: Changes) -> Company:
         return configure(request.actor, **body.sent())
 
 
-class Members(Resource):
+class MemberResource(Resource):
     path = "members"
     model = Member
     read_only = ["user_id", "user.name", "user.email", "role", "active"]
     filters = ["user_id", "user.email", "role", "active"]
 
 
-Members().mount(routes)
+MemberResource().mount(routes)

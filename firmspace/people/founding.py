@@ -6,7 +6,7 @@ from firmspace.billing.services import set_up_billing
 from firmspace.companies.models import Company, Member, Role, User
 from firmspace.core.actor import Actor
 from firmspace.crm.services import create_default_pipeline
-from rules.engine.courier import create_mail_rule
+from rules.engine.enqueue.mail_rule import create_mail_rule
 
 
 @transaction.atomic

@@ -23,7 +23,7 @@ _CHUNK = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class OpenWork:
     deals: QuerySet[Deal]
     tasks: QuerySet[Task]
     rules: list[Rule]
@@ -31,8 +31,8 @@ class Work:
     reviews: QuerySet[Review]
 
 
-def work_of(company: Company, user: User) -> Work:
-    return Work(
+def work_of(company: Company, user: User) -> OpenWork:
+    return OpenWork(
         deals=Deal.objects.of(company).filter(owner=user, stage__kind=Stage.Kind.OPEN),
         tasks=Task.objects.of(company).filter(assignee=user, done=False),
         rules=[r for r in Rule.listed(company) if r.owner_id == user.pk or _naming(r, user)],

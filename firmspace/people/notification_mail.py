@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 from firmspace.companies.models import Company, Member
 from firmspace.crm.models import Notification
 from firmspace.outbound import system_mail
-from rules.engine.lanes import may_send
+from rules.engine.queue.lanes import may_send
 
 QUOTED = 30  # in one mail; any more are only counted
 STALE_AFTER = timedelta(days=2)

@@ -21,7 +21,8 @@ from firmspace.crm.services import contacts
 from firmspace.privacy.models import Erasure
 from firmspace.privacy.scrubbing import scrub_everywhere
 from firmspace.privacy.subject import Subject
-from rules.engine import attempts, by_hand
+from rules.engine import by_hand
+from rules.engine.results import attempts
 from rules.models import Attempt, Review, Status
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from firmspace.billing.models import Document, Kind, RecurringInvoice, Status
+from firmspace.billing.models import Document, DocumentStatus, Kind, RecurringInvoice
 from firmspace.companies.models import Company
 from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Contact, Deal, Note, Task
@@ -15,7 +15,7 @@ from firmspace.mail.models import Message
 from firmspace.privacy.wording import Wording, identifying, telling
 from rules.models import Job
 
-ISSUED_INVOICE = Q(kind=Kind.INVOICE) & (~Q(status=Status.DRAFT) | Q(paid__gt=0))
+ISSUED_INVOICE = Q(kind=Kind.INVOICE) & (~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0))
 
 
 class Subject:

@@ -14,17 +14,17 @@ from firmspace.monitoring.alerts import watch_rates
 from firmspace.people.notification_mail import mail_notifications
 from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.runtime.mail_reading import read_due_mailboxes
+from rules.approvals.recheck import recheck_approvals
+from rules.approvals.reminders import remind_and_expire
 from rules.engine.faults import log_fault
-from rules.engine.recheck import recheck_reviews
 from rules.inbox.outages import keep_incidents_true
-from rules.inbox.review_timers import run_review_timers
 
 PeriodicTask = Callable[[Company | None], object]
 
 SHORT_TASKS: dict[PeriodicTask, timedelta] = {
     keep_incidents_true: timedelta(seconds=10),
-    recheck_reviews: timedelta(minutes=1),
-    run_review_timers: timedelta(minutes=1),
+    recheck_approvals: timedelta(minutes=1),
+    remind_and_expire: timedelta(minutes=1),
     watch_rates: timedelta(minutes=1),
     mail_notifications: timedelta(minutes=1),
     discard_old_uploads: timedelta(hours=1),

@@ -18,7 +18,7 @@ ROUTES = [
     "firmspace.webhooks.incoming.routes",
     "firmspace.crm.api.values",
     "rules.api.routes",
-    "rules.api.reviews.routes",
+    "rules.api.approvals.routes",
     "rules.api.work.routes",
     "journal.api.routes",
     "firmspace.privacy.api.routes",

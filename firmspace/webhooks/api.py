@@ -17,14 +17,14 @@ class Signing(Resource):
         return record
 
 
-class Endpoints(Signing):
+class EndpointResource(Signing):
     path = "webhook-endpoints"
     service = endpoints
     fields = ["url", "name", "deduplicates"]
     read_only = ["dependency.state"]
 
 
-class Sources(Signing):
+class SourceResource(Signing):
     path = "event-sources"
     service = sources
     fields = ["name"]
@@ -33,5 +33,5 @@ class Sources(Signing):
 
 
 routes = routes_for(endpoints)
-Endpoints().mount(routes)
-Sources().mount(routes)
+EndpointResource().mount(routes)
+SourceResource().mount(routes)

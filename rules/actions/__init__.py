@@ -1,18 +1,18 @@
 """What a rule can do. A new action is one module here and one line in `ACTIONS`."""
 
-from rules.actions.add_note import AddNote
-from rules.actions.ai import AI
-from rules.actions.assign_owner import AssignOwner
 from rules.actions.base import Action, CallingAction, ConfirmedAction, LocalAction, OutsideAction
-from rules.actions.create_deal import CreateDeal
-from rules.actions.create_task import CreateTask
-from rules.actions.deliver_mail import DeliverMail
-from rules.actions.external import EXTERNAL
-from rules.actions.move_stage import MoveStage
-from rules.actions.notify import Notify
-from rules.actions.send_email import SendEmail
-from rules.actions.set_variable import SetVariable
-from rules.actions.webhook import Webhook
+from rules.actions.local.add_note import AddNote
+from rules.actions.local.assign_owner import AssignOwner
+from rules.actions.local.create_deal import CreateDeal
+from rules.actions.local.create_task import CreateTask
+from rules.actions.local.move_stage import MoveStage
+from rules.actions.local.notify import Notify
+from rules.actions.local.set_variable import SetVariable
+from rules.actions.outside.ai import AI
+from rules.actions.outside.deliver_mail import DeliverMail
+from rules.actions.outside.external import EXTERNAL
+from rules.actions.outside.send_email import SendEmail
+from rules.actions.outside.webhook import Webhook
 
 ACTIONS: dict[str, Action] = {
     action.name: action

@@ -66,10 +66,16 @@ class LocalAction(Action):
     @property
     def shows_in_facts(self) -> bool:
         """Whether its jobs can change what becomes of later ones."""
-        return type(self).foresee is not LocalAction.foresee
+        return type(self).simulate is not LocalAction.simulate
 
-    def foresee(self, proposal: Proposal, facts: Facts) -> None:
+    def simulate(self, proposal: Proposal, facts: Facts) -> None:
         """Show the effect in the facts, for the jobs that are decided before it is applied."""
+
+    foresee = simulate  # its name in 0.1.0, which an action may still override
+
+    def __init_subclass__(cls) -> None:
+        if own := vars(cls).get("simulate") or vars(cls).get("foresee"):
+            cls.simulate = cls.foresee = own  # type: ignore[method-assign]
 
     @abstractmethod
     def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:

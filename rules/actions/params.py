@@ -55,7 +55,7 @@ class References(forms.TypedMultipleChoiceField):
         return list(dict.fromkeys(super().clean(value)))
 
 
-class Message(forms.CharField):
+class MessageField(forms.CharField):
     """A text with placeholders."""
 
     default_validators = [validate_message]

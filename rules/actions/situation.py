@@ -35,7 +35,7 @@ class Facts:
     newest_events: dict[tuple[int, int, str], int] = field(default_factory=dict)
     # By id of a request for mail: what it would say now.
     letters: dict[int, Letter | Unwanted] = field(default_factory=dict)
-    # By rule and record: when a rationed rule has acted.
+    # By rule and record: when a rule with a frequency limit has acted.
     uses: dict[tuple[int, str], list[Use]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, record: Model) -> None:

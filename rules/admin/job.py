@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from firmspace.web.admin import ScopedAdmin, site
-from rules.engine.transitions import UNSENT
+from rules.engine.queue.transitions import UNSENT
 from rules.inbox import steering
 from rules.models import Job, Status
 

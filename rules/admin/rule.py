@@ -13,18 +13,19 @@ from django.views.decorators.http import require_POST
 
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
-from rules.admin import files, saving, starting, switching, trials, trigger, versions
-from rules.admin.form import RuleForm
-from rules.admin.palette import palette
-from rules.admin.preview import preview
+from rules.admin import files, saving, starting, switching, versions
+from rules.admin.editor import trials, trigger
+from rules.admin.editor.form import RuleForm
+from rules.admin.editor.palette import palette
+from rules.admin.editor.preview import preview
 from rules.admin.wording import sentence
 from rules.authoring.cautions import cautions
-from rules.authoring.chains import Chains
 from rules.authoring.proofreading import missing_values
 from rules.authoring.service import rules
-from rules.engine.transitions import UNSENT
-from rules.language.triggers import trigger_named
+from rules.engine.queue.transitions import UNSENT
 from rules.models import Consultation, Job, Rule, RuleVersion
+from rules.triggers import trigger_named
+from rules.triggers.chains import Chains
 
 # The template lays these out itself. Every other field goes into one of the sections below them.
 SENTENCE = ("name", "trigger", "stage", "delay", "action", "message", "conditions")

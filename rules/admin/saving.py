@@ -13,8 +13,9 @@ from rules.admin.pages import page
 from rules.authoring import waiting
 from rules.authoring.cautions import cautions
 from rules.authoring.service import rules
-from rules.authoring.waiting import Choice, Impact
+from rules.authoring.waiting import Choice
 from rules.models import Rule
+from rules.simulation.impact import Impact, impact
 
 CHOICE = "waiting_jobs"
 MAX_MESSAGES = 5
@@ -29,7 +30,7 @@ class Undecided(Exception):
 
 def impact_of(request: Any, rule: Rule, values: dict[str, Any]) -> Impact | None:
     draft = rules.validate(request.actor, rule, **values)
-    return waiting.impact(rule, draft) if waiting.matters(rule, draft) else None
+    return impact(rule, draft) if waiting.matters(rule, draft) else None
 
 
 def insist_on_choice(request: Any, rule: Rule, values: dict[str, Any]) -> None:

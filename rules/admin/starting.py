@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from firmspace.core.text import one_line
-from rules.admin import params
-from rules.admin.form import OTHER_DELAY
+from rules.admin.editor import params
+from rules.admin.editor.form import OTHER_DELAY
 from rules.admin.pages import page, report_refusal, rule_at
 from rules.authoring import copying
 from rules.authoring.recipes import RECIPES, Recipe
 from rules.language.delays import TIERS, Delay
-from rules.language.triggers import RULE_SUCCEEDED
 from rules.models import Rule
+from rules.triggers.sequences import RULE_SUCCEEDED
 
 
 def gallery(request: Any) -> HttpResponse:

@@ -19,10 +19,10 @@ from rules.actions.params import Reference, References
 from rules.admin import saving, switching
 from rules.admin.pages import page, report_refusal, rule_at
 from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
+from rules.approvals.differences import Stretch, stretches
 from rules.authoring.copying import restoring
 from rules.authoring.references import STAGE, Directory, declared
 from rules.authoring.service import rules
-from rules.inbox.differences import Stretch, stretches
 from rules.language.delays import Delay
 from rules.models import Rule, RuleVersion
 

@@ -7,13 +7,10 @@ from django.utils.translation import ngettext
 
 from firmspace.events.catalogue import STAGE_ENTERED
 from rules.actions import ACTIONS
-from rules.authoring.trigger_params import DATES
-from rules.engine.dates import schedule_of
 from rules.language.conditions import clauses, in_words
 from rules.language.delays import Delay
-from rules.language.timing import Schedule
-from rules.language.triggers import RULE_FAILED, trigger_named
 from rules.models import Frequency, Rule
+from rules.triggers import trigger_named
 
 
 def sentence(rule: Rule, stage: str | None) -> str:
@@ -35,39 +32,7 @@ def sentence(rule: Rule, stage: str | None) -> str:
 
 def trigger_phrase(rule: Rule) -> str:
     """Completes "When …"."""
-    if leader := rule.follows:
-        name = _("“%(name)s” (deleted)") if leader.archived_at else _("“%(name)s”")
-        failed = rule.trigger == RULE_FAILED.name
-        words = _("the rule %(rule)s has failed") if failed else _("the rule %(rule)s has acted")
-        return words % {"rule": name % {"name": leader.name}}
-    if schedule := schedule_of(rule):
-        return _timed(schedule)
-    return str(trigger_named(rule.trigger).phrase)
-
-
-def _timed(schedule: Schedule) -> str:
-    n = abs(schedule.days)
-    if schedule.at is None:
-        words = ngettext("a deal is idle for %(n)d day", "a deal is idle for %(n)d days", n)
-        return words % {"n": n}
-    if schedule.days < 0:
-        words = ngettext(
-            "it is %(time)s, %(n)d day before %(date)s",
-            "it is %(time)s, %(n)d days before %(date)s",
-            n,
-        )
-    elif schedule.days > 0:
-        words = ngettext(
-            "it is %(time)s, %(n)d day after %(date)s",
-            "it is %(time)s, %(n)d days after %(date)s",
-            n,
-        )
-    else:
-        words = _("it is %(time)s on %(date)s")
-    group, *_rest, name = schedule.field.split(".")
-    custom = _("a deal's “%(name)s”") if group == "deal" else _("a customer's “%(name)s”")
-    date = DATES.get(schedule.field) or custom % {"name": name}
-    return words % {"time": f"{schedule.at:%H:%M}", "n": n, "date": date}
+    return trigger_named(rule.trigger).in_words(rule)
 
 
 def conditions_in_words(rule: Rule) -> str:

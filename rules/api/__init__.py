@@ -1,8 +1,8 @@
 from firmspace.api import Routes
-from rules.api import foresight, incidents, jobs, rules
+from rules.api import incidents, jobs, rules, simulation
 
 routes = Routes("rules")
 rules.mount(routes)
 jobs.mount(routes)
-foresight.mount(routes)
+simulation.mount(routes)
 incidents.mount(routes)

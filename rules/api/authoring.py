@@ -15,6 +15,7 @@ from rules.authoring.exporting import export_rules
 from rules.authoring.importing import import_rules
 from rules.authoring.service import rules
 from rules.models import Rule
+from rules.simulation.impact import Impact, impact
 
 _FILE = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 
@@ -54,12 +55,12 @@ def mount(routes: Routes, resource: Resource) -> None:
         """The copy is off."""
         return copying.duplicate(request.actor, resource.find(request, id))
 
-    @routes.post("/rules/{int:id}/impact", response=waiting.Impact)
+    @routes.post("/rules/{int:id}/impact", response=Impact)
     def rule_impact(request: ApiRequest, id: int, body: changes) -> Any:
         """What a PATCH with this body would mean for the waiting jobs. Nothing is saved."""
         rule, values = resource.find(request, id), body.sent()
         with api_names(Rule):
-            return asdict(waiting.impact(rule, rules.validate(request.actor, rule, **values)))
+            return asdict(impact(rule, rules.validate(request.actor, rule, **values)))
 
     @routes.get("/rules/{int:id}/warnings", response=Page[RuleWarning])
     def list_rule_warnings(request: ApiRequest, id: int, paging: Query[Paging]) -> Any:

@@ -13,8 +13,8 @@ from firmspace.api.schemas import Shape
 from firmspace.core.actor import Actor
 from rules.api import requesting
 from rules.engine import by_hand
-from rules.engine.run_local import run_at_once
-from rules.engine.transitions import rows_of
+from rules.engine.executors.local import run_at_once
+from rules.engine.queue.transitions import rows_of
 from rules.inbox import incidents
 from rules.models import Attempt, Job, Status
 

@@ -7,10 +7,10 @@ from django.utils import translation
 
 from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference
-from rules.authoring.trigger_params import TRIGGER_PARAMS, WatchedDate
 from rules.language.comparing import OPERATORS
 from rules.language.fields import QUESTIONS
-from rules.language.triggers import TRIGGERS
+from rules.triggers import TRIGGER_PARAMS, TRIGGERS
+from rules.triggers.date_reached import WatchedDate
 
 
 def rule_reference() -> str:

@@ -2,22 +2,20 @@
 
 from typing import Any
 
+from django.utils import timezone
 from ninja import Status
 from pydantic import Field
 
 from firmspace.api import ApiRequest, Input, Integer, Problem, Routes
 from firmspace.api.resources import Resource
-from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document
-from firmspace.crm.describe import event_about, task_data
-from firmspace.crm.models import Contact, Deal, Task
-from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event
-from rules.authoring.chains import Chains, data_trigger
-from rules.engine.facts import SUBJECTS
-from rules.engine.requested import request_job
-from rules.language.triggers import trigger_named
+from rules.engine.decision.facts import SUBJECTS
+from rules.engine.enqueue.requested import request_job
 from rules.models import Rule
+from rules.triggers import trigger_named
+from rules.triggers.chains import Chains, data_trigger
+from rules.triggers.events import event_on
 
 _RECORDS = ("document", "task", "deal", "contact")
 
@@ -41,13 +39,13 @@ def mount(routes: Routes, jobs: Resource) -> None:
         """
         rule = _found(Rule.listed(request.company), "rule", body.rule_id)
         first = Chains(rule.company_id).first(rule) if rule.follows_id else rule
-        event = _event(request, body, trigger_named(data_trigger(first)))
-        event.type = first.trigger
+        event = _event(request, body, first)
         job, is_new = request_job(request.actor, rule, event, body.fingerprint)
         return Status(201 if is_new else 200, jobs.find(request, job.pk))
 
 
-def _event(request: ApiRequest, body: JobRequest, trigger: EventType) -> Event:
+def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
+    trigger = trigger_named(data_trigger(rule))
     if "message" in trigger.groups:
         raise _invalid("rule_id", "needs_mail", "Only a received e-mail can start this rule.")
     if body.data and "data" not in trigger.groups:
@@ -57,21 +55,12 @@ def _event(request: ApiRequest, body: JobRequest, trigger: EventType) -> Event:
         message = f"This rule is about a {name}. Give {name}_id, and no other record."
         raise _invalid(f"{name}_id", "required", message)
     rows = SUBJECTS[name].objects.of(request.company)
-    match record := _found(rows, name, getattr(body, f"{name}_id")):
-        case Document() if not trigger.name.startswith((record.kind, "document.")):
-            raise _invalid(
-                "document_id", "other_kind", "This rule is for another kind of document."
-            )
-        case Document():
-            data, contact = document_data(record), record.contact
-            return event_about(trigger, record, deal=record.deal, contact=contact, data=data)
-        case Task():
-            return event_about(trigger, record, deal=record.deal, data=task_data(record))
-        case Contact():
-            return event_about(trigger, record, contact=record)
-    assert isinstance(record, Deal)
-    own = {"data": body.data} if "data" in trigger.groups else {}
-    return event_about(trigger, record, deal=record, data=own)
+    record = _found(rows, name, getattr(body, f"{name}_id"))
+    if isinstance(record, Document) and not trigger.name.startswith((record.kind, "document.")):
+        raise _invalid("document_id", "other_kind", "This rule is for another kind of document.")
+    event = event_on(rule, record, timezone.now())
+    event.data |= {"data": body.data} if "data" in trigger.groups else {}
+    return event
 
 
 def _found(rows: Any, name: str, pk: int) -> Any:

@@ -15,7 +15,7 @@ from rules.models import Rule, RuleVersion
 Version: Any = Shape(RuleVersion).output("RuleVersion", ["number", "at", "author_id", "definition"])
 
 
-class Rules(Resource):
+class RuleResource(Resource):
     path = "rules"
     service = rules
     fields = [
@@ -58,7 +58,7 @@ class Rules(Resource):
 
 
 def mount(routes: Routes) -> None:
-    resource = Rules()
+    resource = RuleResource()
     resource.mount(routes)
     authoring.mount(routes, resource)
 

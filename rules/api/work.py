@@ -11,9 +11,10 @@ from firmspace.api import ApiRequest, Input, Integer, Percent, Problem, Routes
 from firmspace.core import tracing
 from firmspace.events.catalogue import NAME_CHARACTER
 from firmspace.outbound.errors import CallFailed, ErrorClass
-from rules.actions.external import TOPIC_LENGTH
-from rules.engine import external, settle
-from rules.engine.claim import BATCH
+from rules.actions.outside.external import TOPIC_LENGTH
+from rules.engine.executors import external
+from rules.engine.queue.due import BATCH
+from rules.engine.results import calls
 from rules.models import Attempt, Job, Status
 
 
@@ -115,7 +116,7 @@ def _work(attempt: Attempt) -> dict[str, Any]:
             "key": attempt.reference,
             "attempt": attempt.number,
             "lease_until": attempt.job.lease_until,
-            "payload": settle.proposal_of(attempt).values["payload"],
+            "payload": calls.proposal_of(attempt).values["payload"],
         }
 
 

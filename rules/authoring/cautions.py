@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Stage
 from firmspace.events.catalogue import DEAL_CREATED, STAGE_ENTERED
-from rules.actions.move_stage import MoveStage
-from rules.actions.send_email import CUSTOMER, SendEmail
+from rules.actions.local.move_stage import MoveStage
+from rules.actions.outside.send_email import CUSTOMER, SendEmail
 from rules.authoring.references import STAGE, Directory
-from rules.engine.standing import CLOSING_KINDS
-from rules.language.triggers import TRIGGERS, triggers_hearing
 from rules.models import Mode, Rule
+from rules.triggers import TRIGGERS, triggers_hearing
+from rules.triggers.deals import CLOSING_KINDS
 
 Stages = dict[int, Stage]
 

@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
-from rules.actions.params import Message, References
+from rules.actions.params import MessageField, References
 from rules.authoring.copying import content_of
 from rules.authoring.references import Directory, declared, folded, slots
-from rules.authoring.trigger_params import WatchedDate
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Rule
+from rules.triggers.date_reached import WatchedDate
 
 FORMAT = 1
 
@@ -58,7 +58,7 @@ def _paths(values: Mapping[str, Any]) -> Iterator[str]:
     yield from paths_in(values["message"])
     for group, form in declared(values).items():
         for name, value in values[group].items():
-            if isinstance(form.base_fields.get(name), Message):
+            if isinstance(form.base_fields.get(name), MessageField):
                 yield from paths_in(value)
             elif isinstance(form.base_fields.get(name), WatchedDate):
                 yield value

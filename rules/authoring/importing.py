@@ -19,8 +19,8 @@ from rules.authoring import rule_file
 from rules.authoring.exporting import key_in_file
 from rules.authoring.references import Directory, Slot, folded, slots
 from rules.authoring.service import rules
-from rules.language.triggers import FOLLOWING
 from rules.models import Mode, Rule
+from rules.triggers.sequences import FOLLOWING
 
 Entry = dict[str, Any]
 

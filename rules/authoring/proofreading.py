@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.crm.models import CustomField
-from rules.authoring.chains import data_trigger
 from rules.language.conditions import check_types, clauses
 from rules.language.fields import QUESTIONS
-from rules.language.placeholders import unknown_placeholders
 from rules.language.syntax import paths_in
 from rules.models import Rule
+from rules.triggers.chains import data_trigger
+from rules.triggers.placeholders import unknown_placeholders
 
 
 def typos(source: str, trigger: str) -> list[ValidationError]:

@@ -19,8 +19,8 @@ from firmspace.events.snapshots import snapshot
 from firmspace.webhooks.models import Endpoint
 from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference, References
-from rules.authoring.trigger_params import TRIGGER_PARAMS
 from rules.models import Rule
+from rules.triggers import TRIGGER_PARAMS
 
 STAGE = Reference(Stage.objects.of, "unknown_stage", label=gettext_lazy("Stage"))
 

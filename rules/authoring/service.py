@@ -16,14 +16,14 @@ from firmspace.events.records import Records, Write
 from firmspace.events.snapshots import snapshot
 from rules.actions import ACTIONS
 from rules.actions.params import Params
-from rules.authoring.chains import Chains, data_trigger
+from rules.approvals.recheck import recheck
 from rules.authoring.proofreading import check_conditions
-from rules.authoring.trigger_params import TRIGGER_PARAMS
-from rules.engine import arming, uses
-from rules.engine.conclude import withdraw
-from rules.engine.recheck import recheck
-from rules.language.triggers import trigger_named
+from rules.engine.enqueue import timer_upkeep
+from rules.engine.results import uses
+from rules.engine.results.endings import withdraw
 from rules.models import Frequency, Mode, Review, Rule, RuleVersion
+from rules.triggers import TRIGGER_PARAMS, trigger_named
+from rules.triggers.chains import Chains, data_trigger
 
 MAX_RULES = 1000
 
@@ -85,9 +85,9 @@ class Rules(Records[Rule]):
                 ACTIONS[write.record.action].set_up(write.actor)
             if write.old and write.record.mode == Mode.OFF:
                 withdraw(write.record.jobs.all())
-            if write.old and write.record.is_rationed and not write.old.is_rationed:
+            if write.old and write.record.has_frequency_limit and not write.old.has_frequency_limit:
                 uses.recall(write.record)
-        arming.follow_rules(writes)
+        timer_upkeep.follow_rules(writes)
         for write in writes:
             if write.old and write.record.follows_id and write.changes("follows_id"):
                 # Again, and alone: two saves may each have been drawing half a circle.

@@ -14,12 +14,13 @@ from django.utils.translation import gettext as _
 from firmspace.core.actor import Actor
 from firmspace.core.validation import check_values, refusal
 from rules.actions import SENDING
-from rules.engine import incidents, settle, transitions
-from rules.engine.conclude import withdraw, write_lines
-from rules.engine.facts import attach_rules
-from rules.engine.outcomes import Outcome
-from rules.engine.run_local import run_at_once
-from rules.engine.transitions import STUCK, UNSENT, rows_of
+from rules.engine.decision.facts import attach_rules
+from rules.engine.executors.local import run_at_once
+from rules.engine.queue import transitions
+from rules.engine.queue.transitions import STUCK, UNSENT, rows_of
+from rules.engine.results import calls, incidents
+from rules.engine.results.endings import withdraw, write_lines
+from rules.engine.results.outcomes import Outcome
 from rules.models import Attempt, Intervention, Job, Status
 
 Kind = Intervention.Kind
@@ -80,7 +81,7 @@ def mark_done(actor: Actor, jobs: Jobs, evidence: str) -> int:
     with actor.company.locale():
         for job in taken:
             if job.status == Status.UNKNOWN and (call := _doubtful_call(job)):
-                settle.record_effect(call)
+                calls.record_effect(call)
             if action := SENDING.get(job.rule.action):
                 action.marked_done(actor, job.event)
         message = _("Marked as done by %(person)s: %(evidence)s")

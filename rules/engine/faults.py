@@ -9,13 +9,9 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError, connection
-from django.utils.translation import gettext as _
 
-from firmspace.outbound.errors import ErrorClass
-from rules.engine.outcomes import Outcome
-from rules.models import Job, Status
+from rules.models import Job
 
 logger = logging.getLogger("rules.engine")
 
@@ -52,7 +48,7 @@ def outlasting_database_trouble(record: Callable[P, T]) -> Callable[P, T]:
 
 @contextmanager
 def contained(what: str) -> Iterator[None]:
-    """For a chore that comes up in every sweep: if it raised, no company's jobs would ever run."""
+    """For work that comes up in every sweep: if it raised, no company's jobs would ever run."""
     try:
         yield
     except Exception as error:
@@ -77,12 +73,3 @@ def log_fault(what: str, error: BaseException, job: Job | None = None) -> None:
     else:
         cause = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
     logger.error("%s: %s", what, cause, extra=ids_of(job) if job else None)
-
-
-def outcome_of(error: Exception) -> Outcome:
-    if isinstance(error, ValidationError):
-        message = " ".join(error.messages)
-        return Outcome(Status.FAILED, message, "invalid_data", ErrorClass.VALIDATION)
-    message = _("An unexpected error stopped this job (%(kind)s). The server's log has more.")
-    message %= {"kind": type(error).__name__}
-    return Outcome(Status.FAILED, message, "internal_error", ErrorClass.PERMANENT)

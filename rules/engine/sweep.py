@@ -8,14 +8,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from firmspace.companies.models import Company
-from rules.engine import faults, outages
-from rules.engine.abandoned import recover_abandoned
-from rules.engine.callers import Callers
-from rules.engine.claim import BATCH, IN_HOUSE, due_jobs, local_work
-from rules.engine.lanes import Lane, find_lanes
-from rules.engine.outcomes import Tally
-from rules.engine.run_local import run_companies
-from rules.engine.timers import run_timers
+from rules.engine import faults
+from rules.engine.enqueue.timers import run_timers
+from rules.engine.executors.callers import Callers
+from rules.engine.executors.local import run_companies
+from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, local_work
+from rules.engine.queue.lanes import Lane, find_lanes
+from rules.engine.results import outages
+from rules.engine.results.abandoned import recover_abandoned
+from rules.engine.results.outcomes import Tally
 
 # A transaction is full once it has reached either. Each company takes one of PostgreSQL's locks.
 JOBS_A_BATCH, COMPANIES_A_BATCH = 250, 50

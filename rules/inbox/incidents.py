@@ -12,8 +12,10 @@ from firmspace.companies.models import User
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.core.validation import check_references
-from rules.engine import by_hand, incidents, transitions
-from rules.engine.transitions import STUCK, rows_of
+from rules.engine import by_hand
+from rules.engine.queue import transitions
+from rules.engine.queue.transitions import STUCK, rows_of
+from rules.engine.results import incidents
 from rules.models import Incident, Intervention, Job
 
 CHUNK = 200  # jobs a transaction

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from firmspace.companies.models import Role
 from firmspace.core.actor import Actor
-from rules.engine.transitions import STUCK
+from rules.engine.queue.transitions import STUCK
 from rules.inbox.outages import outages_of
 from rules.models import Incident, Job, Review
 

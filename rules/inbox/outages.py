@@ -11,8 +11,8 @@ from firmspace.core.locks import paced_transaction
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE
-from rules.engine import incidents
-from rules.engine.lanes import by_dependency
+from rules.engine.queue.lanes import by_dependency
+from rules.engine.results import incidents
 from rules.models import Incident, Job, Mode, Rule, Status
 
 State = Dependency.State

@@ -9,7 +9,7 @@ from django.utils.translation import ngettext_lazy
 
 from firmspace.web.access import MemberRequest
 from rules.engine import by_hand
-from rules.engine.transitions import UNSENT
+from rules.engine.queue.transitions import UNSENT
 from rules.models import Job, Status
 
 _MADE_DUE = ngettext_lazy(

@@ -1,15 +1,12 @@
 """The values that a message can name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from difflib import get_close_matches
 from typing import Any, Literal
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
-
-from rules.language.triggers import trigger_named
 
 
 @dataclass(frozen=True)
@@ -59,29 +56,7 @@ PLACEHOLDERS = (
     Placeholder("company.name", _("Your company's name")),
 )
 
-_ALWAYS = ("company", "constants", "variables")
-# Under these, the names are the users' own.
-_OPEN = ("deal.custom.", "customer.custom.", "constants.", "variables.", "data.")
 _AMOUNTS = [tuple(p.path.split(".")) for p in PLACEHOLDERS if p.kind == "money"]
-
-
-def placeholders_for(trigger: str) -> list[Placeholder]:
-    groups = (*trigger_named(trigger).groups, *_ALWAYS)
-    return [placeholder for placeholder in PLACEHOLDERS if placeholder.group in groups]
-
-
-def unknown_placeholders(
-    paths: Iterable[str], trigger: str, *, hints: bool = True
-) -> dict[str, str | None]:
-    """The paths that this trigger never fills, each with the one that was probably meant."""
-    groups = (*trigger_named(trigger).groups, *_ALWAYS)
-    known = [placeholder.path for placeholder in placeholders_for(trigger)]
-    open_ended = tuple(prefix for prefix in _OPEN if prefix.partition(".")[0] in groups)
-    return {
-        path: next(iter(get_close_matches(path, known, 1, 0.7)), None) if hints else None
-        for path in paths
-        if path not in known and path not in groups and not path.startswith(open_ended)
-    }
 
 
 def with_amounts(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 from django.db import models
 from django.db.models import Q
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.scoping import CompanyOwned
 from firmspace.outbound.errors import ErrorClass
+from rules.models.review import Review
 
 
 class Status(models.TextChoices):
@@ -18,7 +20,7 @@ class Status(models.TextChoices):
 
 
 class Job(CompanyOwned):
-    """One rule's work for one event. Only `rules.engine.transitions` updates it."""
+    """One rule's work for one event. Only `rules.engine.queue.transitions` updates it."""
 
     # Every index slows every transition, so the foreign keys share those declared below.
     company = models.ForeignKey(
@@ -89,3 +91,8 @@ class Job(CompanyOwned):
 
     def __str__(self) -> str:
         return _("Job %(id)s") % {"id": self.pk}
+
+    @cached_property
+    def last_approval(self) -> Review | None:
+        """Of a claimed job. The engine reads these for a whole batch, and so spares the query."""
+        return self.reviews.order_by("pk").last() if self.attempts > 1 else None

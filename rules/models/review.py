@@ -9,7 +9,7 @@ from firmspace.core.scoping import CompanyOwned
 
 
 class Review(CompanyOwned):
-    """A request for a person's yes to exactly one proposal."""
+    """An approval: a request for a person's yes to one proposal. It is named as in the API."""
 
     class Reason(models.TextChoices):
         REVIEW_MODE = "review_mode", _("The rule asked for approval.")

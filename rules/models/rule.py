@@ -128,8 +128,10 @@ class Rule(CompanyOwned):
         return self.name
 
     @property
-    def is_rationed(self) -> bool:
+    def has_frequency_limit(self) -> bool:
         return self.frequency != Frequency.EVERY_TIME
+
+    is_rationed = has_frequency_limit  # its name in 0.1.0
 
     @cached_property
     def followed(self) -> bool:

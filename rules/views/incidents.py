@@ -14,7 +14,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.paging import page_of
 from firmspace.web.record_forms import refusals_shown_in
-from rules.engine.transitions import STUCK
+from rules.engine.queue.transitions import STUCK
 from rules.inbox import banners, items
 from rules.inbox.advice import advice_for
 from rules.inbox.outages import outages_of

@@ -11,10 +11,10 @@ from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.events.catalogue import MAIL_REQUESTED
 from firmspace.web.access import MemberRequest, requires
-from rules.engine.transitions import rows_of
+from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
-from rules.language.triggers import phrase_of
 from rules.models import Attempt, Job
+from rules.triggers import phrase_of
 
 JOBS_OF_A_DEAL = 50
 

@@ -4,8 +4,8 @@ import logging
 from time import monotonic
 
 from firmspace.companies.models import Company
+from rules.engine.enqueue.timers import run_timers
 from rules.engine.sweep import sweep_local
-from rules.engine.timers import run_timers
 
 logger = logging.getLogger(__name__)
 

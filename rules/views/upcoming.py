@@ -17,11 +17,11 @@ from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Deal
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.paging import page_of
-from rules.engine.transitions import rows_of
-from rules.foresight.forecast import MOST_DAYS, USUAL_DAYS, Forecast
-from rules.foresight.predictions import Fate
+from rules.engine.queue.transitions import rows_of
 from rules.inbox import steering
 from rules.models import Job, Rule
+from rules.simulation.forecast import MOST_DAYS, USUAL_DAYS, Forecast
+from rules.simulation.predictions import Fate
 
 SEARCHED = 1000  # to filter by outcome, each job has to be judged
 

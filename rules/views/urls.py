@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rules.views import inbox, incidents, jobs, journal, reviews, upcoming, why_not
+from rules.views import approvals, inbox, incidents, jobs, journal, upcoming, why_not
 
 urlpatterns = [
     path("journal/", journal.journal, name="journal"),
@@ -14,12 +14,12 @@ urlpatterns = [
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/closed/", inbox.inbox, {"closed": True}, name="closed_incidents"),
     path("inbox/incidents/<int:pk>/", incidents.detail, name="incident"),
-    path("inbox/reviews/<int:pk>/", reviews.detail, name="review"),
-    path("inbox/reviews/<int:pk>/answer/", reviews.answer, name="answer_review"),
-    path("inbox/held/<int:rule_id>/<slug:reason>/", reviews.group, name="review_group"),
+    path("inbox/reviews/<int:pk>/", approvals.detail, name="review"),
+    path("inbox/reviews/<int:pk>/answer/", approvals.answer, name="answer_review"),
+    path("inbox/held/<int:rule_id>/<slug:reason>/", approvals.group, name="review_group"),
     path(
         "inbox/held/<int:rule_id>/<slug:reason>/up-to/<int:newest>/",
-        reviews.answer_all,
+        approvals.answer_all,
         name="answer_reviews",
     ),
 ]

@@ -5,8 +5,8 @@ from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.paging import page_of
-from rules.foresight import why_not as asking
 from rules.models import Rule
+from rules.simulation import why_not as asking
 
 RULES_A_PAGE = 20
 

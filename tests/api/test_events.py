@@ -10,7 +10,7 @@ from firmspace.billing.models import Document
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event, OnceKey
 from firmspace.webhooks.models import Source
-from rules.actions.webhook import payload_of
+from rules.actions.outside.webhook import payload_of
 from rules.engine.sweep import drain
 from rules.models import Rule
 from tests.api.client import Api, refusal

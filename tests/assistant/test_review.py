@@ -6,9 +6,9 @@ import pytest
 
 from firmspace.billing.services import documents
 from firmspace.mail.models import MailRequest
-from rules.engine.recheck import recheck_reviews
+from rules.approvals import answering
+from rules.approvals.recheck import recheck_approvals
 from rules.engine.sweep import drain
-from rules.inbox import reviews
 from rules.models import Review
 from tests.assistant import ai_rule, lines, units_used
 from tests.billing import draft, line
@@ -25,14 +25,14 @@ def rule(firm, model):
 
 def approve(firm, **edit):
     review = firm.all(Review).get(status="open")
-    reviews.approve(firm.actor, {review.pk: review.fingerprint}, edit)
+    answering.approve(firm.actor, {review.pk: review.fingerprint}, edit)
     drain()
 
 
 def test_the_chosen_write_waits_for_a_yes(firm, deal, model, owner_client):
     model.script(TASK)
     drain()
-    recheck_reviews()
+    recheck_approvals()
     assert (firm.jobs(), firm.tasks()) == (["waiting_for_review"], [])
     page = owner_client.get(firm.all(Review).get().get_absolute_url()).text
     assert "Create the task “Call back” for acme owner." in page

@@ -67,7 +67,7 @@ def test_pausing_meanwhile_keeps_the_choice(firm, rule, deal, model):
 def test_a_write_that_fails_is_undone_and_reused_by_a_retry(firm, deal, model, monkeypatch):
     model.script(TASK)
     with monkeypatch.context() as patch:
-        patch.setattr("rules.actions.ai.Ai.report", lambda *args: 1 / 0)
+        patch.setattr("rules.actions.outside.ai.Ai.report", lambda *args: 1 / 0)
         sweep()
     assert (firm.tasks(), firm.journal()) == ([], [("error", "internal_error")])
     by_hand.retry(firm.actor, firm.all(Job).get())

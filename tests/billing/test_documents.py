@@ -10,8 +10,8 @@ from firmspace.billing.services import documents, number_ranges, payments
 from firmspace.crm.models import Note
 from firmspace.crm.services import contacts, deals
 from firmspace.events.models import Event
-from rules.authoring.preview import situation_on
 from rules.engine.sweep import drain
+from rules.simulation.preview import situation_on
 from tests.billing import at_once, customer, draft, issued, line, now, pay
 from tests.refusals import refused
 

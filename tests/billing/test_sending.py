@@ -9,10 +9,10 @@ from firmspace.crm.services import contacts
 from firmspace.events.models import Event
 from firmspace.mail.models import MailRequest, Message
 from firmspace.mail.requesting import request_mail
+from rules.approvals import answering
 from rules.authoring.service import rules
 from rules.engine import by_hand
 from rules.engine.sweep import drain
-from rules.inbox import reviews
 from rules.models import Incident, Job, Review, Rule
 from tests.billing import customer, draft, line, now
 from tests.refusals import refused
@@ -96,7 +96,7 @@ def test_a_late_one_is_held_and_can_be_asked_for_once_rejected(firm, mailbox, ma
     invoice = documents.send(firm.actor, draft(firm))
     clock.advance(days=3)
     drain()
-    reviews.reject(firm.actor, dict(firm.all(Review).values_list("pk", "fingerprint")))
+    answering.reject(firm.actor, dict(firm.all(Review).values_list("pk", "fingerprint")))
     assert not mail_server.received
     documents.send(firm.actor, invoice)
     drain()
@@ -146,6 +146,6 @@ def test_a_held_one_can_be_read_and_approved(firm, owner_client, mailbox, mail_s
     pages = ["/inbox/", f"/inbox/reviews/{review.pk}/", f"/jobs/{review.job_id}/"]
     for path in [*pages, f"/admin/rules/job/{review.job_id}/change/"]:
         assert "Company mail" in owner_client.get(path).text, path
-    reviews.approve(firm.actor, {review.pk: review.fingerprint})
+    answering.approve(firm.actor, {review.pk: review.fingerprint})
     drain()
     assert (len(mail_server.received), now(invoice).status) == (1, "sent")

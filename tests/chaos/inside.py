@@ -13,8 +13,8 @@ from firmspace.__main__ import main
 from firmspace.mail import smtp
 from firmspace.outbound import https
 from rules.actions import LOCAL
-from rules.engine import transitions
-from rules.engine.lanes import Lane
+from rules.engine.queue import transitions
+from rules.engine.queue.lanes import Lane
 from rules.models import Job
 
 CALL_SECONDS = 5  # instead of 15 and 30

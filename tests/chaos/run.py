@@ -6,7 +6,7 @@ from collections import Counter
 import requests
 
 from firmspace.companies import tokens
-from rules.engine.retry import GAPS
+from rules.engine.results.retry import GAPS
 from rules.models import Attempt, Job
 from tests.chaos import faults
 from tests.chaos.count import Case, breaches, given_up

@@ -11,11 +11,10 @@ from django.core.management import get_commands, load_command_class
 
 from firmspace.companies.tokens import SCOPES
 from rules.actions import ACTIONS
-from rules.authoring.trigger_params import TRIGGER_PARAMS
 from rules.language.comparing import OPERATORS
 from rules.language.fields import QUESTIONS
-from rules.language.placeholders import placeholders_for
-from rules.language.triggers import TRIGGERS
+from rules.triggers import TRIGGER_PARAMS, TRIGGERS
+from rules.triggers.placeholders import placeholders_for
 from tests.compatibility.release import ROOT
 from tests.site.sealed.routes import all_routes
 

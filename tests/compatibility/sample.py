@@ -5,7 +5,8 @@ from unittest.mock import patch
 from firmspace.crm.services import deals
 from firmspace.monitoring import heartbeats
 from firmspace.outbound.secrets import reveal
-from rules.engine import arming, by_hand
+from rules.engine import by_hand
+from rules.engine.enqueue import timer_upkeep
 from rules.engine.sweep import drain
 from rules.models import Job
 from tests.api.client import Api
@@ -66,5 +67,5 @@ def _start_jobs(firm, endpoint, receiver):
     by_hand.cancel(firm.actor, firm.all(Job).last(), "Nicht mehr nötig")
     firm.move(firm.deal("Übersprungen", firm.won), firm.lost)
     by_hand.run_now(firm.actor, firm.all(Job).last())
-    with patch.object(arming, "CHUNK", 1):  # so that it is left with deals still to read
+    with patch.object(timer_upkeep, "CHUNK", 1):  # so that it is left with deals still to read
         date_rule(firm, params={"at": "10:00"}, message="Termin: {{ deal.title }}")

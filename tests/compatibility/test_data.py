@@ -22,9 +22,9 @@ from firmspace.mail.models import Mailbox
 from firmspace.outbound.secrets import reveal
 from firmspace.webhooks.models import Endpoint
 from rules.actions.verdicts import Proposal
-from rules.engine import holds
+from rules.approvals import answering
+from rules.engine.decision.approval import fingerprint
 from rules.engine.sweep import drain
-from rules.inbox import reviews
 from rules.models import Job, Review, Rule
 from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
 from tests.site.backups import run
@@ -173,7 +173,7 @@ def test_each_waiting_job_runs_once_and_no_other(sample, upgraded, clock, mail_s
     assert [mail.text for mail in mail_server.received] == waiting["mails"]
 
     held = Review.objects.of(muster).values_list("pk", "fingerprint")
-    reviews.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
+    answering.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
     drain()
     assert [mail.text for mail in mail_server.received] == waiting["mails"] + waiting["held_mails"]
 
@@ -188,9 +188,9 @@ def test_a_waiting_approval_keeps_its_fingerprint_when_rules_gain_a_column(upgra
     for approval in waiting:
         rule, proposal = approval.job.rule, Proposal(**approval.proposal)
         assert "colour" in snapshots.snapshot(rule)
-        assert holds.fingerprint(rule, proposal) == approval.fingerprint
+        assert fingerprint(rule, proposal) == approval.fingerprint
         rule.message += "!"
-        assert holds.fingerprint(rule, proposal) != approval.fingerprint
+        assert fingerprint(rule, proposal) != approval.fingerprint
 
 
 @on_sqlite

@@ -1,6 +1,6 @@
 """Real processes on the test's database, with the product's own settings and the test's clock.
 
-    child = children.start(sweep, pause_after="rules.engine.run_local.conclude")
+    child = children.start(sweep, pause_after="rules.engine.executors.local.conclude")
     child.wait_until_paused()
     child.kill()
 

@@ -19,9 +19,9 @@ def worker(firm, clock, model, children):
 @pytest.mark.parametrize(
     ("pause", "task", "questions"),
     [
-        ({"pause_before": "rules.engine.run_ai._keep"}, "Second", 2),
-        ({"pause_before": "rules.engine.run_ai._carry_out"}, "First", 1),
-        ({"pause_after": "rules.engine.run_ai.end"}, "First", 1),
+        ({"pause_before": "rules.engine.executors.ai._keep"}, "Second", 2),
+        ({"pause_before": "rules.engine.executors.ai._carry_out"}, "First", 1),
+        ({"pause_after": "rules.engine.executors.ai.end"}, "First", 1),
     ],
     ids=["before storing", "between storing and applying", "before the last commit"],
 )

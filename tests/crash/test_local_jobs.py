@@ -29,7 +29,7 @@ def test_four_sweepers_do_each_job_once(firm, clock, children):
 
 
 @pytest.mark.parametrize(
-    "step", ["rules.actions.create_task.CreateTask.apply", "journal.writer.write"]
+    "step", ["rules.actions.local.create_task.CreateTask.apply", "journal.writer.write"]
 )
 def test_a_killed_batch_leaves_nothing_and_is_done_by_the_next_sweep(firm, clock, children, step):
     firm.rule()
@@ -49,7 +49,7 @@ def test_a_killed_batch_leaves_nothing_and_is_done_by_the_next_sweep(firm, clock
 def test_an_immediate_job_survives_the_death_of_the_request(firm, children):
     firm.rule(delay="now")
     request = children.start(
-        firm.deal, "Roof", firm.offer, pause_before="rules.engine.match.run_at_once"
+        firm.deal, "Roof", firm.offer, pause_before="rules.engine.enqueue.jobs.run_at_once"
     )
     request.wait_until_paused().kill()
 

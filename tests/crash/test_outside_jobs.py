@@ -8,7 +8,7 @@ from rules.models import Attempt, Job
 from tests.rules.outside import hook_rule, mail_rule, offers, open_incidents
 from tests.servers.programs import wait_until
 
-CLAIMED = "rules.engine.run_outside.prepare"  # pause before: claimed; after: "about to send"
+CLAIMED = "rules.engine.executors.outside.prepare"  # pause before: claimed; after: "about to send"
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_sigterm_lets_calls_finish_and_starts_no_more(firm, endpoint, receiver, 
         call_command,
         "sweep",
         env=network.environment,
-        pause_after="rules.engine.callers.Callers.stop",
+        pause_after="rules.engine.executors.callers.Callers.stop",
     )
     receiver.wait_for(4)
 

@@ -14,7 +14,7 @@ def test_a_failing_chore_stops_no_other_and_each_keeps_its_interval(monkeypatch,
         raise RuntimeError
 
     listed = {broken: timedelta(hours=1), lambda only: done.append("sound"): timedelta()}
-    monkeypatch.setattr(periodic, "CHORES", listed)
+    monkeypatch.setattr(periodic, "SHORT_TASKS", listed)
     rota = periodic.Timetable()
     rota.run_due()
     rota.run_due()
@@ -24,7 +24,7 @@ def test_a_failing_chore_stops_no_other_and_each_keeps_its_interval(monkeypatch,
 
 def test_the_sweep_command_runs_them_for_its_company(firm, monkeypatch):
     asked = []
-    monkeypatch.setattr(periodic, "CHORES", {asked.append: timedelta(hours=1)})
+    monkeypatch.setattr(periodic, "SHORT_TASKS", {asked.append: timedelta(hours=1)})
     call_command("sweep", company="acme")
     assert asked == [firm.company]
 
@@ -36,7 +36,7 @@ def test_a_chore_that_hangs_holds_up_no_sweep(firm, monkeypatch):
         hanging.set()
         released.wait(60)
 
-    monkeypatch.setattr(periodic, "CHORES", {hang: timedelta(hours=1)})
+    monkeypatch.setattr(periodic, "SHORT_TASKS", {hang: timedelta(hours=1)})
     monkeypatch.setattr(ticker, "tick", lambda start: hanging.is_set() and swept.set())
     with ticker.ticking():
         was_swept = swept.wait(30)

@@ -37,7 +37,7 @@ class Arguments(pydantic.BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Write:
+class ChosenWrite:
     """What the model has chosen. Its arguments fit the tool's schema."""
 
     tool: str
@@ -100,7 +100,7 @@ class WriteTool(Tool, ABC):
     def apply(self, actor: Actor, draft: Draft) -> None:
         """Through the ordinary services, in the transaction in which it was drafted."""
 
-    def choose(self, actor: Actor, arguments: Mapping[str, Any]) -> Write:
+    def choose(self, actor: Actor, arguments: Mapping[str, Any]) -> ChosenWrite:
         """Raises `Mistake` for what the model could put right."""
         checked = self.checked(arguments)
         try:
@@ -109,7 +109,7 @@ class WriteTool(Tool, ABC):
             raise
         except Refused:
             pass  # told of an opt-out, a model may well pick another recipient
-        return Write(self.name, checked.model_dump())
+        return ChosenWrite(self.name, checked.model_dump())
 
     def plan(self, draft: Draft) -> str:
         return sentence(self.will, draft.text, draft.target, draft.subject)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.assistant.tools.base import Arguments, Id, ReadTool, find
-from firmspace.billing.models import Status
+from firmspace.billing.models import DocumentStatus
 from firmspace.companies.models import Company
 from firmspace.core.search import LONGEST_SEARCH, matching
 from firmspace.core.text import one_line
@@ -82,8 +82,8 @@ class ListDocuments(ReadTool):
         documents = find(Contact, company, arguments.contact_id).documents
         fields = ("id", "kind", "number", "status", "total", "paid", "due_date", "deal_id")
         return {
-            "drafts": newest(documents.filter(status=Status.DRAFT), *fields),
-            "others": newest(documents.exclude(status=Status.DRAFT), *fields),
+            "drafts": newest(documents.filter(status=DocumentStatus.DRAFT), *fields),
+            "others": newest(documents.exclude(status=DocumentStatus.DRAFT), *fields),
         }
 
 

@@ -21,7 +21,7 @@ class Kind(models.TextChoices):
     INVOICE = "invoice", _("Invoice")
 
 
-class Status(models.TextChoices):
+class DocumentStatus(models.TextChoices):
     DRAFT = "draft", _("Draft")
     SENT = "sent", _("Sent")
     ACCEPTED = "accepted", _("Accepted")
@@ -36,7 +36,9 @@ class Document(CompanyOwned):
 
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
     number = models.CharField(_("number"), max_length=50)
-    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.DRAFT)
+    status = models.CharField(
+        _("status"), max_length=10, choices=DocumentStatus, default=DocumentStatus.DRAFT
+    )
     # Another system has numbered and issued it; it is here for reminders and rules.
     registered = models.BooleanField(default=False)
     contact = models.ForeignKey(
@@ -97,16 +99,16 @@ class Document(CompanyOwned):
 
     @property
     def balance(self) -> Decimal:
-        return ZERO if self.status == Status.CANCELLED else self.total - self.paid
+        return ZERO if self.status == DocumentStatus.CANCELLED else self.total - self.paid
 
     @property
     def is_issued(self) -> bool:
         """From here on it keeps its letterhead."""
-        return self.status != Status.DRAFT or self.paid > 0
+        return self.status != DocumentStatus.DRAFT or self.paid > 0
 
     @property
     def is_editable(self) -> bool:
-        return not self.is_issued or (self.status == Status.SENT and not self.is_invoice)
+        return not self.is_issued or (self.status == DocumentStatus.SENT and not self.is_invoice)
 
 
 class Payment(CompanyOwned):

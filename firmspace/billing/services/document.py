@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing.describe import document_data
 from firmspace.billing.lines import cleaned_lines, sums_of
-from firmspace.billing.models import BillingDetails, Document, Kind, Status
+from firmspace.billing.models import BillingDetails, Document, DocumentStatus, Kind
 from firmspace.billing.services.delivery import mail_for, mail_key, mail_progress
 from firmspace.billing.services.issuing import addressed, as_issued, as_sent, dated_today, fill_in
 from firmspace.billing.services.numbering import assign_numbers
@@ -23,8 +23,8 @@ from firmspace.mail.requesting import Progress, request_mail, withdraw_mail
 # What the customer gets to read. The deal is only our own filing, and can always change.
 _DAYS = ("issue_date", "due_date", "service_date", "service_end")
 CONTENT = ("contact_id", "lines", "note", *_DAYS)
-_UNANSWERED = (Status.DRAFT, Status.SENT)
-_UNPAID = [status for status in Status if status != Status.PAID]
+_UNANSWERED = (DocumentStatus.DRAFT, DocumentStatus.SENT)
+_UNPAID = [status for status in DocumentStatus if status != DocumentStatus.PAID]
 
 
 class Documents(Records[Document]):
@@ -59,7 +59,7 @@ class Documents(Records[Document]):
         document = self.locked(actor, document)
         if mail_progress(document) == Progress.UNDER_WAY:
             return document
-        if document.status == Status.CANCELLED:
+        if document.status == DocumentStatus.CANCELLED:
             raise wrong_status(document)
         if document.registered:
             raise _conflict(_("This invoice was issued by another system."), "registered")
@@ -76,7 +76,7 @@ class Documents(Records[Document]):
     def mark_sent(self, actor: Actor, document: Document) -> Document:
         """It was handed over in another way, so an e-mail that has not gone out yet never will."""
         document = self.locked(actor, document)
-        if document.status == Status.CANCELLED:
+        if document.status == DocumentStatus.CANCELLED:
             raise wrong_status(document)
         if not document.sent_at:
             document = self.update(actor, document, **as_issued(document), **as_sent(document))
@@ -92,21 +92,23 @@ class Documents(Records[Document]):
     def accept(self, actor: Actor, document: Document) -> Document:
         if document.kind != Kind.QUOTE:
             raise _conflict(_("Only a quote can be accepted."), "wrong_kind")
-        return self._turn(actor, document, Status.ACCEPTED, _UNANSWERED)
+        return self._turn(actor, document, DocumentStatus.ACCEPTED, _UNANSWERED)
 
     def sign(self, actor: Actor, document: Document) -> Document:
         if document.kind != Kind.CONTRACT:
             raise _conflict(_("Only a contract can be signed."), "wrong_kind")
-        return self._turn(actor, document, Status.SIGNED, _UNANSWERED)
+        return self._turn(actor, document, DocumentStatus.SIGNED, _UNANSWERED)
 
     def cancel(self, actor: Actor, document: Document) -> Document:
-        return self._turn(actor, document, Status.CANCELLED, _UNPAID)
+        return self._turn(actor, document, DocumentStatus.CANCELLED, _UNPAID)
 
     def locked(self, actor: Actor, document: Document) -> Document:
         return Document.objects.of(actor.company).select_for_update(no_key=True).get(pk=document.pk)
 
     @transaction.atomic
-    def _turn(self, actor: Actor, record: Document, to: Status, of: Sequence[Status]) -> Document:
+    def _turn(
+        self, actor: Actor, record: Document, to: DocumentStatus, of: Sequence[DocumentStatus]
+    ) -> Document:
         document = self.locked(actor, record)
         if document.status not in (to, *of):
             raise wrong_status(document)
@@ -145,7 +147,7 @@ class Documents(Records[Document]):
         verbs = ["created"] if old is None else []
         if old and old.sent_at is None and document.sent_at:
             verbs.append("sent")
-        if old and old.status != document.status != Status.SENT:
+        if old and old.status != document.status != DocumentStatus.SENT:
             verbs.append(document.status)
         for verb in verbs:
             if kind := catalogue.DOCUMENT_EVENTS.get(f"{document.kind}.{verb}"):

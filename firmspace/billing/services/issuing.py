@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing import pdf
 from firmspace.billing.describe import letterhead, sheet
-from firmspace.billing.models import BillingDetails, Document, Status
+from firmspace.billing.models import BillingDetails, Document, DocumentStatus
 from firmspace.billing.services.delivery import mail_progress
 from firmspace.core.validation import check_values, refusal
 from firmspace.mail.requesting import Progress
@@ -38,7 +38,7 @@ def addressed(document: Document, details: BillingDetails) -> dict[str, Any]:
 
 
 def as_sent(document: Document) -> dict[str, Any]:
-    status = Status.SENT if document.status == Status.DRAFT else document.status
+    status = DocumentStatus.SENT if document.status == DocumentStatus.DRAFT else document.status
     return {"sent_at": timezone.now(), "status": status}
 
 

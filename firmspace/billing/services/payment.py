@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from firmspace.billing.models import Document, Payment, Status
+from firmspace.billing.models import Document, DocumentStatus, Payment
 from firmspace.billing.services.document import documents, wrong_status
 from firmspace.billing.services.issuing import as_issued
 from firmspace.core import formats
@@ -31,7 +31,7 @@ class Payments(Records[Payment]):
             )
             if not invoice.is_invoice:
                 raise conflict("document", _("Only an invoice can be paid."), "wrong_kind")
-            if invoice.status == Status.CANCELLED:
+            if invoice.status == DocumentStatus.CANCELLED:
                 raise wrong_status(invoice)
             if amount > invoice.balance:
                 balance = formats.money(invoice.balance, write.actor.company)
@@ -46,9 +46,9 @@ class Payments(Records[Payment]):
 def _book(actor: Actor, invoice: Document, amount: Decimal) -> None:
     paid, status = invoice.paid + amount, invoice.status
     if paid == invoice.total:
-        status = Status.PAID
-    elif status == Status.PAID:
-        status = Status.SENT if invoice.sent_at else Status.DRAFT
+        status = DocumentStatus.PAID
+    elif status == DocumentStatus.PAID:
+        status = DocumentStatus.SENT if invoice.sent_at else DocumentStatus.DRAFT
     documents.update(actor, invoice, paid=paid, status=status, **as_issued(invoice))
 
 

@@ -66,7 +66,7 @@ class CustomFieldsForm(RecordAdminForm):
         return values
 
 
-class WithCustomFields(RecordsAdmin):
+class CustomFieldsAdmin(RecordsAdmin):
     """Shows the defined fields before the last of `fields`, which is `custom`."""
 
     def get_fields(self, request: Any, obj: Any = None) -> list[Any]:

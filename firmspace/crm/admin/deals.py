@@ -3,14 +3,14 @@ from collections.abc import Sequence
 from django.contrib import admin
 from django.utils.translation import gettext as _
 
-from firmspace.crm.admin.custom_fields import CustomFieldsForm, WithCustomFields
+from firmspace.crm.admin.custom_fields import CustomFieldsAdmin, CustomFieldsForm
 from firmspace.crm.models import Contact, Deal
 from firmspace.crm.services import contacts, deals
 from firmspace.web.admin import site
 
 
 @admin.register(Deal, site=site)
-class DealAdmin(WithCustomFields):
+class DealAdmin(CustomFieldsAdmin):
     service = deals
     form = CustomFieldsForm
     list_display = ["title", "stage", "contact", "owner", "amount", "close_date"]
@@ -26,7 +26,7 @@ class DealAdmin(WithCustomFields):
         return [own, *super().consequences(records)]
 
 
-class ContactForm(CustomFieldsForm):
+class ContactAdminForm(CustomFieldsForm):
     def adapt_fields(self) -> None:
         super().adapt_fields()
         self.fields["name"].required = False
@@ -34,9 +34,9 @@ class ContactForm(CustomFieldsForm):
 
 
 @admin.register(Contact, site=site)
-class ContactAdmin(WithCustomFields):
+class ContactAdmin(CustomFieldsAdmin):
     service = contacts
-    form = ContactForm
+    form = ContactAdminForm
     fields = [
         *("name", "salutation", "first_name", "last_name", "organisation"),
         *("email", "email_opt_out", "phone", "address", "external_id", "custom"),

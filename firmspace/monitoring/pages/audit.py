@@ -37,7 +37,7 @@ _LABELS = {label.partition(".")[2]: label for labels in _CHANGED.values() for la
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class AuditEntry:
     at: datetime
     person: object
     deed: str
@@ -69,7 +69,9 @@ def _keys(rows: QuerySet, source: str, time: str, person: str) -> QuerySet:
     return rows.values_list(*columns)
 
 
-def entries(company: Company, keys: Iterable[tuple[datetime, str, int, int]]) -> Iterator[Entry]:
+def entries(
+    company: Company, keys: Iterable[tuple[datetime, str, int, int]]
+) -> Iterator[AuditEntry]:
     keys = list(keys)
     ids = defaultdict(list)
     for _at, source, pk, _person in keys:
@@ -84,20 +86,22 @@ def entries(company: Company, keys: Iterable[tuple[datetime, str, int, int]]) ->
         person = people.get(person_id) or _("The system")
         if source == "change":
             change = changes[pk]
-            yield Entry(at, person, *_of_change(change, records[change.record_type]))
+            yield AuditEntry(at, person, *_of_change(change, records[change.record_type]))
         elif source == "review":
             review = reviews[pk]
             # An approval may since have become void, but a rejection stays one.
             deed = _("Rejected") if review.status == Review.Status.REJECTED else _("Approved")
             subject = f"{review.job} · {review.job.rule}"
-            yield Entry(at, person, deed, subject, review.note, review.get_absolute_url())
+            yield AuditEntry(at, person, deed, subject, review.note, review.get_absolute_url())
         elif source == "intervention":
             act = acts[pk]
             subject, path = f"{act.job} · {act.job.rule}", f"/jobs/{act.job_id}/"
-            yield Entry(at, person, act.get_kind_display(), subject, act.note, path)
+            yield AuditEntry(at, person, act.get_kind_display(), subject, act.note, path)
         else:
             deed = _("Issued") if source == "issued" else _("Revoked")
-            yield Entry(at, person, deed, _named(Token, tokens[pk]), ", ".join(tokens[pk].scopes))
+            yield AuditEntry(
+                at, person, deed, _named(Token, tokens[pk]), ", ".join(tokens[pk].scopes)
+            )
 
 
 def _records(changes: Iterable[Change]) -> dict[str, dict[int, Model]]:

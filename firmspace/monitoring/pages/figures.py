@@ -48,7 +48,7 @@ class Runs:
         return sum(counts.total() for counts in self.by_day.values())
 
 
-class Figures:
+class OverviewFigures:
     """Of one company's last days, by its own calendar."""
 
     def __init__(self, company: Company, now: datetime) -> None:

@@ -11,7 +11,7 @@ from django.utils.translation import get_language
 from firmspace.companies.models import Role
 from firmspace.monitoring.models import Alert
 from firmspace.monitoring.pages import audit, charts, traces, verdict
-from firmspace.monitoring.pages.figures import DAYS, ENDINGS, Figures
+from firmspace.monitoring.pages.figures import DAYS, ENDINGS, OverviewFigures
 from firmspace.monitoring.runbooks import RUNBOOKS
 from firmspace.outbound.models import Dependency
 from firmspace.web.access import MemberRequest, requires
@@ -21,7 +21,7 @@ from firmspace.web.paging import page_of
 @requires(Role.ADMIN)
 def overview(request: MemberRequest) -> HttpResponse:
     company, now = request.company, timezone.now()
-    figures = Figures(company, now)
+    figures = OverviewFigures(company, now)
     runs, names, lateness = figures.runs(), figures.rule_names(), figures.lateness()
     exceptions, queue = figures.exceptions(), figures.queue()
     reviews, resolved = figures.reviews(), figures.resolved()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from firmspace.companies.models import Company
 from firmspace.monitoring import heartbeats
 from firmspace.runtime.workers.worker import Worker
-from rules.engine.lanes import find_lanes
+from rules.engine.queue.lanes import find_lanes
 from rules.engine.sweep import tick
 
 LOCAL, OUTSIDE = "local", "outside"

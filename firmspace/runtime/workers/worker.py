@@ -7,7 +7,7 @@ from rq import Queue, SimpleWorker
 from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.job import Job
 
-from rules.engine.callers import Callers
+from rules.engine.executors.callers import Callers
 from rules.engine.faults import log_fault
 
 logger = logging.getLogger(__name__)

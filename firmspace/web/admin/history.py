@@ -18,7 +18,7 @@ from firmspace.web.admin.scoped import ScopedAdmin
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     at: datetime
     author: str
     is_creation: bool
@@ -57,7 +57,7 @@ def changes_of(record: Any) -> QuerySet[Change]:
     return changes.filter(record_type=record._meta.model_name, record_id=record.pk)
 
 
-def entries(record: Any, changes: Sequence[Change]) -> list[Entry]:
+def entries(record: Any, changes: Sequence[Change]) -> list[HistoryEntry]:
     fields = [f for f in record._meta.fields if f.editable or f.name == "secret_version"]
     names = {field: _names(field, changes) for field in fields if field.is_relation}
     people = User.objects.in_bulk({change.user_id for change in changes})
@@ -70,11 +70,11 @@ def entries(record: Any, changes: Sequence[Change]) -> list[Entry]:
             return str(names[field].get(value) or _("(deleted)"))
         return _in_words(field, value)
 
-    def entry(change: Change) -> Entry:
+    def entry(change: Change) -> HistoryEntry:
         author = _("A rule") if change.job_id else people.get(change.user_id or 0, _("The system"))
         rows = [(f.verbose_name, shown(f, change.before), shown(f, change.after)) for f in fields]
         changed = [row for row in rows if row[1] != row[2]]
-        return Entry(change.at, str(author), change.kind == Change.Kind.CREATED, changed)
+        return HistoryEntry(change.at, str(author), change.kind == Change.Kind.CREATED, changed)
 
     return [entry(change) for change in changes]
 

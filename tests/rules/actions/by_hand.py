@@ -6,8 +6,8 @@ from django.utils import timezone
 from rules.actions import ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
-from rules.engine.decide import decide
-from rules.engine.facts import attach_rules, load_facts
+from rules.engine.decision.facts import attach_rules, load_facts
+from rules.engine.decision.verdict import decide
 from rules.models import Job
 
 

@@ -14,9 +14,9 @@ from firmspace.crm.models import Note, Notification, Task
 from firmspace.events.models import Change, Event
 from journal.models import Line
 from rules.actions import ACTIONS, LOCAL
-from rules.authoring.preview import situation_on
 from rules.engine.sweep import sweep
 from rules.models import Job
+from rules.simulation.preview import situation_on
 
 every_action = pytest.mark.parametrize("name", LOCAL)
 

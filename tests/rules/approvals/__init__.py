@@ -1,7 +1,7 @@
 """Rules in review mode, and the people who answer them."""
 
+from rules.approvals import answering
 from rules.engine.sweep import drain
-from rules.inbox import reviews
 from rules.models import Review
 from tests.rules.outside import mail_rule, offers
 
@@ -11,7 +11,7 @@ def seen(firm):
 
 
 def approve(firm, **edit):
-    return reviews.approve(firm.actor, seen(firm), edit)
+    return answering.approve(firm.actor, seen(firm), edit)
 
 
 def statuses(firm):

@@ -5,10 +5,10 @@ import pytest
 from firmspace.companies.configuration import configure
 from firmspace.crm.models import Deal, Notification
 from firmspace.crm.services import contacts
+from rules.approvals import answering
+from rules.approvals.recheck import recheck_approvals
 from rules.engine import by_hand
-from rules.engine.recheck import recheck_reviews
 from rules.engine.sweep import drain, sweep_local
-from rules.inbox import reviews
 from rules.models import Job, Review
 from tests.rules.approvals import approve, held_mail, held_task, seen, statuses, task_rule
 from tests.rules.engine.test_scale import count_statements
@@ -28,7 +28,7 @@ def test_a_webhook_waits_too(firm, endpoint, receiver):
     hook_rule(firm, endpoint, mode="review")
     offers(firm, "a")
     drain()
-    recheck_reviews()
+    recheck_approvals()
     assert (len(receiver.received), approve(firm)) == (0, 1)
     drain()
     assert len(receiver.received) == 1
@@ -47,7 +47,7 @@ def test_holding_and_approving_take_a_fixed_number_of_statements(firm, outsider,
         task_rule(company, delay="1h")
         company.deals(deals, company.offer)
         clock.advance(hours=1)
-        steps = sweep_local, recheck_reviews, lambda: approve(company)
+        steps = sweep_local, recheck_approvals, lambda: approve(company)
         return [count_statements(step) for step in steps]
 
     assert counts(firm, 2) == counts(outsider, 20)
@@ -57,7 +57,7 @@ def test_holding_and_approving_take_a_fixed_number_of_statements(firm, outsider,
 def test_a_spot_check_holds_a_share_and_a_retry_draws_no_new_lot(firm, monkeypatch):
     task_rule(firm, review_percent=30)
     with monkeypatch.context() as patch:
-        patch.setattr("rules.actions.create_task._task", None)  # those that are not held fail
+        patch.setattr("rules.actions.local.create_task._task", None)  # those that are not held fail
         firm.deals(60, firm.offer)
     held = firm.jobs().count("waiting_for_review")
     assert 0 < held < 40 and {review.reason for review in firm.all(Review)} == {"spot_check"}
@@ -116,7 +116,7 @@ def test_a_changed_rule_asks_anew_under_the_old_deadline(firm, clock, mode):
     old, new = firm.all(Review)
     assert (old.status, new.status, new.earlier) == ("void", "open", old)
     assert (new.expires_at, firm.all(Notification).count()) == (old.expires_at, 1)
-    assert (reviews.approve(firm.actor, stale), firm.tasks()) == (0, [])
+    assert (answering.approve(firm.actor, stale), firm.tasks()) == (0, [])
     approve(firm)
     assert firm.tasks() == ["Call"]
 
@@ -139,14 +139,14 @@ def test_nobody_is_asked_about_a_deal_that_has_left(firm, outsider):
     _, deal = held_task(firm)
     held_task(outsider)
     firm.move(deal, firm.won)
-    recheck_reviews()
+    recheck_approvals()
     assert firm.all(Review).get().void_because == "The deal has left this stage."
     assert (firm.journal(), statuses(outsider)) == ([("skipped", "left_stage")], ["open"])
 
 
 def test_two_processes_approving_cause_one_effect(firm, children):
     held_task(firm)
-    calls = [(reviews.approve, firm.actor, seen(firm), {"text": text}) for text in "AB"]
+    calls = [(answering.approve, firm.actor, seen(firm), {"text": text}) for text in "AB"]
     counts = children.race(*calls)
     assert sorted(counts) == [0, 1]
     drain()  # while the loser has the job locked, the winner leaves it to the sweep

@@ -4,7 +4,7 @@ from firmspace.companies.configuration import configure
 from firmspace.companies.models import Member, Role
 from firmspace.crm.models import Notification
 from firmspace.runtime.periodic import Timetable
-from rules.inbox.review_timers import run_review_timers
+from rules.approvals.reminders import remind_and_expire
 from tests.admin.pages import Form, url
 from tests.api.client import Api
 from tests.refusals import refused
@@ -32,11 +32,11 @@ def test_each_step_comes_once_and_on_time(firm, outsider, people, clock):
     expected = []
     for hours, person in (24, responsible), (24, deputy), (24, firm.owner), (96, responsible):
         clock.advance(hours=hours, seconds=-1)
-        run_review_timers(firm.company)
+        remind_and_expire(firm.company)
         assert told(firm) == expected
         clock.advance(seconds=1)
         Timetable().run_due(firm.company)
-        run_review_timers(firm.company)
+        remind_and_expire(firm.company)
         expected.append(person)
         assert told(firm) == expected
     assert (statuses(firm), firm.jobs()) == (["expired"], ["cancelled"])
@@ -48,7 +48,7 @@ def test_a_deputy_who_may_not_decide_is_passed_over(firm, people, clock):
     firm.all(Member).filter(user=people[1]).update(role=Role.MEMBER)
     held_task(firm, owner=people[0])
     clock.advance(hours=80)
-    run_review_timers()
+    remind_and_expire()
     assert told(firm) == [people[0], firm.owner]
 
 
@@ -59,7 +59,7 @@ def test_many_held_over_hours_make_one_notice_a_step(firm, clock):
         clock.advance(hours=1)
     for _ in range(175):
         clock.advance(hours=1)
-        run_review_timers()
+        remind_and_expire()
     notices = [notification.body for notification in firm.all(Notification)]
     assert len(notices) == 5 and "210 jobs" in notices[1] and "expired" in notices[4]
     assert firm.jobs() == ["cancelled"] * 210
@@ -68,10 +68,10 @@ def test_many_held_over_hours_make_one_notice_a_step(firm, clock):
 def test_after_downtime_processes_at_once_tell_each_person_once(firm, people, clock, children):
     held_task(firm, owner=people[0])
     clock.advance(days=4)
-    children.race((run_review_timers,), (run_review_timers,))
+    children.race((remind_and_expire,), (remind_and_expire,))
     assert told(firm) == [*people, firm.owner]
     clock.advance(days=4)
-    children.race((run_review_timers,), (run_review_timers,))
+    children.race((remind_and_expire,), (remind_and_expire,))
     assert (len(told(firm)), len(firm.journal())) == (4, 1)
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from firmspace.companies.models import Company
-from rules.authoring.preview import situation_on
 from rules.authoring.recipes import RECIPES
 from rules.models import Rule
+from rules.simulation.preview import situation_on
 from tests.admin.pages import Form, url
 from tests.firm import Firm
 

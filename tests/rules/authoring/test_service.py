@@ -3,9 +3,9 @@ from django.core.exceptions import ValidationError
 
 from firmspace.crm.services import stages
 from firmspace.events.models import Event
-from rules.authoring.preview import situation_on
 from rules.authoring.service import MAX_RULES, rules
 from rules.models import Rule, RuleVersion
+from rules.simulation.preview import situation_on
 from tests.refusals import refused
 
 

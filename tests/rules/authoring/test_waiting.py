@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from rules.engine import transitions
+from rules.engine.queue import transitions
 from rules.engine.sweep import drain
 from rules.models import Job, Rule
 from tests.admin.pages import Form, url

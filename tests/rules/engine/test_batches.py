@@ -16,7 +16,7 @@ from firmspace.crm.services import deals
 from firmspace.events.models import Change, Event
 from journal.models import Line
 from rules.actions import ACTIONS
-from rules.engine import transitions
+from rules.engine.queue import transitions
 from rules.engine.sweep import sweep
 from rules.models import Attempt, Incident, Job
 

@@ -10,8 +10,9 @@ from firmspace.events.models import Event
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.models import Dependency
 from journal.models import Line
-from rules.engine import run_outside, settle
-from rules.engine.lanes import find_lanes
+from rules.engine.executors import outside
+from rules.engine.queue.lanes import find_lanes
+from rules.engine.results import calls
 from rules.engine.sweep import drain, sweep
 from rules.models import Incident, Job
 from tests.billing import customer
@@ -115,10 +116,10 @@ def test_a_job_waits_for_the_end_of_its_rivals_call(firm, endpoint, receiver, mo
     monkeypatch.setattr("firmspace.outbound.health.calls_allowed", lambda dependency: 2)
     [lane] = find_lanes(timezone.now())
 
-    (first, _call), _rival = run_outside.prepare(run_outside.claim(lane, 2))
+    (first, _call), _rival = outside.prepare(outside.claim(lane, 2))
     assert firm.jobs() == ["running", "queued"]
 
-    settle.failure(first, CallFailed(ErrorClass.PERMANENT, "refused", "Refused."))
+    calls.failure(first, CallFailed(ErrorClass.PERMANENT, "refused", "Refused."))
     drain()
     assert (firm.jobs(), len(receiver.messages())) == (["failed", "succeeded"], 1)
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company
 from firmspace.events.models import Event
-from rules.engine.claim import local_work
+from rules.engine.queue.due import local_work
 from rules.engine.sweep import sweep, tick
 from rules.models import Job, Rule
 from tests.firm import Firm

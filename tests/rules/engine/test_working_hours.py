@@ -4,8 +4,8 @@ import pytest
 
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Company
+from rules.engine.decision.timing import due_time
 from rules.engine.sweep import drain
-from rules.engine.timing import due_time
 from rules.models import Attempt, Job, Rule
 from tests.refusals import refused
 from tests.rules.outside import hook_rule

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from rules.foresight import replay
-from rules.foresight.backtest import backtest
-from rules.foresight.timeline import Timeline
+from rules.simulation import loop
+from rules.simulation.backtest import backtest
+from rules.simulation.past.timeline import Timeline
 from tests.rules.foresight.histories import History, make_rules
 
 FATES = {"succeeded": "act", "skipped": "skip", "failed": "fail", "queued": "wait"}
@@ -37,9 +37,9 @@ def play(firm, clock, seed, days):
     return rules
 
 
-@pytest.mark.parametrize(("seed", "batch"), [(1, replay.BATCH), (2, 3), (3, 1)])
+@pytest.mark.parametrize(("seed", "batch"), [(1, loop.BATCH), (2, 3), (3, 1)])
 def test_it_predicts_exactly_what_the_engine_did(firm, outsider, clock, monkeypatch, seed, batch):
-    monkeypatch.setattr(replay, "BATCH", batch)
+    monkeypatch.setattr(loop, "BATCH", batch)
     clock.set("2027-03-15T09:00")  # the clocks change and Easter falls within the month
     rules = play(firm, clock, seed, 24)
     outsider.deal(stage=outsider.offer)

@@ -9,9 +9,9 @@ from firmspace.crm.models import Task
 from firmspace.crm.services import contacts
 from firmspace.outbound.models import Dependency
 from rules.engine.sweep import drain
-from rules.foresight import forecast
-from rules.foresight.forecast import Forecast
 from rules.models import Intervention, Job
+from rules.simulation import forecast
+from rules.simulation.forecast import Forecast
 from tests.api.client import refusal
 from tests.rules.timers.samples import date_rule, follower
 

@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from rules.engine.sweep import drain
-from rules.foresight.forecast import Forecast
 from rules.models import Job
+from rules.simulation.forecast import Forecast
 from tests.rules.foresight.histories import History, make_rules
 from tests.rules.timers.samples import date_rule
 

@@ -11,11 +11,12 @@ from firmspace.billing.services import documents, payments
 from firmspace.crm.services import tasks
 from firmspace.events.models import Change, Event
 from rules.engine.sweep import drain
-from rules.foresight.backtest import backtest
-from rules.foresight.dry_run import dry_run
-from rules.foresight.why_not import why_not
-from rules.language.triggers import FOLLOWING, TRIGGERS
 from rules.models import Job, Rule
+from rules.simulation.backtest import backtest
+from rules.simulation.dry_run import dry_run
+from rules.simulation.why_not import why_not
+from rules.triggers import TRIGGERS
+from rules.triggers.sequences import FOLLOWING
 from tests.admin.pages import Form, url
 from tests.api.client import Api, refusal
 from tests.api.test_events import EVENT

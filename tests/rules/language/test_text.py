@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from firmspace.companies.models import Company
 from firmspace.core.text import is_storable
-from rules.language.placeholders import unknown_placeholders
 from rules.language.syntax import paths_in, validate_message
 from rules.language.text import TextFailed, render
+from rules.triggers.placeholders import unknown_placeholders
 
 NAME = 'O\'Neil & "Söhne" <GmbH>'
 VALUES = {

@@ -4,8 +4,8 @@ import pytest
 
 from firmspace.crm.models import Notification
 from firmspace.crm.services import contacts
+from rules.approvals import answering
 from rules.engine.sweep import drain
-from rules.inbox import reviews
 from rules.models import Review
 from tests.rules.outside import mail_rule, offers
 
@@ -29,9 +29,9 @@ def test_a_bulk_move_mails_no_more_than_the_cap_unasked(
     assert (len(open_reviews(firm)), firm.all(Notification).count()) == (7, 1)
 
     seen = open_reviews(firm)
-    assert reviews.approve(outsider.actor, seen) == 0
-    assert reviews.approve(firm.actor, seen) == 7
-    assert reviews.approve(firm.actor, seen) == 0
+    assert answering.approve(outsider.actor, seen) == 0
+    assert answering.approve(firm.actor, seen) == 7
+    assert answering.approve(firm.actor, seen) == 0
     drain()
     assert len(set(mail_server.recipients())) == len(mail_server.received) == 12
 
@@ -44,7 +44,7 @@ def test_one_recipient_gets_five_a_day_from_all_rules(firm, mailbox, mail_server
     assert len(mail_server.received) == 5
     assert firm.all(Review).get().reason == "recipient_cap"
 
-    assert reviews.reject(firm.actor, open_reviews(firm)) == 1
+    assert answering.reject(firm.actor, open_reviews(firm)) == 1
     clock.advance(hours=25)
     mail_rule(firm, stage=firm.won)
     firm.move(deal, firm.won)
@@ -73,21 +73,21 @@ def late_mail(firm, clock):
 
 def test_a_yes_covers_only_what_was_seen(firm, mailbox, mail_server, clock):
     _, deal = late_mail(firm, clock)
-    assert reviews.approve(firm.actor, dict.fromkeys(open_reviews(firm), "another")) == 0
-    reviews.approve(firm.actor, open_reviews(firm))
+    assert answering.approve(firm.actor, dict.fromkeys(open_reviews(firm), "another")) == 0
+    answering.approve(firm.actor, open_reviews(firm))
     contacts.update(firm.actor, deal.contact, email="b@example.org")
     drain()
 
     assert mail_server.received == []
     assert [review.status for review in firm.all(Review)] == ["void", "open"]
-    reviews.approve(firm.actor, open_reviews(firm))
+    answering.approve(firm.actor, open_reviews(firm))
     drain()
     assert mail_server.recipients() == ["b@example.org"]
 
 
 def test_an_approved_mail_is_checked_again(firm, mailbox, mail_server, clock):
     _, deal = late_mail(firm, clock)
-    reviews.approve(firm.actor, open_reviews(firm))
+    answering.approve(firm.actor, open_reviews(firm))
     firm.move(deal, firm.won)
     drain()
     assert (mail_server.received, firm.journal()) == ([], [("skipped", "left_stage")])
@@ -125,7 +125,7 @@ def test_a_yes_on_friday_evening_holds_on_monday(firm, mailbox, mail_server, clo
     offers(firm, "a")
     drain()
     clock.set("2027-03-05 17:30")
-    assert reviews.approve(firm.actor, open_reviews(firm)) == 1
+    assert answering.approve(firm.actor, open_reviews(firm)) == 1
     clock.set("2027-03-08 09:00")
     drain()
     assert mail_server.recipients() == ["a@example.org"]

@@ -8,8 +8,10 @@ from django.db import connection
 from firmspace.crm.services import deals
 from firmspace.mail.models import Mailbox
 from firmspace.mail.services import mailboxes
-from rules.engine import by_hand, outages, settle, transitions
-from rules.engine.callers import Callers
+from rules.engine import by_hand
+from rules.engine.executors.callers import Callers
+from rules.engine.queue import transitions
+from rules.engine.results import calls, outages
 from rules.engine.sweep import drain, sweep, tick
 from rules.models import Job
 from tests.rules.inbox.trouble import outage
@@ -73,7 +75,7 @@ def test_a_deal_deleted_while_its_mail_is_noted_costs_no_confirmation(
     [deal] = offers(firm, "a")
     once_before(
         monkeypatch,
-        settle,
+        calls,
         "write_lines",
         lambda: elsewhere(deals.delete, firm.actor, deal).result(30),
     )

@@ -6,7 +6,7 @@ from firmspace.crm.models import Notification, Task
 from firmspace.mail.services import mailboxes
 from firmspace.outbound.models import Dependency
 from rules.engine import by_hand
-from rules.engine.callers import Callers
+from rules.engine.executors.callers import Callers
 from rules.engine.sweep import drain, sweep, tick
 from rules.models import Attempt, Job
 from tests.rules.outside import hook_rule, mail_rule, offers, open_incidents

@@ -13,7 +13,7 @@ from firmspace.outbound import https
 from firmspace.webhooks.services import endpoints
 from journal.models import Line
 from rules.engine import by_hand
-from rules.engine.callers import Callers
+from rules.engine.executors.callers import Callers
 from rules.engine.sweep import drain, sweep, sweep_local, tick
 from rules.models import Attempt, Intervention, Job
 from tests.rules.outside import hook_rule, mail_rule, offers, open_incidents

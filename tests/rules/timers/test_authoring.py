@@ -2,9 +2,9 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from firmspace.crm.services import custom_fields
-from rules.authoring.chains import MAX_STEPS
 from rules.authoring.service import rules
 from rules.models import Rule
+from rules.triggers.chains import MAX_STEPS
 from tests.admin.pages import Form, errors, url
 from tests.api.client import refusal
 from tests.refusals import refused

@@ -9,13 +9,13 @@ from django.utils import timezone
 from firmspace.billing.services import documents, payments
 from firmspace.companies.configuration import configure
 from firmspace.crm.services import contacts, deals, tasks
-from firmspace.events.models import Change, Event
+from firmspace.events.models import Event
 from firmspace.runtime.daily.pruning import prune
-from rules.engine import arming, timers
-from rules.engine.dates import readings, schedule_of
+from rules.engine.enqueue import timer_upkeep, timers
 from rules.engine.sweep import drain, sweep, tick
-from rules.language.timing import Schedule
 from rules.models import Job, Timer, TimerSetup
+from rules.triggers import TIMED, schedule_of
+from rules.triggers.schedule import Schedule
 from tests.conftest import BERLIN
 from tests.rules.engine.test_scale import count_statements, plans_of
 from tests.rules.timers.samples import date_rule, idle_rule, sweep_at
@@ -185,7 +185,7 @@ def test_another_time_zone_moves_the_timers(firm, clock):
 
 
 def test_a_large_firm_is_read_in_chunks_and_writes_meanwhile_count(firm, clock, monkeypatch):
-    monkeypatch.setattr(arming, "CHUNK", 2)
+    monkeypatch.setattr(timer_upkeep, "CHUNK", 2)
     monkeypatch.setattr(timers, "CHUNK", 2)
     *_, imported = (firm.deal(close_date="2027-03-10") for _ in range(8))
     date_rule(firm)
@@ -231,10 +231,9 @@ def test_the_forecast_and_the_stored_changes_agree_with_what_happens(firm, clock
         if day in edits:
             deals.update(firm.actor, deal, close_date=edits[day])
 
-    changes = firm.all(Change).filter(record_type__in=["deal", "task"])
     for rule in rules:
         schedule = schedule_of(rule)
-        own = changes if rule.trigger == "deal.idle" else changes.filter(record_type="deal")
-        found = schedule.firings(readings(schedule.field, own), start, timezone.now(), BERLIN)
+        [readings] = TIMED[rule.trigger].history(schedule.field, firm.company.pk).values()
+        found = schedule.firings(readings, start, timezone.now(), BERLIN)
         live = [event.at for event in firm.all(Event).filter(type=rule.trigger)]
         assert [due for _value, due in found] == live and len(live) == 3

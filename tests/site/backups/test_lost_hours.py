@@ -11,8 +11,9 @@ from firmspace.billing.services import documents, recurring_invoices
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Role
 from firmspace.crm.models import Notification
-from rules.engine import by_hand, run_outside
-from rules.engine.lanes import find_lanes
+from rules.engine import by_hand
+from rules.engine.executors import outside
+from rules.engine.queue.lanes import find_lanes
 from rules.engine.sweep import drain
 from rules.models import Attempt, Incident, Job, Review
 from tests.billing import customer, draft, issued, line
@@ -111,7 +112,7 @@ def test_jobs_that_were_running_or_awaiting_review_are_unknown(firm, clock, mail
     drain()
     clock.advance(hours=1)
     [lane] = find_lanes(firm.all(Job).last().due_at)
-    run_outside.prepare(run_outside.claim(lane, 2)[:1])
+    outside.prepare(outside.claim(lane, 2)[:1])
     assert firm.jobs() == ["waiting_for_review", "running"] * 2
     run("backup", file)
 

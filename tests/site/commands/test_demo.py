@@ -6,8 +6,8 @@ from django.utils import timezone
 from firmspace.demo import sample
 from firmspace.demo.clock import clock as demo_clock
 from journal.models import Line
-from rules.foresight.backtest import backtest
 from rules.models import Job, Rule
+from rules.simulation.backtest import backtest
 from tests.servers.product import Served, cause, installation, manage
 
 

@@ -166,7 +166,7 @@ def test_a_long_chore_holds_up_no_other(transactional_db, monkeypatch):
             other_ran.set()
 
     every_minute = periodic.LONG_TASKS[start_daily_runs]
-    monkeypatch.setattr(periodic_threads, "LONG_CHORES", {long: every_minute, other: every_minute})
+    monkeypatch.setattr(periodic_threads, "LONG_TASKS", {long: every_minute, other: every_minute})
     with periodic_threads.running_periodic_tasks():
         assert other_ran.wait(30)
         released.set()

@@ -14,10 +14,10 @@ from firmspace.crm.services import contacts, notes
 from firmspace.mail.models import Message
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.models import Erasure
-from rules.engine import settle
+from rules.engine.results import calls
 from rules.engine.sweep import sweep
-from rules.foresight.backtest import backtest
 from rules.models import Attempt, Job, Review, Rule
+from rules.simulation.backtest import backtest
 from tests.api.client import Api
 from tests.billing import draft
 from tests.rules.timers.samples import follower
@@ -137,7 +137,7 @@ def test_a_call_delays_the_erasure_and_its_late_answer_stores_nothing(firm, pers
     firm.all(Attempt).filter(pk=call.pk).update(outcome="unknown")
     call.job.token = "lost"
     assert Api(firm).post(path).status_code == 200
-    settle.success([call])
+    calls.success([call])
     assert found() == []
 
 

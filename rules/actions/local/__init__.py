@@ -1,0 +1,1 @@
+"""The actions that change only our own database."""

@@ -1,0 +1,54 @@
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from firmspace.companies.team import colleagues
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
+from firmspace.crm.models import Task
+from firmspace.crm.services import tasks
+from rules.actions.base import LocalAction
+from rules.actions.params import Params, Reference
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Proposal
+
+
+class TaskParams(Params):
+    assignee_id = Reference(colleagues, "unknown_assignee", _("the deal's owner"), label=_("For"))
+    due_in_days = forms.IntegerField(
+        label=_("Due in days"), required=False, min_value=0, max_value=3650
+    )
+
+
+class CreateTask(LocalAction):
+    name = "create_task"
+    phrase = _("create a task")
+    message_label = _("Title of the task")
+    params = TaskParams
+    editable = ("text",)
+    will = _("Create the task “{text}” for {target}.")
+    did = _("Created the task “{text}” for {target}.")
+
+    def prepare(self, situation: Situation) -> Proposal:
+        params, deal = situation.rule.params, situation.deal
+        assignee = situation.facts.team.first_of(params.get("assignee_id"), situation.deal_owner_id)
+        values = {"deal_id": deal.pk if deal else None, "assignee_id": assignee.pk}
+        return Proposal(
+            situation.text(), str(assignee), values=values | {"days": params.get("due_in_days")}
+        )
+
+    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+        tasks.create_all([(actor, _task(actor, proposal)) for actor, proposal in work])
+
+
+def _task(actor: Actor, proposal: Proposal) -> Task:
+    title, days = one_line(proposal.text, Task.TITLE_LENGTH), proposal.values.get("days")
+    return Task.new(
+        title=title,
+        details="" if title == proposal.text else proposal.text,
+        deal_id=proposal.values["deal_id"],
+        assignee_id=proposal.values["assignee_id"],
+        due_date=None if days is None else actor.company.today() + timedelta(days),
+    )

@@ -1,0 +1,49 @@
+from collections.abc import Sequence
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from firmspace.core.actor import Actor
+from firmspace.crm.models import Deal, Stage
+from firmspace.crm.services import deals
+from firmspace.outbound.errors import ErrorClass
+from rules.actions.base import LocalAction
+from rules.actions.params import Params, Reference
+from rules.actions.situation import Facts, Situation
+from rules.actions.verdicts import Proposal, Refusal
+
+
+class MoveParams(Params):
+    stage_id = Reference(Stage.objects.of, "unknown_stage", label=_("To the stage"))
+
+
+class MoveStage(LocalAction):
+    name = "move_stage"
+    phrase = _("move the deal")
+    params = MoveParams
+    needs = (Stage,)
+    will = _("Move the deal to {target}.")
+    did = _("Moved the deal to {target}.")
+
+    def prepare(self, situation: Situation) -> Proposal | Refusal:
+        deal, stage = situation.deal, situation.facts.get(Stage, situation.rule.params["stage_id"])
+        if stage is None:
+            message = gettext("The stage that this rule moves deals to has been deleted.")
+            return Refusal("target_stage_missing", message, ErrorClass.BUSINESS_RULE)
+        if deal is None:
+            message = gettext("There is no deal to move.")
+            return Refusal("no_deal", message, ErrorClass.BUSINESS_RULE)
+        values = {"deal_id": deal.pk, "from": deal.stage_id, "to": stage.pk}
+        return Proposal(target=stage.name, values=values)
+
+    def report(self, proposal: Proposal) -> str:
+        if proposal.values["from"] == proposal.values["to"]:
+            return gettext("The deal was in %(stage)s already.") % {"stage": proposal.target}
+        return super().report(proposal)
+
+    def simulate(self, proposal: Proposal, facts: Facts) -> None:
+        if deal := facts.get(Deal, proposal.values["deal_id"]):
+            deal.stage_id = proposal.values["to"]
+
+    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+        deals.update_all([(a, p.values["deal_id"], {"stage_id": p.values["to"]}) for a, p in work])

@@ -1,0 +1,127 @@
+"""The AI step. It has two proposals: first the question, and then the write that was chosen."""
+
+from collections.abc import Collection
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from firmspace.assistant import client, prompt, quota
+from firmspace.assistant.conversation import Conversation
+from firmspace.assistant.models import Metered, Provider
+from firmspace.assistant.refusals import Refused
+from firmspace.assistant.services import providers
+from firmspace.assistant.tools import draft_of
+from firmspace.assistant.tools.base import ChosenWrite, Draft, WriteTool
+from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
+from rules.actions.base import CallingAction
+from rules.actions.params import Params
+from rules.actions.situation import Facts, Situation
+from rules.actions.tools import TOOLS, WRITES
+from rules.actions.verdicts import Proposal, Refusal, Skip
+from rules.models import Rule
+
+EVENT_CHARACTERS = 4000
+
+
+class AiParams(Params):
+    tools = forms.MultipleChoiceField(
+        label=_("What the AI may do"),
+        required=False,
+        choices=[(name, tool.label) for name, tool in TOOLS.items()],
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("With none ticked, it may do any of these. It writes once at most."),
+    )
+
+
+class Ai(CallingAction):
+    name = "ai"
+    phrase = _("ask the AI to act")
+    message_label = _("Instruction")
+    params = AiParams
+    needs = (Provider,)
+    will = _("Ask the AI: “{text}”")
+
+    def set_up(self, actor: Actor) -> None:
+        providers.ensure(actor)
+
+    def obstacle(self, company: Company) -> str:
+        return refused.message if (refused := quota.obstacle(company)) else ""
+
+    def connection(self, rule: Rule, facts: Facts) -> Provider | None:
+        return next(iter(facts.all(Provider)), None) if client.is_configured() else None
+
+    def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
+        if refused := quota.obstacle(situation.company):
+            return verdict_of(refused)
+        return Proposal(situation.text())
+
+    def ask(self, actor: Actor, situation: Situation, meter: Metered) -> ChosenWrite | Skip:
+        """Runs with no transaction open. Raises `Refused` or `CallFailed`."""
+        event, contact = situation.event, situation.contact
+        about = {
+            "type": event.type,
+            "deal_id": event.deal_id,
+            "contact_id": contact.pk if contact else None,
+            **({f"{event.subject_type}_id": event.subject_id} if event.subject_type else {}),
+            "data": one_line(prompt.as_json(event.data), EVENT_CHARACTERS),
+        }
+        instruction = {"role": "user", "content": situation.text()}
+        conversation = Conversation(actor, meter, _tools_of(situation.rule))
+        answer = conversation.ask(prompt.FOR_A_RULE, {"event": about}, [instruction])
+        if isinstance(answer, ChosenWrite):
+            return answer
+        # Marked as its words, because they may well claim that something has been sent.
+        message = gettext("The AI did nothing, and says: “%(words)s”")
+        return Skip("ai_did_nothing", message % {"words": one_line(answer, 250)})
+
+    def propose(self, actor: Actor, rule: Rule, write: ChosenWrite) -> Proposal | Refusal | Skip:
+        """What the chosen write would do to the records as they are now."""
+        if write.tool not in _tools_of(rule):
+            return Skip("rule_changed", gettext("The rule no longer allows what the AI chose."))
+        try:
+            draft = draft_of(actor, write)
+        except Refused as refused:
+            return verdict_of(refused)
+        values = {"tool": write.tool, "draft": draft.values}
+        return Proposal(draft.text, draft.target, draft.subject, values)
+
+    def apply(self, actor: Actor, proposal: Proposal) -> None:
+        tool, draft = _unpacked(proposal)
+        tool.apply(actor, draft)
+
+    def editable_in(self, proposal: Proposal) -> tuple[str, ...]:
+        return _unpacked(proposal)[0].editable if proposal.values else ()
+
+    def mails(self, proposal: Proposal) -> bool:
+        return bool(proposal.values) and _unpacked(proposal)[0].is_mail
+
+    def plan(self, proposal: Proposal) -> str:
+        if not proposal.values:
+            return super().plan(proposal)
+        tool, draft = _unpacked(proposal)
+        return tool.plan(draft)
+
+    def report(self, proposal: Proposal) -> str:
+        tool, draft = _unpacked(proposal)
+        return tool.report(draft)
+
+
+AI = Ai()
+
+
+def verdict_of(refused: Refused) -> Refusal | Skip:
+    if refused.code == "no_longer_true":
+        return Skip(refused.code, refused.message)
+    return Refusal(refused.code, refused.message, refused.error_class)
+
+
+def _tools_of(rule: Rule) -> Collection[str]:
+    return rule.params.get("tools") or TOOLS
+
+
+def _unpacked(proposal: Proposal) -> tuple[WriteTool, Draft]:
+    draft = Draft(proposal.text, proposal.target, proposal.subject, proposal.values["draft"])
+    return WRITES[proposal.values["tool"]], draft

@@ -1,0 +1,63 @@
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from firmspace.core.actor import Actor
+from firmspace.events.models import Event
+from firmspace.mail import requesting, sending
+from firmspace.mail.models import MailRequest
+from firmspace.mail.purposes import PURPOSES, Letter, Unwanted
+from rules.actions.outside.send_email import SendEmail, no_mailbox, propose, unreachable
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Proposal, Refusal, Skip
+from rules.language.placeholders import with_amounts
+from rules.language.text import render
+
+
+class DeliverMail(SendEmail):
+    """The action of the built-in rule: sends what `firmspace.mail.requesting` was asked for."""
+
+    name = "deliver_mail"
+    phrase = _("deliver it")
+    editable = ()  # the stored request is what must go out
+
+    def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
+        request, contact = situation.subject, situation.contact
+        assert isinstance(request, MailRequest)
+        letter = situation.facts.letters[request.pk]
+        if isinstance(letter, Unwanted):
+            return Skip("no_longer_true", letter.reason)
+        if request.sent_at or not request.current:
+            return Skip("no_longer_true", gettext("This e-mail is no longer needed."))
+        if (mailbox := self.connection(situation.rule, situation.facts)) is None:
+            return no_mailbox()
+        if refusal := unreachable(contact, despite_opt_out=request.essential):
+            return refusal
+        assert contact
+        subject, text = _filled_in(letter, situation)
+        proposal = propose(situation, mailbox, subject, text, contact.email, contact.name, contact)
+        known = {"id": request.pk, "purpose": request.purpose, "enclosure": letter.enclosure}
+        values = proposal.values | {"request": known}
+        return replace(proposal, values=values, capped=not request.essential)
+
+    def attachments(self, proposal: Proposal) -> Sequence[sending.Attachment]:
+        request = proposal.values["request"]
+        enclosure = request["enclosure"]
+        return PURPOSES[request["purpose"]].attach(enclosure) if enclosure else ()
+
+    def confirmed(self, actor: Actor, proposal: Proposal) -> None:
+        requesting.confirm(actor, proposal.values["request"]["id"])
+        super().confirmed(actor, proposal)
+
+    def marked_done(self, actor: Actor, event: Event) -> None:
+        requesting.confirm(actor, event.subject_id or 0)
+
+
+def _filled_in(letter: Letter, situation: Situation) -> tuple[str, str]:
+    if letter.values is None:
+        return letter.subject, letter.text
+    values = situation.text_values() | with_amounts(letter.values)
+    company = situation.company
+    return render(letter.subject, values, company), render(letter.text, values, company)

@@ -1,0 +1,1 @@
+"""The rule form, and what it shows while one types."""

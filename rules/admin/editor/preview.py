@@ -1,0 +1,104 @@
+"""What the rule in an unsaved form would do to a real deal. Nothing is stored."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from firmspace.crm.models import Deal, Stage
+from rules.actions import ACTIONS
+from rules.actions.params import Params
+from rules.actions.verdicts import Proposal
+from rules.admin.editor.form import RuleForm
+from rules.admin.editor.params import field_names
+from rules.admin.editor.trigger import typed_trigger
+from rules.authoring.proofreading import check_conditions, missing_values
+from rules.engine.decision import conditions
+from rules.language.conditions import validate_conditions
+from rules.language.text import TextFailed
+from rules.models import Rule
+from rules.simulation.preview import situation_on
+from rules.triggers import TIMED, TRIGGER_PARAMS, schedule_of
+from rules.triggers.timer import model_of
+
+
+@dataclass(slots=True)
+class Preview:
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    when: datetime | None = None
+    plan: str = ""
+    text: str = ""
+
+
+def preview(form: RuleForm) -> Preview:
+    """`form` holds the page's values as those of a new rule, whether or not it has a name yet."""
+    form.is_valid()
+    company, typed, result = form.request.company, form.cleaned_data, Preview()
+    if not {"trigger", "action"} <= typed.keys():
+        return Preview([_("Choose a trigger and an action.")])
+    action = ACTIONS[typed["action"]]
+    for name, text in form.texts().items():
+        result.errors += map(str, form.errors.get(name, ()))
+        result.warnings += missing_values(text, company)
+    settings: Any = action.params(company, form.data, prefix=action.name)
+    for name, errors in settings.errors.items():
+        if name not in field_names(action.name):
+            result.errors += errors
+        elif field_names(action.name)[name] not in form.texts():
+            result.errors += [f"{settings[name].label}: {error}" for error in errors]
+    declared = TRIGGER_PARAMS.get(typed["trigger"], Params)
+    timing = declared(company, form.data, prefix=typed["trigger"])
+    for name, errors in timing.errors.items():
+        result.errors += [f"{timing[name].label}: {error}" for error in errors]
+    if result.errors:
+        return result
+    rule = Rule(
+        company=company,
+        name=typed.get("name", ""),
+        **typed_trigger(form),
+        stage=Stage.objects.of(company).filter(pk=typed.get("stage") or 0).first(),
+        action=action.name,
+        conditions=typed.get("conditions", []),
+        params=settings.values(),
+        message=form.typed("message"),
+    )
+    try:
+        validate_conditions(rule.conditions)
+        check_conditions(rule)
+    except ValidationError as error:
+        return Preview(error.messages)
+    if deal := typed.get("preview_deal"):
+        _try_on(deal, rule, result)
+        result.when = _when(deal, rule)
+    else:
+        result.warnings.append(_("Choose a deal to see what this rule would do."))
+    return result
+
+
+def _when(deal: Deal, rule: Rule) -> datetime | None:
+    """The moment of a time rule's occurrence, if it watches a date of the deal itself."""
+    schedule = schedule_of(rule)
+    if schedule is None or model_of(schedule.field) is not Deal:
+        return None
+    value = TIMED[rule.trigger].values(schedule.field, [deal])[deal.pk]
+    return schedule.moment(value, rule.company.zone)
+
+
+def _try_on(deal: Deal, rule: Rule, result: Preview) -> None:
+    deal.stage = rule.stage or deal.stage  # where it will be whenever the rule acts
+    action, situation = ACTIONS[rule.action], situation_on(rule, deal)
+    if objection := conditions.all_hold(situation):
+        result.warnings.append(objection.message)
+    try:
+        verdict = action.prepare(situation)
+        if isinstance(verdict, Proposal):
+            result.plan = action.plan(verdict)
+        else:
+            result.warnings.append(verdict.message)
+        if action.message_label:
+            result.text = situation.text()
+    except TextFailed as error:
+        result.errors.append(str(error))

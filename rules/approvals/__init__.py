@@ -1,0 +1,1 @@
+"""What happens to an approval while its job waits: answers, reminders, expiry, becoming moot."""

@@ -1,0 +1,1 @@
+"""What should become of a job that is due. Nothing here writes."""

@@ -1,0 +1,135 @@
+"""What a rule must pass at the event, and again when its job is due: the two lists at the end."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from firmspace.companies.models import Operation
+from firmspace.outbound.errors import ErrorClass
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
+from rules.engine.decision import conditions, evidence, limits
+from rules.engine.decision.findings import Check, Objection
+from rules.models import Mode
+from rules.triggers import is_meant_for, trigger_behind, trigger_for
+from rules.triggers.base import happened_again
+from rules.triggers.deals import ARRIVALS
+from rules.triggers.documents import document_stands
+
+LONGEST_CHAIN = 3
+_LEFT_STAGE = Objection("left_stage", lambda: _("The deal has left this stage."))
+
+
+def _rule_is_not_off(situation: Situation) -> Cancel | None:
+    return Cancel() if situation.rule.mode == Mode.OFF else None
+
+
+def _happened_in_stage(situation: Situation) -> Skip | None:
+    if situation.rule.stage_id not in (None, situation.event.stage_id):
+        return Skip("other_stage", _("The deal was not in the rule's stage."))
+    return None
+
+
+def _rule_is_on(situation: Situation) -> Cancel | Wait | None:
+    if situation.rule.mode == Mode.OFF:
+        return Cancel()
+    if situation.rule.mode == Mode.PAUSED or situation.company.operation == Operation.STOPPED:
+        return Wait()
+    return None
+
+
+def _chain_is_short(situation: Situation) -> Refusal | None:
+    if situation.event.depth > LONGEST_CHAIN:
+        message = _("Rules have set each other off more than %(limit)d times in a row.")
+        return Refusal(
+            "chain_too_deep", message % {"limit": LONGEST_CHAIN}, ErrorClass.BUSINESS_RULE
+        )
+    return None
+
+
+def _same_trigger(situation: Situation) -> Skip | None:
+    if not is_meant_for(situation.rule, situation.event):
+        return Skip("rule_changed", _("The rule now has another trigger."))
+    return None
+
+
+def still_in_stage(situation: Situation) -> Skip | None:
+    stage_id, deal = situation.rule.stage_id, situation.deal
+    if stage_id is None:
+        return None
+    if situation.event.deal_id is None:
+        return Skip("rule_changed", _("The rule now needs a deal, and this event has none."))
+    if deal is None:
+        return Skip("record_deleted", _("The deal has been deleted."))
+    if deal.stage_id != stage_id or (
+        happened_again(situation) and situation.event.type in ARRIVALS
+    ):
+        return _LEFT_STAGE.to(situation)
+    return None
+
+
+def record_exists(situation: Situation) -> Refusal | None:
+    if situation.event.subject_id is not None and situation.subject is None:
+        return Refusal("record_deleted", _("The record that this was about has been deleted."))
+    return None
+
+
+def still_true(situation: Situation) -> Skip | None:
+    trigger = trigger_for(situation.event.type)
+    return None if trigger.is_made_by_engine else trigger.still_holds(situation)
+
+
+def occasion_stands(situation: Situation) -> Skip | None:
+    """Unlike what a person did, a time must still stand for each step of its sequence."""
+    trigger = trigger_behind(situation.event)
+    return trigger.still_holds(situation) if trigger.is_made_by_engine else None
+
+
+_TRIGGER = Check("trigger", gettext_lazy("The trigger fits"), _same_trigger, evidence.trigger)
+_ROLLOUT = Check(
+    "rollout",
+    gettext_lazy("The record is part of the roll-out"),
+    limits.in_rollout,
+    limits.rollout_compared,
+)
+_CONDITIONS = Check(
+    "conditions", gettext_lazy("The conditions hold"), conditions.all_hold, conditions.compared
+)
+_IN_STAGE = gettext_lazy("The deal is in the rule's stage")
+
+# Of these, only the conditions look at the facts. A rule without any is judged with none loaded.
+AT_THE_EVENT = (
+    Check("mode", gettext_lazy("The rule is not off"), _rule_is_not_off, evidence.mode),
+    _TRIGGER,
+    Check("stage", _IN_STAGE, _happened_in_stage, evidence.stage_then),
+    _ROLLOUT,
+    _CONDITIONS,
+)
+WHEN_DUE = (
+    Check("mode", gettext_lazy("The rule is running"), _rule_is_on, evidence.running),
+    Check("depth", gettext_lazy("The chain of rules is short enough"), _chain_is_short),
+    Check(
+        "working_hours",
+        gettext_lazy("The rule may act at this hour"),
+        limits.in_working_hours,
+        limits.hours_compared,
+    ),
+    _TRIGGER,
+    Check("stage", _IN_STAGE, still_in_stage, evidence.stage_now),
+    Check("record", gettext_lazy("The record still exists"), record_exists),
+    Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
+    Check(
+        "document",
+        gettext_lazy("No document has changed"),
+        document_stands,
+        evidence.document,
+    ),
+    Check("occasion", gettext_lazy("Its occasion has not passed"), occasion_stands),
+    _ROLLOUT,
+    _CONDITIONS,
+    Check(
+        "frequency",
+        gettext_lazy("The rule has not acted too often"),
+        limits.not_used_up,
+        limits.uses_compared,
+    ),
+)

@@ -1,0 +1,143 @@
+"""Judges a rule's conditions by the records as the facts have them. No effects, no queries."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import Any
+
+from django.db.models import Model
+from django.utils.translation import gettext as _
+from pydantic_core import from_json, to_json
+
+from firmspace.billing.describe import document_data
+from firmspace.billing.models import Document
+from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, task_data
+from firmspace.crm.models import Contact, CustomField, Stage, Task
+from firmspace.events.snapshots import plain
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Skip
+from rules.engine.decision.findings import Compared, Objection
+from rules.language.comparing import ANY_DAY, DATED, compare
+from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words
+from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
+from rules.models import Rule
+
+_READS: dict[str, type[Model]] = {"customer.": Contact, "stage.": Stage, ".custom.": CustomField}
+
+
+def needs(rule: Rule) -> set[type[Model]]:
+    paths = fields_in(rule.conditions)
+    return {model for part, model in _READS.items() if any(part in path for path in paths)}
+
+
+def all_hold(situation: Situation) -> Skip | None:
+    if not (conditions := situation.rule.conditions):
+        return None
+    for clause in _parsed(to_json(conditions)):
+        problems = ""
+        for test in clause.tests:
+            _found, holds, problem = test.judge(situation)
+            if holds:
+                break
+            problems += problem and f" {problem}"
+        else:
+            objection = clause.objection.to(situation)
+            return Skip(objection.code, objection.message + problems) if problems else objection
+    return None
+
+
+def compared(situation: Situation) -> Iterator[Compared]:
+    for clause in _parsed(to_json(situation.rule.conditions)):
+        for test in clause.tests:
+            found, holds, problem = test.judge(situation)
+            yield Compared(str(test.condition), plain(found), test.condition.value, holds, problem)
+
+
+class _Test:
+    """One condition, with all that can be settled before a record is known."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition, self.find = condition, _finder(condition.field)
+        self.built_in = BUILT_IN.get(condition.field)
+
+    def judge(self, situation: Situation) -> tuple[Any, bool, str]:
+        """The value found, whether the condition holds, and why they could not be compared."""
+        path, op, wanted = self.condition
+        kind = (self.built_in or field_at(path, situation.facts.all(CustomField))).kind
+        today = situation.company.day_of(situation.now) if kind in DATED else ANY_DAY
+        found = self.find(situation)
+        try:
+            return found, compare(found, op, wanted, kind, today), ""
+        except ValueError:
+            return found, False, _("“%(found)s” is a value of another kind.") % {"found": found}
+
+
+class _Clause:
+    def __init__(self, conditions: Clause) -> None:
+        self.tests = [_Test(condition) for condition in conditions]
+        self.objection = Objection("no_longer_true", partial(_does_not_hold, conditions))
+
+
+@lru_cache(maxsize=256)
+def _parsed(conditions: bytes) -> list[_Clause]:
+    """Kept by their JSON and not by their rule, so that no edit or draft meets older ones."""
+    return [_Clause(clause) for clause in clauses(from_json(conditions))]
+
+
+def _does_not_hold(clause: Clause) -> str:
+    return _("A condition does not hold: %(clause)s.") % {"clause": in_words(clause)}
+
+
+def _finder(path: str) -> Callable[[Situation], Any]:
+    """Finds what a text would, but in each record as it is now. A deleted one has no values."""
+    group, _dot, name = path.partition(".")
+    if path in _ANSWERS:
+        return _ANSWERS[path]
+    if group == "deal" and name in DEAL_COLUMNS:
+        return partial(_column_of_deal, name)
+    values = _VALUES.get(group, _other_values)
+    return lambda situation: _look_up(path, values(situation))
+
+
+def _column_of_deal(name: str, situation: Situation) -> Any:
+    return getattr(situation.deal, name, None)
+
+
+def _customer_values(situation: Situation) -> Any:
+    return customer_data(situation.contact)
+
+
+def _deal_values(situation: Situation) -> Any:
+    facts, deal = situation.facts, situation.deal
+    return deal and deal_data(deal, facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id))
+
+
+def _other_values(situation: Situation) -> Any:
+    values, subject = situation.text_values(), situation.subject
+    if isinstance(subject, Task):
+        values |= task_data(subject)
+    if isinstance(subject, Document):
+        values |= document_data(subject)
+    return values
+
+
+def _look_up(path: str, value: Any) -> Any:
+    while isinstance(value, dict):
+        if path in value:  # a user's own name may have dots in it
+            return value[path]
+        step, _dot, path = path.partition(".")
+        value = value.get(step)
+    return None
+
+
+def _has_not_replied(situation: Situation) -> bool:
+    replied_at = contact.last_replied_at if (contact := situation.contact) else None
+    return replied_at is None or replied_at <= situation.event.at
+
+
+def _is_unpaid(situation: Situation) -> bool:
+    document = situation.subject
+    return isinstance(document, Document) and document.is_invoice and document.balance > 0
+
+
+_ANSWERS = {NOT_REPLIED: _has_not_replied, UNPAID: _is_unpaid}
+_VALUES = {"customer": _customer_values} | dict.fromkeys(("deal", "stage", "owner"), _deal_values)

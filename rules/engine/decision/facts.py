@@ -1,0 +1,147 @@
+"""Reads the live rows that some jobs need, in a fixed number of queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Exists, Max, Model, OuterRef, Q
+
+from firmspace.billing.models import Document
+from firmspace.companies.models import Constant, Variable
+from firmspace.companies.team import Team
+from firmspace.crm.models import Contact, Deal, Task
+from firmspace.events.models import Event
+from firmspace.mail.models import MailRequest, Message
+from firmspace.mail.requesting import compose
+from rules.actions import ALL_ACTIONS
+from rules.actions.situation import Facts
+from rules.engine.decision import conditions
+from rules.models import Job, Mode, Rule, Use
+from rules.models.memory import record_of
+from rules.triggers import REVERSIBLE, trigger_behind, trigger_for
+from rules.triggers.base import REQUEST
+from rules.triggers.deals import ARRIVALS
+
+Pair = tuple[Rule, Event]
+_FEW_RULES = 25
+
+# What an event can be about. These are read by id; of any other model, all the company's rows.
+SUBJECTS: dict[str, Any] = {
+    "deal": Deal,
+    "contact": Contact,
+    "task": Task,
+    "message": Message,
+    "document": Document,
+    "mailrequest": MailRequest,
+}
+
+
+def attach_rules(jobs: Sequence[Job]) -> None:
+    """Give each job its rule and company as they are now."""
+    followers = Rule.across_companies.filter(follows=OuterRef("pk")).exclude(mode=Mode.OFF)
+    rows: Any = Rule.across_companies.all()
+    rule_ids = {job.rule_id for job in jobs}
+    # A join spares a query, but builds the company anew for each of its rules.
+    with_company = rows.select_related if len(rule_ids) <= _FEW_RULES else rows.prefetch_related
+    rules = with_company("company").annotate(followed=Exists(followers)).in_bulk(rule_ids)
+    for job in jobs:
+        job.rule = rules[job.rule_id]
+        job.company = job.rule.company
+
+
+def load_facts(pairs: Sequence[Pair], deals: Iterable[Deal] | None = None) -> dict[int, Facts]:
+    """The facts by company id. A caller that has locked the events' deals passes them in."""
+    companies = {rule.company_id: rule.company for rule, _ in pairs}
+    teams = Team.across_companies(companies)
+    facts = {pk: Facts(company, teams[pk]) for pk, company in companies.items()}
+    if deals is None:
+        deals = Deal.across_companies.filter(pk__in={event.deal_id for _, event in pairs})
+    for record in _records(pairs, list(deals)):
+        if record.company_id in facts:
+            facts[record.company_id].add(record)
+    for known in facts.values():
+        _add_letters(known)
+    for company_id, rule_id, subject_id, event_type, event_id in _newest_events(pairs):
+        facts[company_id].newest_events[rule_id, subject_id, event_type] = event_id
+    return facts
+
+
+def needs_of(rule: Rule) -> set[type[Model]]:
+    needs = set(ALL_ACTIONS[rule.action].needs) | conditions.needs(rule)
+    needs.update(trigger_for(rule.trigger).needs)
+    texts = f"{rule.message} {rule.params} {rule.conditions}"
+    named = {"constants": Constant, "variables": Variable}
+    if rule.built_in:  # its texts come with each request
+        return needs | set(named.values())
+    return needs | {model for word, model in named.items() if word in texts}
+
+
+def _add_letters(facts: Facts) -> None:
+    requests = facts.all(MailRequest)
+    for request in requests:
+        request.company = facts.company
+    facts.letters = {request.pk: letter for request, letter in compose(requests)}
+
+
+def _records(pairs: Sequence[Pair], deals: list[Deal]) -> Iterator[Any]:
+    yield from deals
+    yield from load_uses(pairs)
+    needs: set[Any] = set().union(*map(needs_of, {id(rule): rule for rule, _ in pairs}.values()))
+    ids: dict[Any, set[int | None]] = defaultdict(set)
+    for _, event in pairs:
+        if event.subject_type not in ("", "deal"):
+            ids[SUBJECTS[event.subject_type]].add(event.subject_id)
+    if Contact in needs:
+        ids[Contact] |= {event.contact_id for _, event in pairs} | {d.contact_id for d in deals}
+    for model, wanted in ids.items():
+        yield from model.across_companies.filter(pk__in=wanted)
+    company_ids = {rule.company_id for rule, _ in pairs}
+    for model in needs - set(SUBJECTS.values()):
+        yield from model.across_companies.filter(company__in=company_ids).order_by("pk")
+    yield from records_for([event for _, event in pairs])
+
+
+def records_for(events: Sequence[Event]) -> Iterator[Model]:
+    """What the events' triggers look up. Most cost no query."""
+    by_trigger = defaultdict(list)
+    for event in events:
+        by_trigger[trigger_behind(event).name].append(event)
+    for name, its_events in by_trigger.items():
+        yield from trigger_for(name).records_for(its_events)
+
+
+def load_uses(pairs: Sequence[Pair]) -> Iterable[Use]:
+    limited = [(rule, event) for rule, event in pairs if rule.has_frequency_limit and rule.pk]
+    if not limited:
+        return ()
+    calls = Job.across_companies.filter(
+        rule=OuterRef("rule"), event=OuterRef("event_id"), sending=True
+    )
+    rows: Any = Use.across_companies.filter(
+        rule__in={rule.pk for rule, _ in limited},
+        record__in={record_of(event) for _, event in limited},
+    )
+    return list(rows.annotate(is_pending=Exists(calls)))
+
+
+def _newest_events(pairs: Sequence[Pair]) -> Iterable[tuple[Any, ...]]:
+    pairs = [(rule, event) for rule, event in pairs if event.pk and event.type in REVERSIBLE]
+    rule_ids = {rule.pk for rule, _ in pairs}
+    # The rules are compared below and not in SQL, where they would tempt the planner to read
+    # every job of those rules instead of the few of these deals.
+    related = Q(deal_id__in={event.deal_id for _, event in pairs if event.type in ARRIVALS})
+    if others := [(rule, event) for rule, event in pairs if event.type not in ARRIVALS]:
+        # A task or an invoice need not have a deal, so these are found among the later jobs.
+        later = Job.across_companies.filter(
+            rule__in={rule.pk for rule, _ in others},
+            event__gte=min(event.pk for _, event in others),
+            event__subject_id__in={event.subject_id for _, event in others},
+        )
+        related |= Q(pk__in=list(later.values_list("pk", flat=True)))
+    rows = (
+        Job.across_companies.filter(related)
+        .exclude(event__data__has_key=REQUEST)  # asking for a job repeats nothing
+        .values_list("company", "rule", "event__subject_id", "event__type")
+        .annotate(newest=Max("event"))
+    )
+    return (row for row in rows if row[1] in rule_ids and row[3] in REVERSIBLE)

@@ -1,0 +1,66 @@
+"""After a restore, nobody knows what was sent between the backup and then.
+
+Local jobs simply run again, because their effects were lost too. Outside jobs become unknown:
+those in the backup at once, and those that come about a second time when they are about to call.
+"""
+
+from datetime import date, datetime, time, timedelta
+
+from firmspace.billing.models import Document
+from firmspace.billing.services.delivery import DOCUMENT, REMINDER
+from firmspace.companies.models import Company
+from firmspace.events import catalogue
+from firmspace.events.models import Event
+from firmspace.mail.models import MailRequest, Message
+from rules.models import Job
+from rules.triggers.sequences import FOLLOWING
+
+CODE = "restored"
+
+
+def may_have_run(job: Job) -> bool:
+    """True once at most for each restore: if the job comes again, a person has said so."""
+    restored_at = job.company.restored_at
+    if restored_at is None or _first_due(job, job.company) > restored_at:
+        return False
+    return not job.tries.filter(code=CODE, ended_at__gte=restored_at).exists()
+
+
+def _first_due(job: Job, company: Company) -> datetime:
+    """When the job would have been due, had its event come as early as it could."""
+    event = job.event
+    return job.due_at - (event.at - min(event.at, _occasion(event, company) or event.at))
+
+
+def _occasion(event: Event, company: Company) -> datetime | None:
+    """Of the events that Firmspace brings about by itself. A timer's bears its time already."""
+    if event.type in FOLLOWING:
+        jobs = Job.objects.of(company).select_related("event")
+        earlier = jobs.filter(pk=event.data.get("after", {}).get("job_id")).first()
+        return _first_due(earlier, company) if earlier else None
+    if event.type == catalogue.MESSAGE_RECEIVED.name:
+        messages = Message.objects.of(company).filter(pk=event.subject_id or 0)
+        return messages.values_list("created_at", flat=True).first()
+    day = _billing_day(event, company)
+    return datetime.combine(day, time.min, company.zone) if day else None
+
+
+def _billing_day(event: Event, company: Company) -> date | None:
+    """The first day on which the daily run could have done this."""
+    document_id, days_late = event.subject_id, None
+    if event.type == catalogue.MAIL_REQUESTED.name:
+        requests = MailRequest.objects.of(company).filter(purpose__in=[DOCUMENT, REMINDER])
+        if not (request := requests.filter(pk=event.subject_id or 0).first()):
+            return None
+        document_id = request.record_id
+        if request.purpose == REMINDER:
+            days_late = max(company.reminder_days[: request.details["level"]], default=1)
+    elif event.type == "invoice.overdue":
+        days_late = 1
+    elif event.type not in ("invoice.created", "invoice.sent"):
+        return None
+    if not (document := Document.objects.of(company).filter(pk=document_id or 0).first()):
+        return None
+    if days_late:
+        return document.due_date + timedelta(days=days_late) if document.due_date else None
+    return document.service_date if document.recurring_invoice_id else None

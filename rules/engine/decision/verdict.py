@@ -1,0 +1,72 @@
+"""What the checks and the action make of a situation. It makes no query, so simulations use it."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from firmspace.outbound.errors import ErrorClass
+from rules.actions import ALL_ACTIONS, LOCAL
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
+from rules.engine.decision import limits
+from rules.engine.decision.checks import AT_THE_EVENT, WHEN_DUE
+from rules.engine.decision.findings import Check, Finding
+from rules.language.text import TextFailed
+from rules.models import Mode, Rule
+
+
+def fits(situation: Situation) -> bool:
+    """Whether the event, as it happens, makes a job of this rule."""
+    return misfit(situation) is None
+
+
+def misfit(situation: Situation) -> Verdict | None:
+    """Why the event makes no job of this rule."""
+    return _first_objection(AT_THE_EVENT, situation)
+
+
+def decide(situation: Situation) -> Verdict:
+    """What to do now that the job is due. The first check that objects has the last word."""
+    verdict = _first_objection(WHEN_DUE, situation) or _prepare(situation)
+    if situation.rule.mode == Mode.SHADOW and isinstance(verdict, Proposal | Refusal):
+        return _shadow(situation.rule, verdict)
+    return verdict
+
+
+def explain(situation: Situation, *, at_the_event: bool = False) -> list[Finding]:
+    """All that `decide`, or `fits`, looks at, in order. The first that has not passed decides."""
+    findings = []
+    for check in AT_THE_EVENT if at_the_event else WHEN_DUE:
+        verdict, compared = check.objection(situation), tuple(check.compared(situation))
+        findings.append(Finding(check.name, check.label, verdict is None, verdict, compared))
+    if not at_the_event and all(finding.passed for finding in findings):
+        verdict, label = _prepare(situation), _("The action can be carried out")
+        findings.append(Finding("action", label, isinstance(verdict, Proposal), verdict))
+    return findings
+
+
+def simulate_effect(situation: Situation, proposal: Proposal) -> None:
+    """Show in the facts that the rule has acted, for the jobs that are decided after this one."""
+    limits.count_use(situation)
+    if action := LOCAL.get(situation.rule.action):
+        action.simulate(proposal, situation.facts)
+
+
+def _first_objection(checks: Sequence[Check], situation: Situation) -> Verdict | None:
+    for check in checks:
+        if verdict := check.objection(situation):
+            return verdict
+    return None
+
+
+def _prepare(situation: Situation) -> Proposal | Refusal | Skip:
+    try:
+        return ALL_ACTIONS[situation.rule.action].prepare(situation)
+    except TextFailed as error:
+        return Refusal("text_failed", str(error), ErrorClass.BUSINESS_RULE)
+
+
+def _shadow(rule: Rule, verdict: Proposal | Refusal) -> Shadow:
+    if isinstance(verdict, Proposal):
+        return Shadow("shadow", ALL_ACTIONS[rule.action].plan(verdict), verdict)
+    return Shadow("shadow", _("It would fail: %(reason)s") % {"reason": verdict.message}, verdict)

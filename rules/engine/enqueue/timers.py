@@ -1,0 +1,108 @@
+"""A timer that is due becomes an event for its rule, once. From there on it is like any event."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from firmspace.companies.models import Company
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_triggers, paced_transaction
+from firmspace.crm.models import Deal
+from firmspace.events.models import Event
+from firmspace.events.once import claim_once, is_claimed
+from firmspace.events.publishing import publish
+from rules.engine import faults
+from rules.engine.enqueue.timer_upkeep import continue_setup
+from rules.models import Mode, Rule, Timer, TimerSetup
+from rules.triggers import TIMED, schedule_of
+from rules.triggers.events import time_event
+from rules.triggers.schedule import stamp
+from rules.triggers.timer import is_finished, model_of
+
+CHUNK = 250
+
+_OF_A_DEAL = ("deal__stage", "deal__owner", "deal__contact")
+_DESCRIBED_WITH = {
+    "deal": ("stage", "owner", "contact"),
+    "task": _OF_A_DEAL,
+    "document": (*_OF_A_DEAL, "contact"),
+    "contact": ("company",),
+}
+
+
+def run_timers(only: Company | None = None, *, to_the_end: bool = True) -> None:
+    """Give each company a chunk in turn, or just one each. With nothing due, this is one query."""
+    companies = _companies_with_work(only)
+    while companies:
+        companies = [company for company in companies if _step(company) and to_the_end]
+
+
+def upcoming(company: Company, until: datetime, limit: int = 1000) -> list[tuple[Rule, Event]]:
+    """The events that the earliest timers would publish if nothing changed. They are not stored."""
+    timers = list(_due(until).filter(company=company).exclude(stamp="")[:limit])
+    occurrences = dict(_occurrences(timers))
+    fired = is_claimed(company, occurrences)
+    ahead = (found for key, found in occurrences.items() if key not in fired)
+    return sorted(ahead, key=lambda found: found[1].at)
+
+
+def _due(now: datetime) -> QuerySet[Timer]:
+    return Timer.across_companies.filter(due_at__lte=now).order_by("due_at")
+
+
+def _companies_with_work(only: Company | None) -> list[Company]:
+    companies = Company.objects.filter(pk=only.pk) if only else Company.objects.all()
+    is_due = Exists(_due(timezone.now()).filter(company=OuterRef("pk")))
+    is_starting = Exists(TimerSetup.across_companies.filter(company=OuterRef("pk")))
+    return list(companies.filter(is_due | is_starting).order_by("pk"))
+
+
+def _step(company: Company) -> bool:
+    """Whether there may be more to do. One company's fault stops no other's timers, and no job."""
+    with faults.contained(f"The timers of company {company.pk} failed"), paced_transaction():
+        lock_triggers([company.pk], shared=True)
+        return _set_up(company) | _ring(company)
+    return False
+
+
+def _set_up(company: Company) -> bool:
+    setups = TimerSetup.objects.of(company).select_related("rule__company").order_by("pk")
+    if setup := setups.select_for_update(skip_locked=True, of=["self"]).first():
+        continue_setup(setup)
+    return setup is not None
+
+
+def _ring(company: Company) -> bool:
+    starting = TimerSetup.objects.of(company).values("rule")
+    due = _due(timezone.now()).filter(company=company).exclude(rule__in=starting)
+    timers = list(due.select_for_update(skip_locked=True, of=["self"])[:CHUNK])
+    occurrences = dict(_occurrences(timers))
+    new = claim_once(company, occurrences)
+    events = [event for key, (_rule, event) in occurrences.items() if key in new]
+    publish([(Actor(company, defers_rules=True), event) for event in events])
+    Timer.across_companies.filter(pk__in=[timer.pk for timer in timers]).delete()
+    return len(timers) == CHUNK
+
+
+def _occurrences(timers: Sequence[Timer]) -> Iterator[tuple[str, tuple[Rule, Event]]]:
+    """By once-key, those that the rule and the record, as they are now, still bear out."""
+    rules = Rule.across_companies.exclude(mode=Mode.OFF).in_bulk({t.rule_id for t in timers})
+    by_field = defaultdict(list)
+    for timer in timers:
+        if timer.stamp and (rule := rules.get(timer.rule_id)) and (schedule := schedule_of(rule)):
+            by_field[rule.trigger, schedule.field].append((rule, timer))
+    for (trigger, field), alike in by_field.items():
+        model = model_of(field)
+        rows = model.across_companies.select_related(*_DESCRIBED_WITH[model._meta.model_name])
+        records = rows.in_bulk({timer.record_id for _, timer in alike})
+        values = TIMED[trigger].values(field, list(records.values()))
+        for rule, timer in alike:
+            record, value = records.get(timer.record_id), values.get(timer.record_id)
+            if value is None or stamp(value) != timer.stamp:
+                continue
+            if not is_finished(rule, record, record.stage if isinstance(record, Deal) else None):
+                key = f"timer:{rule.pk}:{field}:{record.pk}:{timer.stamp}"
+                yield key, (rule, time_event(rule, field, record, value, timer.due_at))

@@ -1,0 +1,1 @@
+"""Takes claimed jobs through their decision, and carries it out."""

@@ -1,0 +1,113 @@
+"""Runs a claimed AI step: ask, store the choice, and only then carry it out.
+
+Asking has no effect, so the job is never "about to send", and can be cancelled or retried at any
+point. Once a choice is stored, every later attempt goes straight to carrying it out.
+"""
+
+from dataclasses import asdict, replace
+
+from firmspace.assistant import quota
+from firmspace.assistant.refusals import Refused
+from firmspace.assistant.tools import lock_records
+from firmspace.assistant.tools.base import ChosenWrite
+from firmspace.core import tracing
+from firmspace.core.actor import Actor
+from firmspace.core.locks import paced_transaction
+from firmspace.outbound import health
+from firmspace.outbound.errors import CallFailed
+from rules.actions.outside.ai import AI, verdict_of
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Proposal, Refusal, Skip
+from rules.engine import faults
+from rules.engine.decision import answers
+from rules.engine.executors.leased import Call, Cleared, blame, end, look_again, still_ours
+from rules.engine.results import attempts, calls, outages, uses
+from rules.engine.results.outcomes import Outcome, Released, Settled
+from rules.models import Attempt, Consultation, Status
+
+
+def consult(attempt: Attempt) -> Settled | Released:
+    try:
+        with tracing.within(attempt.job.event.trace_id):
+            return run(attempt)
+    except Exception as error:
+        return blame(attempt, error)
+
+
+def run(attempt: Attempt) -> Settled | Released:
+    if stored := attempt.job.consultations.exclude(write=None).first():
+        return _carry_out(attempt, ChosenWrite(**stored.write or {}), has_asked=False)
+    question = _begin(attempt)
+    if not isinstance(question, Call):
+        return question
+    answer: ChosenWrite | Refusal | Skip
+    try:
+        answer = AI.ask(attempts.actor_of(attempt.job), question.situation, attempt.consultation)
+    except CallFailed as failed:
+        _note_usage(attempt.consultation)
+        return calls.failure(attempt, failed)
+    except Refused as refused:
+        answer = verdict_of(refused)
+    kept = _keep(attempt, answer)
+    return _carry_out(attempt, kept, has_asked=True) if isinstance(kept, ChosenWrite) else kept
+
+
+@paced_transaction()
+def _begin(attempt: Attempt) -> Cleared:
+    """Decide afresh, and pay. A job pays once a day, however often the provider fails it."""
+    question = look_again(attempt)
+    if not isinstance(question, Call):
+        return question
+    job = attempt.job
+    day = job.company.today()
+    try:
+        if not job.consultations.filter(day=day).exists():
+            quota.take(job.company, day, by_rule=True)
+    except Refused as refused:
+        return end(attempt, Outcome.of(verdict_of(refused)))
+    Consultation.objects.create(company=job.company, job=job, attempt=attempt, day=day)
+    return question
+
+
+@faults.outlasting_database_trouble
+@paced_transaction()
+def _keep(
+    attempt: Attempt, answer: ChosenWrite | Refusal | Skip
+) -> ChosenWrite | Settled | Released:
+    """Only the holder of the claim may store a choice, so a job never has two."""
+    dependency = health.locked(attempt.dependency_id)
+    is_ours = still_ours(attempt)
+    if dependency:
+        outages.call_succeeded(dependency)
+    if is_ours and isinstance(answer, ChosenWrite):
+        attempt.consultation.write = asdict(answer)
+    _note_usage(attempt.consultation)
+    if not is_ours:
+        return Released()
+    return answer if isinstance(answer, ChosenWrite) else end(attempt, Outcome.of(answer))
+
+
+@paced_transaction()
+def _carry_out(attempt: Attempt, write: ChosenWrite, *, has_asked: bool) -> Settled | Released:
+    """The world has moved on while the model thought. The write commits with the job's end."""
+    job = attempt.job
+
+    def actor() -> Actor:
+        return replace(attempts.actor_of(job, publishes=True), depth=job.event.depth + 1)
+
+    def chosen(situation: Situation) -> Proposal | Refusal | Skip:
+        answered = answers.ai_answered_today(job, write, situation.now)
+        return answered or AI.propose(actor(), job.rule, write)
+
+    lock_records(job.company_id, write, job.deal_id)
+    call = look_again(attempt, has_worked=has_asked, chosen=chosen)
+    if not isinstance(call, Call):
+        return call
+    AI.apply(actor(), call.proposal)
+    uses.spend([job])
+    return end(attempt, Outcome(Status.SUCCEEDED, AI.report(call.proposal)))
+
+
+def _note_usage(consultation: Consultation) -> None:
+    consultation.calls = len(consultation.tool_calls)
+    consultation.save()

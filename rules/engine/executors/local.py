@@ -1,0 +1,131 @@
+"""Runs local jobs exactly once: claim, effect, attempt and journal line commit together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from django.utils import timezone
+
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies, paced_transaction
+from firmspace.events.rows import insert_rows
+from rules.actions import LOCAL
+from rules.actions.verdicts import Proposal, Wait
+from rules.engine import faults
+from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.judge import Act, Ask, Decision, judge
+from rules.engine.decision.verdict import simulate_effect
+from rules.engine.queue import transitions
+from rules.engine.queue.claim import claim_local, pick, pick_shares
+from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, is_in_house
+from rules.engine.results import approvals, attempts, uses
+from rules.engine.results.endings import conclude
+from rules.engine.results.outcomes import Ending, Outcome, Tally, outcome_of, tally_of
+from rules.models import Job, Review, Status
+
+
+def run_companies(shares: dict[int, int]) -> Tally:
+    """Run so many of each company's oldest due jobs, all in one batch."""
+    return _run(lambda: pick_shares(shares, timezone.now()))
+
+
+def run_jobs(job_ids: Sequence[int]) -> Tally:
+    """Run these jobs, as far as they are local and due."""
+    due = due_jobs(timezone.now()).filter(IN_HOUSE)
+    return _run(lambda: pick(due.filter(pk__in=job_ids), len(job_ids)))
+
+
+def run_at_once(jobs: Sequence[Job]) -> None:
+    """Right after the commit that made these jobs. Whatever goes wrong is left to the sweep."""
+    job_ids = [job.pk for job in jobs if is_in_house(job.rule)]
+    try:
+        for start in range(0, len(job_ids), BATCH):
+            run_jobs(job_ids[start : start + BATCH])
+    except Exception as error:
+        faults.log_fault("Immediate jobs are left to the sweep", error)
+
+
+def _run(choose: Callable[[], list[Job]]) -> Tally:
+    jobs: list[Job] = []
+    try:
+        with paced_transaction():
+            jobs = choose()
+            return _run_batch(jobs) if jobs else Tally()
+    except Exception as error:
+        if not jobs or faults.is_database_trouble(error):
+            raise
+        if len(jobs) == 1:
+            return _blame(jobs[0].pk, error)
+    # All of the batch is rolled back. One job at a time finds the culprit and spares the others.
+    return sum((run_jobs([job.pk]) for job in jobs), Tally())
+
+
+def _run_batch(picked: list[Job]) -> Tally:
+    started = timezone.now()
+    jobs, deals = claim_local(picked, started)
+    if not jobs:
+        return Tally()
+    batch = LocalBatch()
+    judge(jobs, started, lambda job, facts: is_in_house(job.rule), batch.add, deals=deals)
+    batch.carry_out()
+    _record_attempts(batch.endings + batch.asking, started)
+    # The snoozed count too, so that whoever drains the queue goes on to the jobs behind them.
+    snoozed = Tally(claimed=batch.snoozed, queued=batch.snoozed)
+    return tally_of(conclude(batch.endings) + batch.asking) + snoozed
+
+
+class LocalBatch:
+    """Gathers decisions one after another, and then carries them out as a set."""
+
+    def __init__(self) -> None:
+        self.endings: list[Ending] = []
+        self.asking: list[Ending] = []
+        self.snoozed = 0  # until a time
+        self._work: dict[str, list[tuple[Actor, Proposal]]] = defaultdict(list)  # by action
+        self._approvals: list[Review] = []
+        self._waits: dict[datetime | None, list[Job]] = defaultdict(list)
+
+    def add(self, job: Job, decision: Decision) -> None:
+        match decision:
+            case Act(action, proposal, situation):
+                simulate_effect(situation, proposal)
+                self._work[action.name].append((attempts.actor_of(job), proposal))
+                self.endings.append((job, Outcome(Status.SUCCEEDED, action.report(proposal))))
+            case Ask(approval):
+                self._approvals.append(approval)
+                self.asking.append((job, Outcome.of(decision)))
+            case Wait(until):
+                self._waits[until].append(job)
+                self.snoozed += until is not None
+            case _:
+                self.endings.append((job, Outcome.of(decision)))
+
+    def carry_out(self) -> None:
+        for name, proposals in self._work.items():
+            LOCAL[name].apply(proposals)
+        uses.spend(job for job, outcome in self.endings if outcome.status == Status.SUCCEEDED)
+        if self._approvals:
+            # The journal will want the others' locks too: all at once, and so in order.
+            lock_companies(job.company_id for job, _ in self.endings + self.asking)
+            approvals.ask(self._approvals)
+        for until, jobs in self._waits.items():
+            transitions.snooze(jobs, until)
+
+
+def _record_attempts(endings: list[Ending], started: datetime) -> None:
+    now = timezone.now()
+    insert_rows([attempts.ended(attempts.begun(job, started), end, now) for job, end in endings])
+
+
+@paced_transaction()
+def _blame(job_id: int, error: Exception) -> Tally:
+    faults.log_fault(f"Job {job_id} failed", error)
+    now = timezone.now()
+    jobs = transitions.claim(pick(due_jobs(now).filter(pk=job_id)), now)
+    if not jobs:
+        return Tally()
+    attach_rules(jobs)
+    with jobs[0].company.locale():
+        endings = [(jobs[0], outcome_of(error))]
+    _record_attempts(endings, now)
+    return tally_of(conclude(endings))

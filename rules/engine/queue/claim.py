@@ -1,0 +1,90 @@
+"""A worker picks jobs that can start, and claims them with an UPDATE that only one can win."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import JSONField, OuterRef, QuerySet, Subquery
+
+from firmspace.companies.models import Company
+from firmspace.crm.models import Deal
+from firmspace.events.models import Event
+from firmspace.outbound import health
+from rules.engine.decision.facts import attach_rules
+from rules.engine.queue import leases, transitions
+from rules.engine.queue.due import BATCH, local_jobs
+from rules.engine.queue.lanes import Lane, calls_under_way
+from rules.models import Job, Rule
+
+
+def claim_local(jobs: Sequence[Job], now: datetime) -> tuple[list[Job], list[Deal]]:
+    """The picked jobs that are ours until the transaction ends, with their rules and locked deals.
+
+    One whose deal someone is saving is left for the next sweep: waiting for it could deadlock.
+    """
+    deal_ids = {job.deal_id for job in jobs if job.deal_id}
+    rows = Deal.across_companies.filter(pk__in=deal_ids)
+    deals = list(rows.select_for_update(skip_locked=True, no_key=True))
+    missing = Deal.across_companies.filter(pk__in=deal_ids - {deal.pk for deal in deals})
+    busy = set(missing.values_list("pk", flat=True))
+    claimed = transitions.claim([job for job in jobs if job.deal_id not in busy], now)
+    attach_rules(claimed)
+    return claimed, deals
+
+
+def claim_under_lease(
+    jobs: Sequence[Job], their_rules: Sequence[Rule], dependency_id: int | None, now: datetime
+) -> list[Job]:
+    """The picked jobs that are ours beyond the transaction, for as long as the lease is renewed."""
+    rules = {rule.pk: rule for rule in their_rules}
+    won = transitions.claim(jobs, now, lease_until=leases.new_end(), dependency_id=dependency_id)
+    for job in won:
+        job.rule = rules[job.rule_id]
+    return won
+
+
+def pick(jobs: QuerySet[Job], limit: int = BATCH) -> list[Job]:
+    """The first jobs that no other worker is looking at, with their events.
+
+    They are fetched before they are claimed: as a subquery of the UPDATE, PostgreSQL may run
+    this once for every row, and claim past the limit.
+    """
+    return list(_free(jobs).select_related("event")[:limit])
+
+
+def pick_shares(shares: Mapping[int, int], now: datetime) -> list[Job]:
+    """Like `pick`, for so many of each company's local jobs, in three queries at most."""
+    largest = max(shares.values())
+    if len(shares) == 1:
+        return pick(local_jobs(min(shares), now), largest)
+    oldest = _List(_free(local_jobs(OuterRef("pk"), now)).values("id")[:largest])
+    found = Company.objects.filter(pk__in=shares).order_by("pk").values_list("pk", oldest)
+    job_ids = [pk for company_id, ids in found for pk in ids[: shares[company_id]]]
+    jobs = Job.across_companies.in_bulk(job_ids)
+    events = Event.across_companies.in_bulk({job.event_id for job in jobs.values()})
+    for job in jobs.values():
+        job.event = events[job.event_id]
+    return [jobs[pk] for pk in job_ids]
+
+
+def pick_from_lane(lane: Lane, limit: int, now: datetime) -> list[Job]:
+    """As many as the dependency has room for. Its lock makes that hold over all workers."""
+    if dependency := health.locked(lane.key[1]):
+        limit = min(limit, health.calls_allowed(dependency) - calls_under_way()[dependency.pk])
+    if limit <= 0:
+        return []
+    urgent = pick(lane.due(now, urgent=True), limit)
+    return urgent + pick(lane.due(now, urgent=False), limit - len(urgent))
+
+
+def _free(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    return jobs.select_for_update(skip_locked=True, no_key=True, of=["self"])
+
+
+class _List(Subquery):
+    template = "to_jsonb(ARRAY(%(subquery)s))"
+    output_field = JSONField()
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        self.template = "(SELECT json_group_array(id) FROM (%(subquery)s))"
+        return self.as_sql(compiler, connection)

@@ -1,0 +1,87 @@
+"""Ends jobs: status, journal line and, where a person is needed, an incident, all at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from firmspace.core.locks import lock_companies
+from journal import writer
+from journal.models import Line
+from rules.engine.decision.facts import attach_rules
+from rules.engine.queue import transitions
+from rules.engine.results import approvals, incidents
+from rules.engine.results.outcomes import Ending, Outcome
+from rules.engine.results.sequences import publish_endings
+from rules.models import Job, Status
+
+_JOURNAL_STATUS = {
+    Status.SUCCEEDED: Line.Status.OK,
+    Status.SKIPPED: Line.Status.SKIPPED,
+    Status.FAILED: Line.Status.ERROR,
+    Status.UNKNOWN: Line.Status.UNKNOWN,
+}
+
+
+def conclude(endings: Sequence[Ending]) -> list[Ending]:
+    """End jobs that the caller has claimed, in the caller's transaction. Returns how they ended."""
+    now = timezone.now()
+    endings = [(job, _doubted(job, end) if job.in_doubt else end) for job, end in endings]
+    if any(outcome.error_class for _, outcome in endings):
+        lock_companies(job.company_id for job, _ in endings)  # all at once, and so in order
+    alike = defaultdict(list)
+    for job, outcome in endings:
+        incident_id = incidents.report(job, outcome).pk if outcome.error_class else None
+        alike[outcome.status, outcome.code, outcome.error_class or "", incident_id].append(job)
+    for (status, code, error_class, incident_id), jobs in alike.items():
+        transitions.end(jobs, status, now, code=code, error_class=error_class, incident=incident_id)
+    write_lines(endings)
+    return endings
+
+
+def withdraw(jobs: QuerySet[Job]) -> int:
+    """End open jobs that are no longer wanted, in the caller's transaction. Returns how many."""
+    count = transitions.cancel(jobs)
+    in_doubt = jobs.filter(transitions.UNSENT, in_doubt=True).select_related("event")
+    doubtful = list(in_doubt.select_for_update(no_key=True, of=["self"]))
+    approvals.void_open(jobs)
+    attach_rules(doubtful)
+    for job in doubtful:
+        outcome = _doubted(job, Outcome(Status.CANCELLED))
+        incident = incidents.report(job, outcome)
+        why = {"code": outcome.code, "error_class": outcome.error_class, "incident": incident}
+        count += transitions.give_up(job, **why)
+        write_lines([(job, outcome)])
+    return count
+
+
+def write_lines(endings: Sequence[Ending]) -> None:
+    """Every ending passes here, and so this is where the rules that follow hear of it."""
+    now = timezone.now()
+    publish_endings(endings)
+    writer.write([_line(job, end, now) for job, end in endings if end.status in _JOURNAL_STATUS])
+
+
+def _doubted(job: Job, outcome: Outcome) -> Outcome:
+    """After a call that may have arrived, "skipped", "cancelled" and "failed" could be untrue."""
+    if outcome.status == Status.UNKNOWN:
+        return outcome
+    with job.company.locale():
+        return Outcome.unknown_since_earlier(outcome.message)
+
+
+def _line(job: Job, outcome: Outcome, now: datetime) -> Line:
+    return Line.new(
+        company_id=job.company_id,
+        at=now,
+        status=Line.Status.SHADOW if outcome.code == "shadow" else _JOURNAL_STATUS[outcome.status],
+        code=outcome.code,
+        message=outcome.message,
+        rule_id=job.rule_id,
+        rule_name=job.rule.name,
+        job_id=job.pk,
+        deal_id=job.deal_id,
+        deal_title=job.event.data.get("deal", {}).get("title", ""),
+    )

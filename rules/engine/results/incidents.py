@@ -1,0 +1,94 @@
+"""Gathers failures by cause, so that many of one kind are one item and one notification.
+
+Incidents open and close under their company's lock, inside the caller's transaction.
+"""
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from firmspace.companies.models import Company
+from firmspace.companies.team import Team
+from firmspace.core.actor import Actor
+from firmspace.core.locks import lock_companies
+from firmspace.core.text import one_line
+from firmspace.crm.services import notifications
+from firmspace.outbound.errors import ErrorClass
+from firmspace.outbound.models import Dependency
+from rules.engine.queue.transitions import STUCK
+from rules.engine.results.outcomes import Outcome
+from rules.models import Incident, Job
+
+
+def report(job: Job, outcome: Outcome) -> Incident:
+    """The open incident for the cause of this job's failure."""
+    company = job.company
+    draft = Incident(error_class=outcome.error_class or "", code=outcome.code, rule=job.rule)
+    draft.message, draft.urgent = one_line(outcome.message, 300), job.rule.urgent
+    if outcome.error_class == ErrorClass.VALIDATION:
+        return _open(company, draft, company.data_contact_id)
+    if outcome.error_class == ErrorClass.BUSINESS_RULE:
+        return _open(company, draft, job.rule.owner_id)
+    draft.dependency = Dependency.objects.of(company).filter(pk=job.dependency_id or 0).first()
+    return _open(company, draft, company.operations_contact_id)
+
+
+def report_outage(dependency: Dependency) -> None:
+    """One incident lasts a whole outage, unless it comes to need a person's repair."""
+    company = dependency.company
+    lock_companies([company.pk])
+    outages = dependency.incidents.filter(outage=True, closed_at=None)
+    if dependency.state == Dependency.State.DOWN and outages.exists():
+        return
+    outages.update(outage=False)
+    draft = Incident(error_class=dependency.error_class, code=dependency.code, outage=True)
+    draft.message, draft.dependency = dependency.message, dependency
+    _open(company, draft, company.operations_contact_id)
+    close_finished(company.pk)
+
+
+def mark_urgent(company_id: int, dependency_id: int | None) -> None:
+    """Urgent jobs wait behind this dependency's outage."""
+    lock_companies([company_id])
+    outages = Incident.objects.of(company_id).filter(outage=True, closed_at=None)
+    outages.filter(dependency=dependency_id).update(urgent=True)
+
+
+def end_outage(dependency: Dependency) -> None:
+    lock_companies([dependency.company_id])
+    if dependency.incidents.filter(outage=True, closed_at=None).update(outage=False):
+        close_finished(dependency.company_id)
+
+
+def close_finished(company_id: int) -> None:
+    """Close the incidents that have nothing left for a person to do."""
+    lock_companies([company_id])
+    stuck = Job.across_companies.filter(STUCK, incident=OuterRef("pk"))
+    finished = Incident.objects.of(company_id).filter(~Exists(stuck), closed_at=None)
+    finished.exclude(outage=True, dependency__isnull=False).update(closed_at=timezone.now())
+
+
+def tell_owner(incident: Incident) -> None:
+    company, source = incident.company, incident.dependency or incident.rule
+    with company.locale():
+        body = _("“%(source)s” needs you: %(message)s") % {"source": source, "message": incident}
+    link = incident.get_absolute_url()
+    notifications.create(Actor(company), user=incident.owner, body=body, link=link)
+
+
+def _open(company: Company, draft: Incident, responsible_id: int | None) -> Incident:
+    source = f"dependency {draft.dependency_id}" if draft.dependency else f"rule {draft.rule_id}"
+    draft.cause = f"{draft.error_class} {draft.code} {source}"
+    lock_companies([company.pk])
+    known = Incident.objects.of(company).filter(cause=draft.cause, closed_at=None).first()
+    if known is None:
+        draft.company, draft.opened_at = company, timezone.now()
+        draft.owner = Team.of(company).first_of(responsible_id)
+        draft.save()
+        tell_owner(draft)
+        return draft
+    if draft.urgent > known.urgent or draft.outage > known.outage:
+        known.urgent |= draft.urgent
+        known.outage |= draft.outage
+        known.save(update_fields=["urgent", "outage"])
+    return known

@@ -1,0 +1,1 @@
+"""What rules will do, would have done, and did not do. All of it runs through `loop`."""

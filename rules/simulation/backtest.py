@@ -1,0 +1,106 @@
+"""What a rule, saved or not, would have done had it been live during the last days."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from firmspace.core import formats
+from firmspace.events.models import Change
+from rules.actions import OUTSIDE, SENDING
+from rules.actions.verdicts import Refusal, Skip
+from rules.models import Rule
+from rules.simulation.loop import MADE_UP, Simulated
+from rules.simulation.past.replay import replay
+from rules.simulation.predictions import Fate, Prediction, about
+from rules.simulation.supposing import in_operation, switched_on
+from rules.triggers.chains import Chains
+from rules.triggers.date_reached import DATE_REACHED
+from rules.triggers.deal_idle import DEAL_IDLE
+
+USUAL_DAYS, MOST_DAYS = 90, 3650
+SHOWN = 100  # of each fate, the latest
+_REASONS = 1000  # many name a person or a day, so they cannot all be counted
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    event_id: int | None  # none for a time, or the end of an earlier step
+    deal_id: int | None
+    about: str
+    happened_at: datetime
+    due_at: datetime | None
+    prediction: Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class Backtest:
+    start: datetime
+    end: datetime
+    counts: Counter[Fate]
+    reasons: list[tuple[str, int]]  # why it would not have acted, the most frequent first
+    items: list[Item]  # in the order of their events
+    unknowns: list[str]
+
+    @property
+    def matched(self) -> int:
+        return self.counts.total() - self.counts[Fate.NO_JOB]
+
+
+def backtest(rule: Rule, days: int = USUAL_DAYS, shown: int = SHOWN) -> Backtest:
+    company, end = in_operation(rule.company), timezone.now()
+    leaders = Chains(company.pk).before(rule) if rule.follows_id else []
+    chain = [switched_on(link, company) for link in (*reversed(leaders), rule)]
+    start = end - timedelta(days=days)
+
+    counts, reasons = Counter[Fate](), Counter[str]()
+    latest: dict[Fate, deque[Simulated]] = defaultdict(lambda: deque(maxlen=shown))
+    for result in replay(chain, start, end):
+        counts[result.fate] += 1
+        latest[result.fate].append(result)
+        if isinstance(verdict := result.verdict, (Skip, Refusal)) and (
+            len(reasons) < _REASONS or verdict.message in reasons
+        ):
+            reasons[verdict.message] += 1
+    items = [_item(rule, result) for results in latest.values() for result in results]
+    items.sort(key=lambda item: (item.happened_at, item.event_id or 0))
+    unknowns = list(_unknowns(chain, start))
+    return Backtest(start, end, counts, reasons.most_common(10), items, unknowns)
+
+
+def _item(rule: Rule, result: Simulated) -> Item:
+    event = result.event
+    return Item(
+        event.pk if event.pk < MADE_UP else None,
+        event.deal_id,
+        about(event),
+        event.at,
+        None if result.fate == Fate.NO_JOB else result.at,
+        Prediction.of(rule, result.verdict, result.fate),
+    )
+
+
+def _unknowns(chain: Sequence[Rule], start: datetime) -> Iterator[str]:
+    rule, company, actions = chain[-1], chain[-1].company, {link.action for link in chain}
+    first = Change.objects.of(company).order_by("at").values_list("at", flat=True).first()
+    if first and first > start:
+        day = formats.day(company.day_of(first), company)
+        yield _("The stored history begins on %(day)s. Nothing earlier is known.") % {"day": day}
+    if chain[0].trigger == DEAL_IDLE.name:
+        yield _("A deal's idle time is missed if it began before the history and ended within it.")
+    if chain[0].trigger == DATE_REACHED.name:
+        yield _("A past date that an import entered counts as if a person had entered it.")
+    if len(chain) > 1:
+        yield _("The earlier steps of the sequence are replayed too, as they are saved today.")
+    if actions & SENDING.keys():
+        yield _("A receiver's answer is not known. Every call counts as delivered, and on time.")
+        yield _("Caps on mail and the limit on automatic answers are not applied.")
+    if actions & OUTSIDE.keys() - SENDING.keys():
+        yield _("What a model would have chosen is not known. Only its instruction is shown.")
+    if rule.rollout < 100 and not rule.pk:
+        yield _("The roll-out will draw other records once the rule is saved.")
+    yield _("How people, customers and other rules would have reacted is not known.")
+    yield _("The team, the working hours and the connections count as they are today.")

@@ -1,0 +1,198 @@
+"""The one way to simulate: timers, events and due jobs meet the engine's checks in order of time.
+
+Each use brings its own steps, and its own `World` to take the facts from. Nothing is stored.
+"""
+
+from bisect import insort
+from collections import deque
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from firmspace.crm.models import Deal, Stage
+from firmspace.events.models import Event
+from rules.actions.situation import Facts, Situation
+from rules.actions.verdicts import Proposal, Verdict, Wait
+from rules.engine.decision.approval import as_approved
+from rules.engine.decision.timing import acting_time, due_time
+from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
+from rules.models import Job, Mode, Rule
+from rules.simulation.predictions import Fate, fate_of
+from rules.simulation.supposing import ending_of, switched_on
+from rules.triggers import REVERSIBLE
+from rules.triggers.timer import ALWAYS, is_finished
+
+BATCH = 4000  # steps whose records are read together
+MADE_UP = 2**62  # events and jobs that are not stored are numbered from here, and so come last
+
+
+class Phase(IntEnum):
+    """In the order in which a sweep takes those of one moment."""
+
+    TIMER = 0  # its event comes about if the record still calls for it
+    EVENT = 1  # it makes a job if the rule fits
+    DUE = 2
+
+
+class RuleStep(NamedTuple):
+    """The first three fields order the steps."""
+
+    at: datetime
+    phase: Phase
+    number: int
+    rule: Rule
+    event: Event
+    job: Job | None = None  # of a due step, if the job is there already
+
+
+@dataclass(slots=True)
+class Simulated:
+    """How a job ends, or an event that leads to no job within the simulated time."""
+
+    situation: Situation
+    at: datetime
+    fate: Fate
+    verdict: Verdict
+    due: RuleStep | None = None  # of a job
+    waits_for: str = ""  # what would keep it from acting at that time
+    next_steps: Sequence[Situation] = ()  # the events with which its end makes other jobs
+
+    @property
+    def event(self) -> Event:
+        return self.situation.event
+
+
+class World:
+    """Where a simulation gets its facts. This one has today's, whatever the time."""
+
+    def __init__(self, facts: Facts, now: datetime) -> None:
+        self.facts, self.now = facts, now
+
+    def expect(self, steps: Sequence[RuleStep]) -> None:
+        """These come next, in this order."""
+
+    def at(self, moment: datetime, event: Event) -> Facts:
+        return self.facts
+
+    def time_of(self, step: RuleStep) -> datetime:
+        """When a due job is decided."""
+        return acting_time(step.rule, max(step.at, self.now), self.facts.company)
+
+    def timer_event(self, step: RuleStep) -> Event | None:
+        """It tells of its record as that is by then. None, if the record is gone."""
+        return step.event
+
+    def obstacle(self, step: RuleStep, verdict: Verdict, at: datetime) -> str:
+        return ""
+
+    def keep_effect(self, rule: Rule, event: Event) -> None:
+        """The rule has acted, and what it did to the facts must last."""
+
+    def set_aside(self, event: Event) -> Event:
+        """It will not be looked at for a while."""
+        return event
+
+
+class Simulation:
+    """Only the waiting jobs and one batch of steps are in memory."""
+
+    def __init__(
+        self,
+        world: World,
+        *,
+        until: datetime = ALWAYS,
+        followers: Mapping[int, Sequence[Rule]] | None = None,
+        judged: Container[int] | None = None,
+        has_effects: bool = True,
+    ) -> None:
+        """The jobs that it makes are decided too, if they are due by `until`.
+
+        `followers` are by the rule that they follow. If only the jobs of some rules can make a
+        difference to the caller, `judged` has their ids, and all others are left waiting.
+        """
+        self.world, self.until, self.followers = world, until, followers or {}
+        self.judged, self.has_effects = judged, has_effects
+        self._numbers = count(MADE_UP)
+        self._soon: deque[RuleStep] = deque()  # the batch, in order
+        self._later: list[RuleStep] = []  # a heap
+        self._horizon = ALWAYS
+
+    def run(self, steps: Iterable[RuleStep]) -> Iterator[Simulated]:
+        """The steps come in order. Each sees the effects of those before it."""
+        source, soon, later = iter(steps), self._soon, self._later
+        coming = next(source, None)
+        while coming or later:
+            while len(soon) < BATCH and (coming or later):
+                if coming and (not later or coming < later[0]):
+                    soon.append(coming)
+                    coming = next(source, None)
+                else:
+                    soon.append(heappop(later))
+            self._horizon = soon[-1].at
+            self.world.expect(list(soon))
+            while soon:
+                step = soon.popleft()
+                if step.phase == Phase.DUE:
+                    yield from self._decide(step)
+                elif (situation := self._happen(step)) and (end := self._match(situation)):
+                    yield end
+
+    def _happen(self, step: RuleStep) -> Situation | None:
+        event = self.world.timer_event(step) if step.phase == Phase.TIMER else step.event
+        if event is None:
+            return None
+        situation = Situation(step.rule, event, self.world.at(event.at, event), event.at)
+        if step.phase == Phase.TIMER:
+            event.pk, record = next(self._numbers), situation.subject
+            stage = situation.facts.get(Stage, event.stage_id) if isinstance(record, Deal) else None
+            if is_finished(step.rule, record, stage):
+                return None
+        return situation
+
+    def _match(self, situation: Situation) -> Simulated | None:
+        """Nothing, if the event makes a job that will be decided in its turn."""
+        rule, event, facts = situation.rule, situation.event, situation.facts
+        if objection := misfit(situation):
+            return Simulated(situation, event.at, Fate.NO_JOB, objection)
+        if self.has_effects and event.type in REVERSIBLE:
+            facts.newest_events[rule.pk, event.subject_id or 0, event.type] = event.pk
+        due = due_time(rule, event.at, facts.company)
+        if due > self.until:
+            return Simulated(situation, due, Fate.WAIT, Wait(due))
+        if due < self._horizon:
+            insort(self._soon, RuleStep(due, Phase.DUE, next(self._numbers), rule, event))
+        else:
+            event = self.world.set_aside(event)
+            heappush(self._later, RuleStep(due, Phase.DUE, next(self._numbers), rule, event))
+        return None
+
+    def _decide(self, step: RuleStep) -> Iterator[Simulated]:
+        rule, at = step.rule, self.world.time_of(step)
+        facts = self.world.at(at, step.event)
+        if rule.mode == Mode.PAUSED:  # what matters is what happens once it goes on
+            rule = switched_on(rule, facts.company)
+        situation = Situation(rule, step.event, facts, at)
+        if self.judged is not None and rule.pk not in self.judged:
+            yield Simulated(situation, at, Fate.WAIT, Wait(at), step)
+            return
+        verdict = decide(situation)
+        waits_for = self.world.obstacle(step, verdict, at)
+        if isinstance(verdict, Proposal):
+            verdict = as_approved(step.job, verdict) if step.job else verdict
+            if self.has_effects and not waits_for:
+                simulate_effect(situation, verdict)
+                self.world.keep_effect(rule, step.event)
+        heard = [
+            Situation(follower, ending, facts, at)
+            for follower in self.followers.get(rule.pk, ())
+            if (ending := ending_of(situation, verdict, next(self._numbers)))
+            and ending.type == follower.trigger
+        ]
+        next_steps = list(filter(fits, heard))
+        yield Simulated(situation, at, fate_of(verdict), verdict, step, waits_for, next_steps)
+        if not waits_for:
+            yield from filter(None, map(self._match, heard))

@@ -1,0 +1,1 @@
+"""Events and facts as they were, read from the stored changes."""

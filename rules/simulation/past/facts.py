@@ -1,0 +1,176 @@
+"""The facts of a past moment, for a caller that moves through time and never back."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from copy import copy
+from datetime import datetime, timedelta
+from typing import Any
+
+from firmspace.billing.models import Document
+from firmspace.companies.models import Company, Constant, Variable
+from firmspace.companies.team import Team
+from firmspace.crm.models import Contact, CustomField, Deal, Stage, Task
+from firmspace.events.models import Event
+from rules.actions.situation import Facts
+from rules.engine.decision.facts import SUBJECTS, needs_of
+from rules.language.delays import Delay
+from rules.models import Rule, Turn
+from rules.simulation.loop import Phase, RuleStep, World
+from rules.simulation.past.events import shrunk
+from rules.simulation.past.timeline import Timeline, read_timelines, values_of
+from rules.simulation.predictions import changes_records
+from rules.triggers import TIMED
+from rules.triggers.events import event_on
+from rules.triggers.timer import History, TimerTrigger
+
+# Few enough to follow all of the company's. Connections and the team count as they are today.
+_SETTINGS = (Stage, CustomField, Constant, Variable)
+# A record with no more changes ahead than this is dropped between batches and read again.
+# The others stay, so that no long history is read twice.
+_CHEAP = 3
+
+
+class Past(World):
+    def __init__(
+        self,
+        company: Company,
+        rules: Sequence[Rule],
+        start: datetime,
+        undone_jobs: Collection[int] = (),
+    ) -> None:
+        super().__init__(Facts(company, Team.of(company)), start)
+        self.watched: tuple[TimerTrigger, History] | None = None  # a time rule's dates
+        self._undone_jobs = undone_jobs
+        self._lines: dict[str, dict[int, Timeline]] = defaultdict(dict)
+        self._batch: dict[str, set[int]] = {}
+
+        needs: set[Any] = set().union(*map(needs_of, rules))
+        is_timed = any(rule.trigger in TIMED for rule in rules)  # its events are made from records
+        self._with_contacts = Contact in needs or is_timed
+        for model in needs - {*SUBJECTS.values(), *_SETTINGS, Turn}:
+            for row in model.objects.of(company).order_by("pk"):
+                self.facts.add(row)
+        settings = [
+            line
+            for model in {Stage} | needs.intersection(_SETTINGS)
+            for line in read_timelines(model, company.pk, None, start, undone_jobs).values()
+        ]
+        for line in settings:
+            self._follow_setting(line, start)
+        ahead = [(at, line) for line in settings for at, _exists, _values in line.ahead]
+        self._settings_ahead = sorted(ahead, key=lambda change: change[0], reverse=True)
+
+    def expect(self, steps: Sequence[RuleStep]) -> None:
+        """An event that fits without facts needs its records only in the batch of its job."""
+        # With a margin, so that the jobs right behind the batch need no reading of their own.
+        end, zone, events = steps[-1].at + timedelta(hours=2), self.facts.company.zone, []
+        for at, phase, _number, rule, event, _job in steps:
+            is_judged = phase != Phase.EVENT or rule.conditions
+            if is_judged or Delay.parse(rule.delay).after(at, zone) <= end:
+                events.append(event)
+        self.load(events, steps[0].at)
+
+    def time_of(self, step: RuleStep) -> datetime:
+        return step.at
+
+    def timer_event(self, step: RuleStep) -> Event | None:
+        at, stub = step.at, step.event
+        facts, record = self.at(at, stub), copy(self.record(stub.subject_type, stub.subject_id, at))
+        if record is None:
+            return None
+        deal = record if isinstance(record, Deal) else None
+        if isinstance(record, Task | Document):
+            deal = record.deal = copy(self.record("deal", record.deal_id, at))
+        # With its relations as they were, describing the record asks the database nothing.
+        if deal:
+            deal.stage = facts.get(Stage, deal.stage_id)  # type: ignore[assignment]
+            deal.owner = facts.team.user(deal.owner_id)
+            deal.contact = self.record("contact", deal.contact_id, at)
+        if isinstance(record, Document):
+            record.contact = self.record("contact", record.contact_id, at)
+        event = event_on(step.rule, record, at)
+        event.data |= stub.data
+        return event
+
+    def set_aside(self, event: Event) -> Event:
+        return shrunk(event)
+
+    def keep_effect(self, rule: Rule, event: Event) -> None:
+        if changes_records(rule):
+            self.keep_deal(event.deal_id)
+
+    def load(self, events: Collection[Event], since: datetime) -> None:
+        """Read, in a few queries, what `at` needs for these events from that moment on."""
+        ids: dict[str, set[Any]] = {kind: set() for kind in SUBJECTS}
+        ids["deal"] = {event.deal_id for event in events}
+        if self._with_contacts:
+            ids["contact"] = {event.contact_id for event in events}
+        for event in events:
+            if event.subject_type in ids:
+                ids[event.subject_type].add(event.subject_id)
+        # In this order, because each can lead to those after it.
+        for kind in sorted(ids, key=lambda kind: (kind == "contact", kind == "deal")):
+            lines = self._load(kind, ids[kind], since)
+            if kind not in ("deal", "contact"):
+                ids["deal"] |= values_of(lines, "deal_id")
+            if kind != "contact" and self._with_contacts:
+                ids["contact"] |= values_of(lines, "contact_id")
+
+    def _load(self, kind: str, ids: set[Any], since: datetime) -> list[Timeline]:
+        ids.discard(None)
+        lines, shown = self._lines[kind], self.facts.records[kind]
+        for pk in self._batch.get(kind, set()) - ids:
+            if (line := lines.get(pk)) and len(line.ahead) <= _CHEAP and not line.stays:
+                del lines[pk]
+                shown.pop(pk, None)
+        self._batch[kind] = ids
+        if new := ids.difference(lines):
+            lines |= self._read(kind, new, since)
+        return [lines[pk] for pk in ids if pk in lines]
+
+    def _read(self, kind: str, ids: set[int], since: datetime) -> dict[int, Timeline]:
+        model, company_id = SUBJECTS[kind], self.facts.company.pk
+        if not self._undone_jobs:
+            return read_timelines(model, company_id, ids, since)
+        # An edit that is to be undone may lie before the batch, so each reading goes all the way.
+        lines = read_timelines(model, company_id, ids, self.now, self._undone_jobs)
+        for line in lines.values():
+            line.stays = len(line.ahead) > _CHEAP
+        return lines
+
+    def at(self, moment: datetime, event: Event) -> Facts:
+        """The facts, true for that moment in all that deciding about this event looks up."""
+        while self._settings_ahead and self._settings_ahead[-1][0] <= moment:
+            self._follow_setting(self._settings_ahead.pop()[1], moment)
+        deal = self.record("deal", event.deal_id, moment)
+        if event.subject_type != "deal":
+            self.record(event.subject_type, event.subject_id, moment)
+        if self._with_contacts:
+            self.record("contact", event.contact_id or (deal and deal.contact_id), moment)
+        if self.watched and event.subject_id:
+            trigger, history = self.watched
+            trigger.rewind(self.facts, event.subject_id, history, moment)
+        return self.facts
+
+    def record(self, kind: str, pk: int | None, moment: datetime) -> Any:
+        if pk is None or (line := self._lines[kind].get(pk)) is None:
+            return None
+        if (record := line.at(moment)) is None:
+            self.facts.records[kind].pop(pk, None)
+        else:
+            self.facts.records[kind][pk] = record
+        return record
+
+    def keep_deal(self, pk: int | None) -> None:
+        """A simulated effect has changed it, and must last."""
+        if line := self._lines["deal"].get(pk or 0):
+            line.stays = True
+
+    def _follow_setting(self, line: Timeline, moment: datetime) -> None:
+        record = line.record
+        if isinstance(record, Constant | Variable):
+            self.facts.values[type(record)].pop(record.name, None)
+        else:
+            self.facts.records[record._meta.model_name].pop(record.pk, None)
+        if line.at(moment):
+            self.facts.add(record)

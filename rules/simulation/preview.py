@@ -1,0 +1,48 @@
+"""What a rule, saved or not, would say about a real deal."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from firmspace.billing.describe import document_data
+from firmspace.billing.models import Document, Kind
+from firmspace.crm.describe import event_about, task_data
+from firmspace.crm.models import Deal
+from firmspace.events.catalogue import EventType
+from firmspace.events.models import Event
+from rules.actions.situation import Situation
+from rules.engine.decision.facts import load_facts
+from rules.models import Rule
+from rules.triggers import trigger_named
+from rules.triggers.chains import data_trigger
+
+
+def situation_on(rule: Rule, deal: Deal) -> Situation:
+    """As if the rule's trigger had just happened to the deal. Nothing is stored."""
+    trigger = trigger_named(data_trigger(rule))
+    task = deal.tasks.last() if "task" in trigger.groups else None
+    event = event_about(trigger, deal, deal=deal, data=task_data(task) if task else None)
+    if "document" in trigger.groups:
+        event.data |= document_data(_document_for(trigger.name, deal))
+    event.data |= last_reported(trigger, deal)
+    event.data = {group: data for group, data in event.data.items() if group in trigger.groups}
+    event.company, event.at = rule.company, timezone.now()
+    return Situation(rule, event, load_facts([(rule, event)])[rule.company_id], event.at)
+
+
+def last_reported(trigger: EventType, deal: Deal) -> dict[str, Any]:
+    """Of a custom trigger, the data that came last: about this deal, or else about anything."""
+    if "data" not in trigger.groups:
+        return {}
+    events = Event.objects.of(deal.company_id).filter(type=trigger.name).order_by("at", "pk")
+    event = events.filter(deal_id=deal.pk).last() or events.last()
+    return {"data": event.data.get("data", {})} if event else {}
+
+
+def _document_for(trigger: str, deal: Deal) -> Document:
+    """The deal's newest that the trigger could be about, or else a made-up one."""
+    kinds = [kind for kind in Kind.values if trigger.startswith((kind, "document."))]
+    today = deal.company.today()
+    sample = Document(kind=kinds[0], number="0001", issue_date=today, due_date=today)
+    sample.total = deal.amount or sample.total
+    return deal.documents.filter(kind__in=kinds).last() or sample

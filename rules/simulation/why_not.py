@@ -1,0 +1,159 @@
+"""For one deal: what each rule made of each thing that happened to it, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils.translation import gettext as _
+
+from firmspace.crm.models import Deal, Stage
+from firmspace.events import catalogue
+from firmspace.events.models import Change, Event
+from rules.actions.verdicts import Skip
+from rules.engine.decision.verdict import explain
+from rules.models import Job, Mode, Rule, RuleVersion, Status, Timer
+from rules.simulation.loop import Phase, RuleStep, Simulation
+from rules.simulation.past.facts import Past
+from rules.simulation.supposing import in_operation
+from rules.simulation.wording import in_words
+from rules.triggers import is_meant_for, phrase_of, schedule_of
+from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.timer import model_of
+
+EVENTS = 100  # the latest of the deal
+
+
+@dataclass(slots=True)
+class Answer:
+    event: Event  # unsaved, for a write that told no rule
+    job: Job | None
+    rule: Rule | None  # as it was at `judged_at`
+    judged_at: datetime
+    reason: str = ""
+    values: list[str] = field(default_factory=list)
+
+    @property
+    def happened(self) -> str:
+        event = self.event
+        if event.type == catalogue.STAGE_ENTERED.name:
+            return _("The deal entered %(name)s") % {"name": event.data["stage"].get("name", "")}
+        return _("When %(trigger)s") % {"trigger": phrase_of(event.type)}
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    rule: Rule
+    answers: list[Answer]  # latest first
+    outlook: str  # what the rule is waiting for, if it has no answers
+    rings_at: datetime | None
+
+
+def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
+    company = deal.company
+    rows = Event.objects.of(company).filter(deal_id=deal.pk).order_by("-at", "-pk")
+    events = list(rows[:EVENTS])
+    stored = Job.objects.of(company).filter(event__in=events, rule__in=rules)
+    jobs = {(j.rule_id, j.event_id): j for j in stored.prefetch_related("tries", "interventions")}
+    events = sorted([*events, *_unheard(deal, events)], key=lambda event: event.at, reverse=True)
+    versions = defaultdict(list)
+    for version in RuleVersion.objects.of(company).filter(rule__in=rules):
+        versions[version.rule_id].append((version.at, version.as_rule()))
+
+    answers: dict[int, list[Answer]] = {rule.pk: [] for rule in rules}
+    for rule in rules:
+        for event in events:
+            job = jobs.get((rule.pk, event.pk))
+            answer = _answer(event, job, versions[rule.pk])
+            now_and_then = [rule, answer.rule] if answer.rule else [rule]
+            if job or any(is_meant_for(each, event) for each in now_and_then):
+                answers[rule.pk].append(answer)
+    _add_checks(deal, [a for found in answers.values() for a in found if a.rule and a.event.pk])
+
+    on_deals = [r for r in rules if (s := schedule_of(r)) and model_of(s.field) is Deal]
+    timers = Timer.objects.of(company).filter(rule__in=on_deals, record_id=deal.pk)
+    rings = dict(timers.exclude(stamp="").values_list("rule", "due_at"))
+    return [Account(rule, answers[rule.pk], _outlook(rule), rings.get(rule.pk)) for rule in rules]
+
+
+def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
+    """The events that a person would expect of writes that published none."""
+    changes = Change.objects.of(deal.company_id).filter(record_type="deal", record_id=deal.pk)
+    if len(events) == EVENTS:
+        changes = changes.filter(at__gt=events[-1].at)
+    entries = [event for event in events if event.type == catalogue.STAGE_ENTERED.name]
+    heard = {(event.trace_id, event.stage_id): event.at for event in reversed(entries)}
+    stages = Stage.objects.of(deal.company_id).in_bulk()
+    for change in changes.filter(after__has_key="stage_id").order_by("-pk")[:EVENTS]:
+        # A rule's move has the trace of the event before it; a move's own event comes after it.
+        if (at := heard.get((change.trace_id, change.after["stage_id"]))) and at >= change.at:
+            continue
+        stage = stages.get(change.after["stage_id"], Stage(name=_("(a deleted stage)")))
+        types = [name for name, kind in CLOSING_KINDS.items() if kind == stage.kind]
+        types += [catalogue.DEAL_CREATED.name] if change.kind == Change.Kind.CREATED else []
+        data = {"stage": {"name": stage.name}, "by_rule": change.job_id is not None}
+        for name in (catalogue.STAGE_ENTERED.name, *types):
+            yield Event(type=name, at=change.at, data=data)
+
+
+def _answer(event: Event, job: Job | None, versions: Sequence[tuple[datetime, Rule]]) -> Answer:
+    """As far as the records tell. `versions` come latest first."""
+    tried = max(job.tries.all(), key=lambda attempt: attempt.number, default=None) if job else None
+    if job and tried and job.status != Status.CANCELLED:
+        rule = next((rule for _at, rule in versions if rule.version == tried.rule_version), None)
+        return Answer(event, job, rule, tried.started_at, tried.message)
+    answer = Answer(event, job, next((r for at, r in versions if at <= event.at), None), event.at)
+    if job and job.status == Status.CANCELLED:
+        by_hand = any(done.kind in ("cancel", "discard") for done in job.interventions.all())
+        otherwise = _("Its job was cancelled before it acted, as when a rule is switched off.")
+        answer.reason = _("Someone cancelled its job.") if by_hand else otherwise
+    elif job:
+        answer.reason = _("Its job is still waiting.")
+    elif answer.rule is None:
+        answer.reason = _("The rule did not exist yet.")
+    elif not event.pk and event.data["by_rule"]:
+        answer.reason = _("A rule did this, and what a rule does sets off no other rule.")
+    elif not event.pk:
+        answer.reason = _("An import did this, without setting off rules.")
+    return answer
+
+
+def _add_checks(deal: Deal, answers: list[Answer]) -> None:
+    """Ask the engine again, with the rule and the facts of that moment."""
+    answers = [a for a in answers if a.job is None or a.job.status == Status.SKIPPED]
+    if not answers:
+        return
+    answers.sort(key=lambda answer: (answer.judged_at, answer.job is not None))
+    steps = [
+        RuleStep(a.judged_at, Phase.DUE if a.job else Phase.EVENT, number, a.rule, a.event)
+        for number, a in enumerate(answers)
+        if a.rule
+    ]
+    past = Past(in_operation(deal.company), [step.rule for step in steps], steps[0].at)
+    for answer, result in zip(answers, Simulation(past, has_effects=False).run(steps), strict=True):
+        job = answer.job
+        failed = [f for f in explain(result.situation, at_the_event=job is None) if not f.passed]
+        if job:  # its own record says why; the check only adds the values
+            alike = (
+                f for f in failed if isinstance(f.verdict, Skip) and f.verdict.code == job.code
+            )
+            failed = [finding for finding in alike if finding.compared]
+        elif not failed:
+            answer.reason = _("The rule applied, but its job is no longer stored.")
+        elif isinstance(verdict := failed[0].verdict, Skip):
+            other = _("The rule had another trigger then.")
+            answer.reason = other if failed[0].name == "trigger" else verdict.message
+        else:
+            answer.reason, failed = _("The rule was switched off."), []
+        if failed:
+            answer.values = [in_words(c, deal.company) for c in failed[0].compared if not c.holds]
+
+
+def _outlook(rule: Rule) -> str:
+    if rule.mode == Mode.OFF:
+        return _("The rule is switched off.")
+    if rule.follows:
+        message = _("It follows “%(rule)s”, which has not set it off for this deal.")
+        return message % {"rule": rule.follows}
+    message = _("It starts when %(trigger)s. That has not happened here while it was listening.")
+    return message % {"trigger": phrase_of(rule.trigger)}

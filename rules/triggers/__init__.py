@@ -1,0 +1,84 @@
+"""What a rule can listen for. A new trigger is one module here and one line in `TRIGGERS`."""
+
+import re
+from functools import lru_cache
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from firmspace.events import catalogue
+from firmspace.events.models import Event
+from rules.actions.params import Params
+from rules.models import Rule
+from rules.triggers import date_reached, deal_idle, deals, documents, sequences, tasks
+from rules.triggers.base import Trigger, first_type
+from rules.triggers.schedule import Schedule
+from rules.triggers.timer import TimerTrigger
+
+TRIGGERS: dict[str, Trigger] = {
+    trigger.name: trigger
+    for trigger in (
+        deals.STAGE_ENTERED,
+        Trigger.of(catalogue.DEAL_CREATED),
+        deals.DEAL_WON,
+        deals.DEAL_LOST,
+        Trigger.of(catalogue.CONTACT_CREATED),
+        Trigger.of(catalogue.MESSAGE_RECEIVED),
+        Trigger.of(catalogue.TASK_CREATED),
+        tasks.TASK_COMPLETED,
+        *documents.DOCUMENT_TRIGGERS,
+        date_reached.DATE_REACHED,
+        deal_idle.DEAL_IDLE,
+        sequences.RULE_SUCCEEDED,
+        sequences.RULE_FAILED,
+    )
+}
+
+TIMED = {name: each for name, each in TRIGGERS.items() if isinstance(each, TimerTrigger)}
+REVERSIBLE = {name for name, each in TRIGGERS.items() if each.is_reversible}
+TRIGGER_PARAMS = {name: each.params for name, each in TRIGGERS.items() if each.params is not Params}
+_ANY_OTHER = Trigger("", "", ())
+
+
+def trigger_named(name: str) -> Trigger:
+    """Raises `ValidationError` for a name that no rule may choose."""
+    if custom := re.fullmatch(f"{re.escape(catalogue.CUSTOM)}({catalogue.CUSTOM_NAME})", name):
+        return Trigger.of(catalogue.custom(custom[1]))
+    if name not in TRIGGERS:
+        message = _("There is no trigger “%(name)s”.")
+        raise ValidationError(message, "unknown_trigger", {"name": name})
+    return TRIGGERS[name]
+
+
+def trigger_for(event_type: str) -> Trigger:
+    """For asking about any event. Another system's, and requested mail, have nothing to add."""
+    return TRIGGERS.get(event_type, _ANY_OTHER)
+
+
+def trigger_behind(event: Event) -> Trigger:
+    """That with which the event's sequence began. A failure is an occasion of its own."""
+    is_failure = event.type == sequences.RULE_FAILED.name
+    return trigger_for(event.type if is_failure else first_type(event))
+
+
+@lru_cache(maxsize=1000)
+def triggers_hearing(event_type: str) -> tuple[str, ...]:
+    return event_type, *(name for name, each in TRIGGERS.items() if event_type in each.also_hears)
+
+
+def is_meant_for(rule: Rule, event: Event) -> bool:
+    """Whether the rule's trigger hears the event, and the event is for no other rule."""
+    is_heard = rule.trigger in triggers_hearing(event.type)
+    return is_heard and trigger_for(event.type).is_meant_for(rule, event)
+
+
+def schedule_of(rule: Rule) -> Schedule | None:
+    return TIMED[rule.trigger].schedule(rule.trigger_params) if rule.trigger in TIMED else None
+
+
+def phrase_of(name: str) -> str:
+    """Completes "When …". A name that is no trigger stands for itself."""
+    try:
+        return str(trigger_named(name).phrase)
+    except ValidationError:
+        return name

@@ -1,0 +1,81 @@
+"""When a time rule fires for a record. The timers, the forecast and the backtest all ask here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import zip_longest
+
+from rules.language.delays import Delay
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """From `at` on, a record's date had this value."""
+
+    value: date | None
+    at: datetime
+    # False for what rules and quiet imports write: that never fires for a moment already past.
+    catches_up: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """What a time rule's parameters mean."""
+
+    field: str  # the path of the date, such as "deal.close_date"
+    days: int
+    at: time | None = None  # None if the date has a time of its own
+    include_past: bool = False
+
+    def moment(self, value: date | None, zone: tzinfo) -> datetime | None:
+        """The occurrence itself. There is none without a date, or beyond the calendar's ends."""
+        try:
+            if isinstance(value, datetime):
+                return Delay(self.days, "d").after(value, zone)
+            if value is None or self.at is None:
+                return None
+            return datetime.combine(value + timedelta(self.days), self.at, zone).astimezone(UTC)
+        except OverflowError:
+            return None
+
+    def due_if_found(self, value: date | None, start: datetime, zone: tzinfo) -> datetime | None:
+        """For a date that was there when the rule started."""
+        moment = self.moment(value, zone)
+        if moment is None or moment >= start:
+            return moment
+        return start if self.include_past else None
+
+    def due_if_entered(self, reading: Reading, zone: tzinfo) -> datetime | None:
+        """For a date that was written while the rule was on.
+
+        "The day before the close date" is still wanted for a deal that is entered that afternoon
+        or on the date itself, but not for one that closed last year.
+        """
+        value, moment = reading.value, self.moment(reading.value, zone)
+        if value is None or moment is None or moment > reading.at:
+            return moment
+        is_today = moment >= datetime.combine(reading.at.astimezone(zone), time.min, zone)
+        in_time = is_today or (self.days < 0 and reading.at.astimezone(zone).date() <= value)
+        return reading.at if in_time and reading.catches_up else None
+
+    def firings(
+        self, readings: Sequence[Reading], start: datetime, end: datetime, zone: tzinfo
+    ) -> Iterator[tuple[date, datetime]]:
+        """Each value of one record's date that fires a rule that is on from `start`, and when."""
+        fired = set()
+        for reading, later in zip_longest(readings, readings[1:]):
+            if reading.at < start:
+                due = self.due_if_found(reading.value, start, zone)
+            else:
+                due = self.due_if_entered(reading, zone)
+            stands = due and due <= end and (later is None or due < later.at)
+            if due and stands and reading.value and reading.value not in fired:
+                fired.add(reading.value)
+                yield reading.value, due
+
+
+def stamp(value: date | None) -> str:
+    """Names an occurrence in a timer, an event and a once-key."""
+    if isinstance(value, datetime):
+        value = value.astimezone(UTC)
+    return value.isoformat() if value else ""
