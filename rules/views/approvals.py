@@ -49,7 +49,7 @@ def _held(request: MemberRequest, rule_id: int, reason: str) -> QuerySet[Review]
 
 
 def _recheck(request: MemberRequest, shown: list[Review]) -> int:
-    """The chore comes round only once a minute, and a page must not offer what is moot."""
+    """The periodic task comes round only once a minute, and a page must not offer what is moot."""
     return recheck(Review.objects.of(request.company).filter(pk__in=[r.pk for r in shown]))
 
 

@@ -57,7 +57,7 @@ class Filter(forms.Form):
 def upcoming(request: MemberRequest) -> HttpResponse:
     company, form = request.company, Filter(request.company, request.GET)
     if not form.is_valid():
-        return render(request, "foresight/upcoming.html", {"form": form})
+        return render(request, "simulation/upcoming.html", {"form": form})
     wanted = form.cleaned_data
     forecast = Forecast(company, wanted["days"] or USUAL_DAYS, wanted["rule"])
     entries: Any = forecast
@@ -73,7 +73,7 @@ def upcoming(request: MemberRequest) -> HttpResponse:
         "deal_ids": set(deals.values_list("pk", flat=True)),
         "is_partial": forecast.is_partial,
     }
-    return render(request, "foresight/upcoming.html", context)
+    return render(request, "simulation/upcoming.html", context)
 
 
 @requires(Role.ADMIN)

@@ -18,4 +18,4 @@ def why_not(request: MemberRequest, pk: int) -> HttpResponse:
     page = page_of(request, rules, size=RULES_A_PAGE)
     accounts = asking.why_not(deal, list(page))
     context = {"deal": deal, "page": page, "accounts": accounts, "events": asking.EVENTS}
-    return render(request, "foresight/why_not.html", context)
+    return render(request, "simulation/why_not.html", context)

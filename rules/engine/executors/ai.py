@@ -22,11 +22,11 @@ from rules.engine import faults
 from rules.engine.decision import answers
 from rules.engine.executors.leased import Call, Cleared, blame, end, look_again, still_ours
 from rules.engine.results import attempts, calls, outages, uses
-from rules.engine.results.outcomes import Outcome, Released, Settled
+from rules.engine.results.outcomes import Outcome, Recorded, Released
 from rules.models import Attempt, Consultation, Status
 
 
-def consult(attempt: Attempt) -> Settled | Released:
+def consult(attempt: Attempt) -> Recorded | Released:
     try:
         with tracing.within(attempt.job.event.trace_id):
             return run(attempt)
@@ -34,7 +34,7 @@ def consult(attempt: Attempt) -> Settled | Released:
         return blame(attempt, error)
 
 
-def run(attempt: Attempt) -> Settled | Released:
+def run(attempt: Attempt) -> Recorded | Released:
     if stored := attempt.job.consultations.exclude(write=None).first():
         return _carry_out(attempt, ChosenWrite(**stored.write or {}), has_asked=False)
     question = _begin(attempt)
@@ -73,7 +73,7 @@ def _begin(attempt: Attempt) -> Cleared:
 @paced_transaction()
 def _keep(
     attempt: Attempt, answer: ChosenWrite | Refusal | Skip
-) -> ChosenWrite | Settled | Released:
+) -> ChosenWrite | Recorded | Released:
     """Only the holder of the claim may store a choice, so a job never has two."""
     dependency = health.locked(attempt.dependency_id)
     is_ours = still_ours(attempt)
@@ -88,7 +88,7 @@ def _keep(
 
 
 @paced_transaction()
-def _carry_out(attempt: Attempt, write: ChosenWrite, *, has_asked: bool) -> Settled | Released:
+def _carry_out(attempt: Attempt, write: ChosenWrite, *, has_asked: bool) -> Recorded | Released:
     """The world has moved on while the model thought. The write commits with the job's end."""
     job = attempt.job
 

@@ -16,7 +16,7 @@ from rules.engine.executors.outside import CallOutcome, Confirmed
 from rules.engine.queue.lanes import Lane
 from rules.engine.queue.leases import LeaseKeeper
 from rules.engine.results import calls
-from rules.engine.results.outcomes import Released, Settled
+from rules.engine.results.outcomes import Recorded, Released
 from rules.models import Attempt, Status
 
 LOOK_AGAIN = 0.5  # seconds; a slow call must not keep the lane's other places empty
@@ -103,7 +103,7 @@ class LaneWorker:
         match outcome:
             case Confirmed():
                 self.count(Status.SUCCEEDED)
-            case Settled(status):
+            case Recorded(status):
                 self.count(status)
             case Released():
                 self.jobs_left = 0  # the lane is out of date; the next sweep sees it afresh

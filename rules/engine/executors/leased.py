@@ -23,7 +23,7 @@ from rules.engine.queue.claim import claim_under_lease
 from rules.engine.queue.lanes import may_send
 from rules.engine.results import approvals, attempts, uses
 from rules.engine.results.endings import conclude
-from rules.engine.results.outcomes import Outcome, Released, Settled, outcome_of
+from rules.engine.results.outcomes import Outcome, Recorded, Released, outcome_of
 from rules.models import Attempt, Job, Rule, Status
 
 
@@ -37,7 +37,7 @@ class Call:
     situation: Situation
 
 
-Cleared = Call | Settled | Released
+Cleared = Call | Recorded | Released
 
 
 def begin(
@@ -87,10 +87,10 @@ def look_at(
             case Ask(approval):
                 approvals.ask([approval])
                 attempts.ended(attempt, Outcome.of(decision), now).save()
-                return Settled(Status.WAITING_FOR_REVIEW)
+                return Recorded(Status.WAITING_FOR_REVIEW)
             case Wait(until):
                 (_requeue if has_worked else _snooze)(attempt, until)
-                return Settled(Status.QUEUED) if until else Released()
+                return Recorded(Status.QUEUED) if until else Released()
             case Doubt.RESTORE:
                 uses.spend([job])
         return end(attempt, Outcome.of(decision))
@@ -107,13 +107,13 @@ def still_ours(attempt: Attempt) -> bool:
     return False
 
 
-def end(attempt: Attempt, outcome: Outcome) -> Settled:
+def end(attempt: Attempt, outcome: Outcome) -> Recorded:
     attempts.ended(attempt, outcome, timezone.now()).save()
     [(_job, final)] = conclude([(attempt.job, outcome)])
-    return Settled(final.status)
+    return Recorded(final.status)
 
 
-def blame(attempt: Attempt, error: Exception) -> Settled | Released:
+def blame(attempt: Attempt, error: Exception) -> Recorded | Released:
     """Fail a job that raised before anything was sent."""
     if faults.is_database_trouble(error):
         raise error  # the lease will bring the job back

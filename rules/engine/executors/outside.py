@@ -20,7 +20,7 @@ from rules.engine.queue import leases, transitions
 from rules.engine.queue.claim import pick_from_lane
 from rules.engine.queue.lanes import Lane
 from rules.engine.results import calls, uses
-from rules.engine.results.outcomes import Released, Settled, outcome_of
+from rules.engine.results.outcomes import Recorded, Released, outcome_of
 from rules.models import Attempt
 
 Prepared = tuple[Attempt, Cleared]
@@ -33,7 +33,7 @@ class Confirmed:
     attempt: Attempt
 
 
-CallOutcome = Confirmed | Settled | Released
+CallOutcome = Confirmed | Recorded | Released
 
 
 @paced_transaction()

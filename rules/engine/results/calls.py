@@ -17,7 +17,7 @@ from rules.engine.decision.facts import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.results import approvals, attempts, incidents, outages, retry, uses
 from rules.engine.results.endings import conclude, write_lines
-from rules.engine.results.outcomes import Outcome, Released, Settled
+from rules.engine.results.outcomes import Outcome, Recorded, Released
 from rules.models import Attempt, Job, Mode, Status
 
 State = Dependency.State
@@ -64,7 +64,7 @@ def record_effect(attempt: Attempt) -> None:
 
 @faults.outlasting_database_trouble
 @paced_transaction()
-def failure(attempt: Attempt, failed: CallFailed) -> Settled | Released:
+def failure(attempt: Attempt, failed: CallFailed) -> Recorded | Released:
     job, now = attempt.job, timezone.now()
     dependency = health.locked(attempt.dependency_id)
     was_locked = dependency is not None and dependency.state == State.LOCKED
@@ -80,7 +80,7 @@ def failure(attempt: Attempt, failed: CallFailed) -> Settled | Released:
     # During an outage the breaker sets the pace, and the job is not to blame. But the job that
     # finds a password wrong does fail, so that the journal says so.
     in_outage = dependency is not None and (dependency.state == State.DOWN or was_locked)
-    return Settled(fail_or_retry(attempt, failed, for_free=in_outage and failed.blames_dependency))
+    return Recorded(fail_or_retry(attempt, failed, for_free=in_outage and failed.blames_dependency))
 
 
 def fail_or_retry(attempt: Attempt, failed: CallFailed, *, for_free: bool = False) -> Status:

@@ -68,7 +68,7 @@ def outcome_of(error: Exception) -> Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Settled:
+class Recorded:
     """The worker is done with a job that it had under a lease, and has left it in this status."""
 
     status: Status
