@@ -83,7 +83,7 @@ class Past(World):
             deal = record.deal = copy(self.record("deal", record.deal_id, at))
         # With its relations as they were, describing the record asks the database nothing.
         if deal:
-            deal.stage = facts.get(Stage, deal.stage_id)  # type: ignore[assignment]
+            deal.stage = facts.get(Stage, deal.stage_id) or Stage()
             deal.owner = facts.team.user(deal.owner_id)
             deal.contact = self.record("contact", deal.contact_id, at)
         if isinstance(record, Document):
