@@ -1,13 +1,13 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.scoping import CompanyOwned
+from firmspace.core.columns import WithoutCompanyIndex
 
 LINES_KEPT = 200
 MESSAGE_LENGTH = 300
 
 
-class Line(CompanyOwned):
+class Line(WithoutCompanyIndex):
     """How one job ended. Rule, job and deal are plain ids, so the line outlives them."""
 
     class Status(models.TextChoices):
@@ -17,9 +17,6 @@ class Line(CompanyOwned):
         SHADOW = "shadow", _("Shadow")
         UNKNOWN = "unknown", _("Unknown")
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     at = models.DateTimeField()
     status = models.CharField(max_length=10, choices=Status)
     code = models.CharField(max_length=50, blank=True)

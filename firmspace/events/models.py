@@ -2,10 +2,10 @@ from typing import Any
 
 from django.db import models
 
-from firmspace.core.scoping import CompanyOwned
+from firmspace.core.columns import WithoutCompanyIndex
 
 
-class Change(CompanyOwned):
+class Change(WithoutCompanyIndex):
     """What one write did to one record. Stored always, whether or not it made an event."""
 
     class Kind(models.TextChoices):
@@ -13,9 +13,6 @@ class Change(CompanyOwned):
         UPDATED = "updated"
         DELETED = "deleted"
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     at = models.DateTimeField()
     kind = models.CharField(max_length=10, choices=Kind)
     record_type = models.CharField(max_length=30)
@@ -34,12 +31,9 @@ class Change(CompanyOwned):
         ]
 
 
-class Event(CompanyOwned):
+class Event(WithoutCompanyIndex):
     """A fact. Its ids are plain numbers and its data is a copy, so it outlives its records."""
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     at = models.DateTimeField()
     type = models.CharField(max_length=150)
     subject_type = models.CharField(max_length=30, blank=True)
@@ -65,12 +59,9 @@ class Event(CompanyOwned):
         return self.data.get(key)
 
 
-class OnceKey(CompanyOwned):
+class OnceKey(WithoutCompanyIndex):
     """Proof that something has happened, so that it never does again. It is never pruned."""
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     key = models.CharField(max_length=200)
 
     class Meta:

@@ -1,17 +1,14 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.scoping import CompanyOwned
+from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.outbound.errors import ErrorClass
 from rules.models.job import Status
 
 
-class Attempt(CompanyOwned):
+class Attempt(WithoutCompanyIndex):
     """One try at a job. A later try never overwrites it."""
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     job = models.ForeignKey("rules.Job", models.CASCADE, related_name="tries", db_index=False)
     number = models.PositiveIntegerField(_("attempt"))
     worker = models.CharField(_("worker"), max_length=100)

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.scoping import CompanyOwned
+from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.outbound.errors import ErrorClass
 from rules.models.review import Review
 
@@ -19,13 +19,10 @@ class Status(models.TextChoices):
     UNKNOWN = "unknown", _("Unknown")
 
 
-class Job(CompanyOwned):
+class Job(WithoutCompanyIndex):
     """One rule's work for one event. Only `rules.engine.queue.transitions` updates it."""
 
     # Every index slows every transition, so the foreign keys share those declared below.
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     rule = models.ForeignKey(
         "rules.Rule", models.CASCADE, related_name="jobs", db_index=False, verbose_name=_("rule")
     )

@@ -4,6 +4,7 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Company, Role
+from firmspace.core.columns import WithoutCompanyIndex, optional_user
 from firmspace.core.scoping import CompanyOwned
 from firmspace.events.snapshots import revive
 from rules.language.conditions import validate_conditions
@@ -26,8 +27,7 @@ class Frequency(models.TextChoices):
     ONCE_IN_DAYS = "once_in_days", _("At most once in some days")
 
 
-class Rule(CompanyOwned):
-    company = models.ForeignKey(Company, models.CASCADE, related_name="+", db_index=False)
+class Rule(WithoutCompanyIndex):
     name = models.CharField(_("name"), max_length=200)
     trigger = models.CharField(_("trigger"), max_length=150, validators=[validate_trigger])
     trigger_params = models.JSONField(default=dict, blank=True)
@@ -77,15 +77,7 @@ class Rule(CompanyOwned):
     params = models.JSONField(default=dict, blank=True)
     message = models.TextField(_("message"), blank=True, validators=[validate_message])
     mode = models.CharField(_("mode"), max_length=10, choices=Mode, default=Mode.LIVE)
-    owner = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("owner"),
-        help_text=_("Is told when the rule cannot be carried out."),
-    )
+    owner = optional_user(_("owner"), help_text=_("Is told when the rule cannot be carried out."))
     urgent = models.BooleanField(
         _("urgent"),
         default=False,

@@ -1,14 +1,12 @@
 from django.db import models
 
+from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.core.scoping import CompanyOwned
 
 
-class Timer(CompanyOwned):
+class Timer(WithoutCompanyIndex):
     """The next occurrence of one time rule for one record. It is deleted when it rings."""
 
-    company = models.ForeignKey(
-        "companies.Company", models.CASCADE, related_name="+", db_index=False
-    )
     rule = models.ForeignKey("rules.Rule", models.CASCADE, related_name="timers", db_index=False)
     record_id = models.BigIntegerField()
     # The date that it was set for. A blank one rings to no effect: while the rule's records are

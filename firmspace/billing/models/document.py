@@ -1,5 +1,6 @@
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -9,9 +10,15 @@ from django.utils.translation import pgettext_lazy
 
 from firmspace.billing.lines import ZERO
 from firmspace.core.scoping import CompanyOwned
+from firmspace.crm.models.contact import contact_link
+from firmspace.crm.models.deal import deal_link
 
 # A mistyped year is refused, and adding a term to a day cannot overflow.
 PLAUSIBLE_DAY = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2200, 1, 1))]
+
+
+def optional_day(label: Any) -> "models.DateField[date | None, date | None]":
+    return models.DateField(label, null=True, blank=True, validators=PLAUSIBLE_DAY)
 
 
 class Kind(models.TextChoices):
@@ -41,34 +48,17 @@ class Document(CompanyOwned):
     )
     # Another system has numbered and issued it; it is here for reminders and rules.
     registered = models.BooleanField(default=False)
-    contact = models.ForeignKey(
-        "crm.Contact",
-        models.SET_NULL,
-        null=True,
-        related_name="documents",
-        verbose_name=_("customer"),
-    )
-    deal = models.ForeignKey(
-        "crm.Deal",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="documents",
-        verbose_name=_("deal"),
-    )
+    contact = contact_link(_("customer"), models.SET_NULL, "documents", blank=False)
+    deal = deal_link(models.SET_NULL, "documents")
     recurring_invoice_id = models.BigIntegerField(null=True, editable=False)
     customer_name = models.CharField(_("customer"), max_length=300, blank=True)
     # Both parties' details, as they were when it was issued.
     letterhead = models.JSONField(default=dict, blank=True)
 
     issue_date = models.DateField(_("date"), validators=PLAUSIBLE_DAY)
-    due_date = models.DateField(_("due"), null=True, blank=True, validators=PLAUSIBLE_DAY)
-    service_date = models.DateField(
-        _("service date"), null=True, blank=True, validators=PLAUSIBLE_DAY
-    )
-    service_end = models.DateField(
-        _("service until"), null=True, blank=True, validators=PLAUSIBLE_DAY
-    )
+    due_date = optional_day(_("due"))
+    service_date = optional_day(_("service date"))
+    service_end = optional_day(_("service until"))
     lines = models.JSONField(_("lines"), default=list)
     note = models.TextField(_("closing text"), max_length=20_000, blank=True)
     total = models.DecimalField(_("total"), max_digits=14, decimal_places=2, default=ZERO)

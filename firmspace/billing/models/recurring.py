@@ -1,20 +1,18 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.billing.models.document import PLAUSIBLE_DAY
+from firmspace.billing.models.document import PLAUSIBLE_DAY, optional_day
 from firmspace.billing.recurrence import Every
 from firmspace.core.scoping import CompanyOwned
+from firmspace.crm.models.contact import contact_link
+from firmspace.crm.models.deal import deal_link
 
 
 class RecurringInvoice(CompanyOwned):
     """The template of one invoice for each period."""
 
-    contact = models.ForeignKey(
-        "crm.Contact", models.SET_NULL, null=True, related_name="+", verbose_name=_("customer")
-    )
-    deal = models.ForeignKey(
-        "crm.Deal", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("deal")
-    )
+    contact = contact_link(_("customer"), models.SET_NULL, "+", blank=False)
+    deal = deal_link(models.SET_NULL, "+")
     customer_name = models.CharField(_("customer"), max_length=300, blank=True, editable=False)
     lines = models.JSONField(_("lines"), default=list)
     note = models.TextField(_("closing text"), max_length=20_000, blank=True)
@@ -24,9 +22,7 @@ class RecurringInvoice(CompanyOwned):
         help_text=_("If this day has passed, every period since then is billed."),
     )
     every = models.CharField(_("every"), max_length=10, choices=Every)
-    end_date = models.DateField(
-        _("no invoices after"), null=True, blank=True, validators=PLAUSIBLE_DAY
-    )
+    end_date = optional_day(_("no invoices after"))
     send = models.BooleanField(
         _("send by e-mail at once"),
         default=False,

@@ -15,6 +15,8 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from firmspace.core.columns import optional_user
+
 MAX_REMINDERS = 10
 
 
@@ -152,23 +154,12 @@ class Company(models.Model):
         blank=True,
         help_text=_("For regional holidays: a code or a name, such as BY or Bayern."),
     )
-    operations_contact = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("operations contact"),
+    operations_contact = optional_user(
+        _("operations contact"),
         help_text=_("Hears of outages and technical failures. If empty, the owner does."),
     )
-    data_contact = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("data contact"),
-        help_text=_("Hears of missing or wrong data. If empty, the owner does."),
+    data_contact = optional_user(
+        _("data contact"), help_text=_("Hears of missing or wrong data. If empty, the owner does.")
     )
 
     class Meta:

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from firmspace.core.columns import optional_user
 from firmspace.core.scoping import CompanyOwned
 
 
@@ -22,14 +23,7 @@ class Member(CompanyOwned):
     )
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.MEMBER)
     active = models.BooleanField(_("active"), default=True)
-    deputy = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("deputy"),
-    )
+    deputy = optional_user(_("deputy"))
     mail_notifications = models.BooleanField(_("send me my notifications by e-mail"), default=False)
     mail_since = models.DateTimeField(null=True, editable=False)  # when that was last asked for
 

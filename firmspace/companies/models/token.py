@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.core.columns import optional_user
 from firmspace.core.scoping import CompanyOwned
 
 
@@ -17,9 +18,7 @@ class Token(CompanyOwned):
     created_at = models.DateTimeField(_("created"))
     last_used_at = models.DateTimeField(_("last used"), null=True)
     revoked_at = models.DateTimeField(_("revoked"), null=True)
-    revoked_by = models.ForeignKey(
-        "companies.User", models.SET_NULL, null=True, blank=True, related_name="+"
-    )
+    revoked_by = optional_user()
 
     role: str  # its person's present role, which `tokens.authenticate` reads along with the row
 

@@ -4,7 +4,10 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.core.columns import optional_user
 from firmspace.core.scoping import CompanyOwned
+from firmspace.crm.models.contact import contact_link
+from firmspace.crm.models.deal import deal_link
 
 
 class Activity(CompanyOwned):
@@ -20,22 +23,8 @@ class Task(Activity):
 
     title = models.CharField(_("title"), max_length=TITLE_LENGTH)
     details = models.TextField(_("details"), max_length=100_000, blank=True)
-    deal = models.ForeignKey(
-        "crm.Deal",
-        models.CASCADE,
-        null=True,
-        blank=True,
-        related_name="tasks",
-        verbose_name=_("deal"),
-    )
-    assignee = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("assignee"),
-    )
+    deal = deal_link(models.CASCADE, "tasks")
+    assignee = optional_user(_("assignee"))
     due_date = models.DateField(_("due date"), null=True, blank=True)
     done = models.BooleanField(_("done"), default=False)
 
@@ -49,30 +38,9 @@ class Task(Activity):
 
 class Note(Activity):
     body = models.TextField(_("text"), max_length=100_000)
-    deal = models.ForeignKey(
-        "crm.Deal",
-        models.CASCADE,
-        null=True,
-        blank=True,
-        related_name="notes",
-        verbose_name=_("deal"),
-    )
-    contact = models.ForeignKey(
-        "crm.Contact",
-        models.CASCADE,
-        null=True,
-        blank=True,
-        related_name="notes",
-        verbose_name=_("contact"),
-    )
-    author = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        editable=False,
-        related_name="+",
-        verbose_name=_("author"),
-    )
+    deal = deal_link(models.CASCADE, "notes")
+    contact = contact_link(_("contact"), models.CASCADE, "notes")
+    author = optional_user(_("author"), blank=False, editable=False)
 
     class Meta:
         verbose_name = _("note")

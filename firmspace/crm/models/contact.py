@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -37,3 +39,10 @@ class Contact(CompanyOwned):
 
     def __str__(self) -> str:
         return self.name
+
+
+def contact_link(
+    label: Any, on_delete: Any, related_name: str, *, blank: bool = True
+) -> "models.ForeignKey[Any, Contact | None]":
+    options: dict[str, Any] = {"null": True, "blank": blank, "related_name": related_name}
+    return models.ForeignKey("crm.Contact", on_delete, verbose_name=label, **options)

@@ -1,8 +1,12 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.core.columns import optional_user
 from firmspace.core.scoping import CompanyOwned
+from firmspace.crm.models.contact import contact_link
 from firmspace.crm.validators import validate_custom
 
 
@@ -47,22 +51,8 @@ class Deal(CompanyOwned):
 
     title = models.CharField(_("title"), max_length=TITLE_LENGTH)
     stage = models.ForeignKey(Stage, models.RESTRICT, related_name="deals", verbose_name=_("stage"))
-    contact = models.ForeignKey(
-        "crm.Contact",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="deals",
-        verbose_name=_("customer"),
-    )
-    owner = models.ForeignKey(
-        "companies.User",
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="+",
-        verbose_name=_("owner"),
-    )
+    contact = contact_link(_("customer"), models.SET_NULL, "deals")
+    owner = optional_user(_("owner"))
     amount = models.DecimalField(
         _("amount"), max_digits=14, decimal_places=2, null=True, blank=True
     )
@@ -87,3 +77,8 @@ class Deal(CompanyOwned):
 
     def get_absolute_url(self) -> str:
         return f"/deals/{self.pk}/"
+
+
+def deal_link(on_delete: Any, related_name: str) -> "models.ForeignKey[Any, Deal | None]":
+    options: dict[str, Any] = {"null": True, "blank": True, "related_name": related_name}
+    return models.ForeignKey("crm.Deal", on_delete, verbose_name=_("deal"), **options)
