@@ -1,13 +1,4 @@
-"""What every call of the HTTP API passes through.
-
-routes       `Routes`, the router that all endpoints are declared on
-access       the token, its scope, its person's role and its rate
-bodies       size, nesting and storable text
-idempotency  a repeated POST gets the first reply
-errors       one shape for every failure
-schemas      request and reply schemas, derived from models
-paging       lists
-"""
+"""What every call of the HTTP API passes through."""
 
 from .access import ApiRequest
 from .errors import Problem, api_names
