@@ -10,13 +10,15 @@ from typing import Any
 
 from firmspace.billing.models import BillingDetails, Document
 from firmspace.billing.services import billing_details, documents, payments
-from firmspace.companies.models import Member, Role, User
+from firmspace.companies.models import Company, Member, Role, User
+from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from firmspace.crm.services import constants, contacts, deals, notes, tasks
 from firmspace.demo.clock import clock
 from firmspace.people.founding import found_company
 from rules.authoring.service import rules
+from rules.engine.sweep import drain
 
 LOGIN, PASSWORD = "owner@sample.example", "demo"
 HISTORY = timedelta(days=80)
@@ -209,3 +211,23 @@ class SampleFirm:
     def finish_tasks(self, deal: Deal) -> None:
         for task in Task.objects.of(self.company).filter(deal=deal):
             tasks.update(self.actor(deal.owner), task, done=True)
+
+
+def hold_a_mail(company: Company) -> None:
+    """Adds a rule in review mode, and an e-mail of it in the inbox. That needs the mailbox."""
+    actor = Actor(company, Team.of(company).owner)
+    lead = Stage.objects.of(company).get(name="Lead")
+    rules.create(
+        actor,
+        name="Thank for an enquiry",
+        trigger="deal.stage_entered",
+        stage=lead,
+        mode="review",
+        action="send_email",
+        message="Hello,\n\nthank you for asking about “{{ deal.title }}”."
+        " You will hear from us within {{ constants.reply_time }}.",
+        params={"subject": "Your enquiry: {{ deal.title }}"},
+    )
+    customer = Contact.objects.of(company).earliest("pk")
+    deals.create(actor, title="Chimney flashing", stage=lead, contact=customer, amount=2_300)
+    drain(company)

@@ -6,6 +6,6 @@ class EventsConfig(AppConfig):
 
     def ready(self) -> None:
         from firmspace.companies.configuration import configured
-        from firmspace.events.company import record_settings
+        from firmspace.events.records import record_settings
 
         configured.connect(record_settings)

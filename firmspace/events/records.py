@@ -12,6 +12,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.scoping import CompanyOwned
 from firmspace.core.validation import Conflict, check_references, check_values, conflict
@@ -194,6 +195,14 @@ class Records(Generic[R]):
         """Deal with what depends on the record before it is deleted, or refuse."""
 
 
+def record_settings(actor: Actor, before: Company, after: Company, **_: Any) -> None:
+    """A company is no record of its own, but its settings have changes like one."""
+    old, new = snapshot(before), snapshot(after)
+    changed = [name for name in new if old[name] != new[name]]
+    old, new = snapshot(before, changed), snapshot(after, changed)
+    _change(actor, after, timezone.now(), UPDATED, old, new).save()
+
+
 def _edit(actor: Actor, old: R, values: Mapping[str, Any]) -> Write[R]:
     record = copy(old)
     for name, value in values.items():
@@ -223,7 +232,9 @@ def _change_of(write: Write[R], changed: Collection[str], at: datetime) -> Chang
     return _change(write.actor, write.record, at, UPDATED, before, after)
 
 
-def _change(actor: Actor, record: R, at: datetime, kind: str, before: dict, after: dict) -> Change:
+def _change(
+    actor: Actor, record: Any, at: datetime, kind: str, before: dict, after: dict
+) -> Change:
     return Change.new(
         company_id=actor.company.pk,
         at=at,

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.models import Role
 from firmspace.core.search import matching
 from firmspace.crm.models import Deal, Pipeline, Stage
-from firmspace.pages.browsing import back
 from firmspace.pages.forms.records import MoveForm
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.forms import back
 from firmspace.web.paging import page_of
 
 CARDS_A_COLUMN = 30

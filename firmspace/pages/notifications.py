@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.models import Role
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
-from firmspace.pages.browsing import back
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.forms import back
 from firmspace.web.paging import page_of
 
 READ_AT_ONCE = 500  # a transaction

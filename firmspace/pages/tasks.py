@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.models import Role
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
-from firmspace.pages.browsing import back
 from firmspace.pages.forms.records import NewTaskForm, TaskForm
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.forms import back
 from firmspace.web.paging import page_of
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest, QueryDict
+from django.http import HttpRequest, HttpResponseRedirect, QueryDict
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import colleagues
@@ -95,3 +96,10 @@ class TouchedForm(forms.ModelForm):
             self.check()
         except ValidationError as error:
             self.refuse(error)
+
+
+def back(request: HttpRequest, otherwise: str) -> HttpResponseRedirect:
+    """To the page that the form names in `next`, if that is one of ours."""
+    path = request.POST.get("next", "")
+    ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
+    return HttpResponseRedirect(path if ours else otherwise)

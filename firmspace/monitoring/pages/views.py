@@ -3,19 +3,22 @@ from datetime import timedelta
 from babel.dates import format_timedelta
 from babel.numbers import format_percent
 from django.conf import settings
+from django.db.models import Prefetch, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import get_language
 
-from firmspace.companies.models import Role
+from firmspace.companies.models import Company, Role
+from firmspace.events.models import Event
 from firmspace.monitoring.models import Alert
-from firmspace.monitoring.pages import audit, charts, traces, verdict
+from firmspace.monitoring.pages import audit, charts, verdict
 from firmspace.monitoring.pages.figures import DAYS, ENDINGS, OverviewFigures
 from firmspace.monitoring.runbooks import RUNBOOKS
 from firmspace.outbound.models import Dependency
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.paging import page_of
+from rules.models import Attempt, Job
 
 
 @requires(Role.ADMIN)
@@ -78,7 +81,7 @@ def audit_trail(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def trace(request: MemberRequest, trace_id: str) -> HttpResponse:
-    page = page_of(request, traces.events_of(request.company, trace_id))
+    page = page_of(request, events_of(request.company, trace_id))
     if not page:
         raise Http404
     return render(request, "monitoring/trace.html", {"page": page, "trace_id": trace_id})
@@ -88,3 +91,12 @@ def trace(request: MemberRequest, trace_id: str) -> HttpResponse:
 def runbooks(request: MemberRequest) -> HttpResponse:
     books = [(Alert.Kind(kind), book.steps) for kind, book in RUNBOOKS.items()]
     return render(request, "monitoring/runbooks.html", {"books": books})
+
+
+def events_of(company: Company, trace_id: str) -> QuerySet[Event]:
+    """The events of one trace in order, each with its jobs and their attempts."""
+    attempts = Attempt.objects.of(company).defer("proposal")
+    jobs = Job.objects.of(company).select_related("rule").order_by("pk")
+    jobs = jobs.prefetch_related(Prefetch("tries", attempts, to_attr="shown_attempts"))
+    events = Event.objects.of(company).filter(trace_id=trace_id).order_by("pk")
+    return events.prefetch_related(Prefetch("jobs", jobs, to_attr="shown_jobs"))

@@ -12,7 +12,7 @@ from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.outbound import system_mail
-from firmspace.people import resets
+from firmspace.people import passwords
 from firmspace.people.forms import LoginForm, ResetForm
 from firmspace.web.forms import submitted
 
@@ -44,7 +44,7 @@ def reset_password(request: HttpRequest) -> HttpResponse:
     context = {"form": form, "can_mail": system_mail.available()}
     if context["can_mail"] and form.is_valid():
         try:
-            resets.mail_link(form.cleaned_data["email"])
+            passwords.mail_link(form.cleaned_data["email"])
             context["asked"] = True
         except system_mail.NotConfirmed as failure:
             form.add_error(None, str(failure))

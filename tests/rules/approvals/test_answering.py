@@ -4,7 +4,7 @@ import pytest
 
 from firmspace.companies.models import Role
 from firmspace.crm.models import Notification
-from firmspace.demo.approval import hold_a_mail
+from firmspace.demo.sample import hold_a_mail
 from rules.models import Review, Rule
 from tests.admin.pages import act
 from tests.api.client import Api, refusal

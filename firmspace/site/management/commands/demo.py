@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company
 from firmspace.demo import sample
-from firmspace.demo.approval import hold_a_mail
 from firmspace.demo.catcher import catcher
 from firmspace.demo.clock import clock
 from firmspace.runtime import server
@@ -45,7 +44,7 @@ class Command(FirmspaceCommand):
             sample.play_last_week(today)
             login = {"login": sample.LOGIN, "password": sample.PASSWORD}
             with catcher.as_mailbox_of(Company.objects.get()):
-                hold_a_mail(Company.objects.get())
+                sample.hold_a_mail(Company.objects.get())
                 server.serve(
                     listener, self.stdout, GREETING.format(url=settings.PUBLIC_URL, **login)
                 )
