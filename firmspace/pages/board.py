@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.contrib import messages
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -14,7 +14,7 @@ from firmspace.companies.models import Role
 from firmspace.core.search import matching
 from firmspace.crm.models import Deal, Pipeline, Stage
 from firmspace.pages.forms.records import MoveForm
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import back
 from firmspace.web.paging import page_of
 
@@ -73,7 +73,7 @@ def board(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def whole_stage(request: MemberRequest, pk: int) -> HttpResponse:
-    stage = get_object_or_404(Stage.objects.of(request.company), pk=pk)
+    stage = own_record(request, Stage, pk)
     page = page_of(request, _found(request, stage.deals.all()))
     return render(request, "deals/stage.html", {"stage": stage, "page": page})
 
@@ -81,7 +81,7 @@ def whole_stage(request: MemberRequest, pk: int) -> HttpResponse:
 @requires(Role.MEMBER)
 @require_POST
 def move(request: MemberRequest, pk: int) -> HttpResponse:
-    deal = get_object_or_404(Deal.objects.of(request.company), pk=pk)
+    deal = own_record(request, Deal, pk)
     form = MoveForm(request, instance=deal)
     if moved := form.submit():
         if "next" in request.POST:

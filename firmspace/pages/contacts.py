@@ -1,17 +1,13 @@
 from django.db.models.functions import Lower
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from firmspace.companies.models import Role
 from firmspace.core.search import matching
 from firmspace.crm.models import Contact
 from firmspace.pages.forms.records import CONTACT_SEARCH, ContactForm, NoteForm, contact_choices
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
-
-
-def _contact(request: MemberRequest, pk: int) -> Contact:
-    return get_object_or_404(Contact.objects.of(request.company), pk=pk)
 
 
 @requires(Role.MEMBER)
@@ -31,7 +27,7 @@ def choices(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    contact = _contact(request, pk)
+    contact = own_record(request, Contact, pk)
     note_form = NoteForm(request)
     if note_form.submit(contact=contact):
         return redirect("contact", pk)
@@ -48,7 +44,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
-    form = ContactForm(request, instance=None if pk is None else _contact(request, pk))
+    form = ContactForm(request, instance=None if pk is None else own_record(request, Contact, pk))
     if contact := form.submit():
         return redirect("contact", contact.pk)
     return render(request, "contacts/edit.html", {"form": form})

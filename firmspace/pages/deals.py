@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.pages.forms.records import DealForm, NewTaskForm, NoteForm
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
 from rules.views.jobs import jobs_of
 
@@ -38,9 +38,7 @@ def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
         suggested = {name: request.GET.get(name) for name in ("stage", "contact")}
         form = DealForm(request, initial=suggested | {"owner": request.user.pk})
     else:
-        form = DealForm(
-            request, instance=get_object_or_404(Deal.objects.of(request.company), pk=pk)
-        )
+        form = DealForm(request, instance=own_record(request, Deal, pk))
     if deal := form.submit():
         return redirect(deal)
     return render(request, "deals/edit.html", {"form": form})

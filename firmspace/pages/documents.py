@@ -19,7 +19,7 @@ from firmspace.core.search import matching
 from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
 from firmspace.pages.forms.documents import DocumentForm, PaymentForm, RegistrationForm
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
 from rules.models import Job
 
@@ -138,6 +138,6 @@ def act(request: MemberRequest, pk: int) -> HttpResponse:
 @requires(Role.MEMBER)
 @require_POST
 def take_back(request: MemberRequest, pk: int) -> HttpResponse:
-    payment = get_object_or_404(Payment.objects.of(request.company), pk=pk)
+    payment = own_record(request, Payment, pk)
     payments.delete(request.actor, payment)
     return redirect(payment.document)

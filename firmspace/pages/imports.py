@@ -1,5 +1,5 @@
 from django.http import FileResponse, Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from firmspace.companies.models import Role
@@ -9,13 +9,9 @@ from firmspace.crm.importing.headings import FIELDS
 from firmspace.crm.importing.permits import permitted_address
 from firmspace.crm.models import Upload
 from firmspace.pages.forms.imports import MappingForm, UploadForm
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
 from firmspace.web.spreadsheets import csv_download
-
-
-def _upload(request: MemberRequest, pk: int) -> Upload:
-    return get_object_or_404(Upload.objects.of(request.company), pk=pk)
 
 
 @requires(Role.ADMIN)
@@ -32,7 +28,7 @@ def start(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    upload, step = _upload(request, pk), request.POST.get("step")
+    upload, step = own_record(request, Upload, pk), request.POST.get("step")
     if request.htmx:
         if not upload.is_busy:
             return HttpResponseClientRefresh()
@@ -57,7 +53,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
 @requires(Role.ADMIN)
 def rejected_rows(request: MemberRequest, pk: int) -> FileResponse:
     try:
-        file = uploads.rejected_rows_of(_upload(request, pk)).open("rb")
+        file = uploads.rejected_rows_of(own_record(request, Upload, pk)).open("rb")
     except FileNotFoundError:
         raise Http404 from None
     return FileResponse(file, as_attachment=True, filename="rejected-rows.csv")

@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.db.models import F, Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -9,13 +9,9 @@ from firmspace.companies.models import Role
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
 from firmspace.pages.forms.records import NewTaskForm, TaskForm
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import back
 from firmspace.web.paging import page_of
-
-
-def _task(request: MemberRequest, pk: int) -> Task:
-    return get_object_or_404(Task.objects.of(request.company), pk=pk)
 
 
 @requires(Role.MEMBER)
@@ -36,7 +32,7 @@ def mine(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def edit(request: MemberRequest, pk: int) -> HttpResponse:
-    form = TaskForm(request, instance=_task(request, pk))
+    form = TaskForm(request, instance=own_record(request, Task, pk))
     if task := form.submit():
         return redirect(task.deal or "tasks")
     return render(request, "tasks/edit.html", {"form": form})
@@ -46,7 +42,8 @@ def edit(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 def tick(request: MemberRequest, pk: int) -> HttpResponse:
     """The form says which state it wants, so that sending it twice does not undo it."""
-    task = tasks.update(request.actor, _task(request, pk), done="reopen" not in request.POST)
+    task = own_record(request, Task, pk)
+    task = tasks.update(request.actor, task, done="reopen" not in request.POST)
     text = _("“%(title)s” is done.") if task.done else _("“%(title)s” is open again.")
     messages.success(request, text % {"title": task})
     return back(request, "/tasks/")

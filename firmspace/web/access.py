@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.signals import user_logged_in
 from django.contrib.auth.views import redirect_to_login
@@ -10,7 +10,7 @@ from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.dispatch import receiver
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.middleware.csrf import rotate_token
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.utils import timezone, translation
 from django.views.csrf import csrf_failure
 from django_htmx.http import HttpResponseClientRefresh
@@ -19,8 +19,10 @@ from django_htmx.middleware import HtmxDetails
 from firmspace.companies.models import Company, Member, Role, User
 from firmspace.core import tracing
 from firmspace.core.actor import Actor
+from firmspace.core.scoping import CompanyOwned
 
 SESSION_COMPANY = "company_id"
+R = TypeVar("R", bound=CompanyOwned)
 
 
 class MemberRequest(HttpRequest):
@@ -85,6 +87,11 @@ def _memberships(request: HttpRequest) -> list[Member]:
         return []
     rows = request.user.memberships.filter(active=True)
     return list(rows.select_related("company").order_by("pk"))
+
+
+def own_record(request: MemberRequest, model: type[R], pk: int) -> R:
+    """Another company's is as missing as one that never was."""
+    return get_object_or_404(model.objects.of(request.company), pk=pk)
 
 
 def holds(request: HttpRequest, role: Role) -> bool:

@@ -1,6 +1,5 @@
 """Defining custom fields, and editing a record's. Undefined ones are lines of `name: value`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -101,6 +100,7 @@ class CustomFieldAdmin(RecordsAdmin):
     list_display = ["label", "on", "kind", "placeholder"]
     list_filter = ["on", "kind"]
     search_fields = ["label", "name"]
+    on_deleting = _("The stored values stay, and rules can still use them, but without a type.")
 
     def get_readonly_fields(self, request: Any, obj: Any = None) -> list[str]:
         return ["name", "on"] if obj else []
@@ -108,7 +108,3 @@ class CustomFieldAdmin(RecordsAdmin):
     @admin.display(description=_("in a message"))
     def placeholder(self, field: CustomField) -> str:
         return f"{{{{ {field.path} }}}}"
-
-    def consequences(self, records: Sequence[CustomField]) -> list[str]:
-        own = _("The stored values stay, and rules can still use them, but without a type.")
-        return [str(own), *super().consequences(records)]

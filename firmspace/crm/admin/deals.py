@@ -1,7 +1,5 @@
-from collections.abc import Sequence
-
 from django.contrib import admin
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.admin.custom_fields import CustomFieldsAdmin, CustomFieldsForm
 from firmspace.crm.models import Contact, Deal
@@ -20,10 +18,9 @@ class DealAdmin(CustomFieldsAdmin):
     list_select_related = ["stage", "contact", "owner"]
     search_fields = ["title", "contact__name", "external_id"]
     ordering = ["-pk"]
-
-    def consequences(self, records: Sequence[Deal]) -> list[str]:
-        own = _("A deal's tasks go with it, and so do its notes unless they are on a contact too.")
-        return [own, *super().consequences(records)]
+    on_deleting = _(
+        "A deal's tasks go with it, and so do its notes unless they are on a contact too."
+    )
 
 
 class ContactAdminForm(CustomFieldsForm):
@@ -45,9 +42,6 @@ class ContactAdmin(CustomFieldsAdmin):
     list_filter = ["email_opt_out"]
     search_fields = ["name", "organisation", "email", "external_id"]
     ordering = ["name"]
-
-    def consequences(self, records: Sequence[Contact]) -> list[str]:
-        own = _(
-            "A contact's deals stay, without a customer. Notes that are on no deal are deleted."
-        )
-        return [own, *super().consequences(records)]
+    on_deleting = _(
+        "A contact's deals stay, without a customer. Notes that are on no deal are deleted."
+    )

@@ -11,7 +11,7 @@ from firmspace.outbound import system_mail
 from firmspace.people import invitations, members
 from firmspace.people.forms import InviteForm, SuccessorForm
 from firmspace.people.handover import work_of
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import submitted
 from firmspace.web.record_forms import refusals_shown_in
 
@@ -49,7 +49,7 @@ def _invite(request: MemberRequest, email: str, role: str) -> str:
 @require_POST
 @requires(Role.OWNER)
 def revoke_invitation(request: MemberRequest, pk: int) -> HttpResponse:
-    invitation = get_object_or_404(Invitation.objects.of(request.company), pk=pk)
+    invitation = own_record(request, Invitation, pk)
     invitations.revoke(request.actor, invitation)
     messages.success(request, _("The link for %(email)s no longer works.") % {"email": invitation})
     return redirect("team")

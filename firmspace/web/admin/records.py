@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseRedirect
+from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 
 from firmspace.events.records import Records
@@ -33,6 +34,7 @@ class RecordsAdmin(HistoryAdmin):
 
     service: Records
     form: Any = RecordAdminForm
+    on_deleting: Promise | str = ""  # a consequence that holds for every record
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, change, **options)
@@ -60,7 +62,8 @@ class RecordsAdmin(HistoryAdmin):
 
     def consequences(self, records: Sequence[Any]) -> list[str]:
         """Sentences for the confirmation page: what else deleting these records does."""
-        return [sentence for warn in warners if records for sentence in warn(records)]
+        always = [str(self.on_deleting)] if self.on_deleting else []
+        return always + [sentence for warn in warners if records for sentence in warn(records)]
 
     def get_deleted_objects(self, objs: Any, request: Any) -> Any:
         """The service decides what goes with a record, so Django's cascade would mislead."""

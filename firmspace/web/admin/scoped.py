@@ -76,11 +76,10 @@ class ScopedAdmin(admin.ModelAdmin):
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
 
-    def has_module_permission(self, request: Any) -> bool:
-        return holds(request, Role.ADMIN)
-
     def has_view_permission(self, request: Any, obj: Model | None = None) -> bool:
         return holds(request, Role.ADMIN)
+
+    has_module_permission = has_view_permission
 
     def has_add_permission(self, request: Any) -> bool:
         return "add" in self.allowed and holds(request, Role.ADMIN)
