@@ -1,7 +1,7 @@
 """Every failure under /api/v1 is a `Problem`, whatever raised it."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
@@ -16,7 +16,8 @@ from django.core.exceptions import (
 )
 from django.db import IntegrityError
 from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 from pydantic import BaseModel, Field
 
 from firmspace.core.validation import Conflict
@@ -144,14 +145,10 @@ def api_names(model: type[Model]) -> Iterator[None]:
         raise _refusal(error, {f.name: f.attname for f in model._meta.fields}) from error
 
 
-class ErrorShapeMiddleware:
+class ErrorShapeMiddleware(MiddlewareMixin):
     """For the failures that no endpoint sees, such as an unknown path or method."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        response = self.get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if (
             request.path_info.startswith(PREFIX)
             and response.status_code >= 400

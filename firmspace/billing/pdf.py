@@ -114,12 +114,9 @@ def _head(sheet: Sheet, company: Company) -> Iterator[Flowable]:
     ]
     yield Table([[recipient, sender]], [85 * mm, 80 * mm], style=FLUSH, splitInRow=1)
     yield Spacer(0, 20 * mm)
-    cancelled = (
-        f" – {DocumentStatus.CANCELLED.label}"
-        if sheet["status"] == DocumentStatus.CANCELLED
-        else ""
-    )
-    yield _text(_title(sheet) + cancelled, TITLE)
+    is_cancelled = sheet["status"] == DocumentStatus.CANCELLED
+    remark = f" – {DocumentStatus.CANCELLED.label}" if is_cancelled else ""
+    yield _text(_title(sheet) + remark, TITLE)
     days = list(_days(sheet, company))
     rows = [[_text(label, SMALL) for label, _day in days], [_text(day) for _label, day in days]]
     yield Table(rows, [WIDTH / 3] * len(days), style=FLUSH, hAlign="LEFT")
@@ -156,10 +153,8 @@ def _ending(sheet: Sheet, figures: Figures, company: Company) -> Iterator[Flowab
     ]
     yield KeepTogether([Spacer(0, 2 * mm), Table(rows, [125 * mm, 40 * mm], style=FLUSH)])
     yield Spacer(0, 8 * mm)
-    if sheet["kind"] == Kind.INVOICE and sheet["status"] not in (
-        DocumentStatus.PAID,
-        DocumentStatus.CANCELLED,
-    ):
+    is_settled = sheet["status"] in (DocumentStatus.PAID, DocumentStatus.CANCELLED)
+    if sheet["kind"] == Kind.INVOICE and not is_settled:
         terms = {"day": _day(sheet["due_date"], company), "number": sheet["number"]}
         yield _text(_("Please pay by %(day)s, quoting %(number)s.") % terms)
         yield Spacer(0, 4 * mm)

@@ -17,8 +17,5 @@ def matching(rows: QuerySet[M], text: str, *fields: str) -> QuerySet[M]:
     for word in storable(text[:LONGEST_SEARCH]).split():
         # SQLite's LIKE does not know that Ü is ü.
         lookup, term = ("icontains", word) if word.isascii() else ("iregex", re.escape(word))
-        anywhere = Q()
-        for field in fields:
-            anywhere |= Q(**{f"{field}__{lookup}": term})
-        rows = rows.filter(anywhere)
+        rows = rows.filter(Q(*((f"{field}__{lookup}", term) for field in fields), _connector=Q.OR))
     return rows

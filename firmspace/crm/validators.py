@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
-from email_validator import EmailNotValidError, validate_email
+from email_validator import EmailNotValidError, ValidatedEmail, validate_email
 
 _PLAIN_MAILBOX = re.compile(r"[\w+-]+(\.[\w+-]+)*", re.ASCII)
 
@@ -14,17 +14,16 @@ def validate_address(address: str) -> None:
     mailbox, _at, domain = address.rpartition("@")
     if len(address) < 64 and domain.isascii() and _PLAIN_MAILBOX.fullmatch(mailbox):
         address = f"a@{domain}"  # checking a domain is slow, and an import has many alike
-    if not _is_address(address):
+    if not address_parts(address):
         raise ValidationError(_("Enter a valid e-mail address."), "invalid_email")
 
 
 @lru_cache(maxsize=1024)
-def _is_address(address: str) -> bool:
+def address_parts(address: str) -> ValidatedEmail | None:
     try:
-        validate_email(address, check_deliverability=False, test_environment=True)
+        return validate_email(address, check_deliverability=False, test_environment=True)
     except EmailNotValidError:
-        return False
-    return True
+        return None
 
 
 def validate_custom(values: Any) -> None:

@@ -9,10 +9,10 @@ from email.utils import format_datetime, quote
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from email_validator import EmailNotValidError, validate_email
 
 from firmspace.core import tracing
 from firmspace.core.text import one_line
+from firmspace.crm.validators import address_parts
 from firmspace.mail import smtp
 from firmspace.mail.models import Mailbox, Message
 from firmspace.outbound.errors import CallFailed, ErrorClass
@@ -31,13 +31,11 @@ class Attachment:
 
 def wire_address(address: str) -> str:
     """With its domain in ASCII. Only a local part such as büro needs the server's support."""
-    try:
-        parts = validate_email(address, check_deliverability=False, test_environment=True)
-    except EmailNotValidError:
+    if (parts := address_parts(address)) is None:
         message = _("“%(address)s” is not a valid e-mail address.") % {"address": address}
         raise CallFailed(
             ErrorClass.VALIDATION, "no_email_address", message, blames_dependency=False
-        ) from None
+        )
     return parts.ascii_email or f"{parts.local_part}@{parts.ascii_domain}"
 
 

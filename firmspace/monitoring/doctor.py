@@ -128,9 +128,7 @@ def ai() -> Iterator[Diagnosis]:
         return
     if settings.AI_BASE_URL or settings.AI_MODEL or settings.AI_KEY:
         yield Diagnosis("The AI settings are incomplete.", remedy)
-    elif (
-        Rule.across_companies.filter(action="ai", archived_at=None).exclude(mode=Mode.OFF).exists()
-    ):
+    elif Rule.across_companies.filter(action="ai").exclude(mode=Mode.OFF).exists():
         yield Diagnosis("There are AI rules, but there is no model to ask.", remedy)
 
 

@@ -25,10 +25,8 @@ class Payments(Records[Payment]):
     def stored(self, writes: Sequence[Write[Payment]]) -> None:
         # Checked under the invoice's lock, so that two payments cannot share one balance.
         for write in writes:
-            invoice, amount = (
-                documents.locked(write.actor, write.record.document),
-                write.record.amount,
-            )
+            invoice = documents.locked(write.actor, write.record.document)
+            amount = write.record.amount
             if not invoice.is_invoice:
                 raise conflict("document", _("Only an invoice can be paid."), "wrong_kind")
             if invoice.status == DocumentStatus.CANCELLED:

@@ -12,9 +12,9 @@ from email.utils import parseaddr
 from hashlib import sha256
 
 from django.utils.translation import gettext as _
-from email_validator import EmailNotValidError, validate_email
 
 from firmspace.core.text import one_line
+from firmspace.crm.validators import address_parts
 from firmspace.mail.incoming.imap import LARGEST_MAIL, MB, Fetched
 from firmspace.mail.incoming.text import decoded, header_text, text_of_html
 
@@ -73,9 +73,7 @@ def parse(fetched: Fetched) -> Mail:
 
 def spellings(address: str) -> list[str]:
     """In lower case, with the domain as people write it and then in ASCII. None if invalid."""
-    try:
-        parts = validate_email(address, check_deliverability=False, test_environment=True)
-    except EmailNotValidError:
+    if (parts := address_parts(address)) is None:
         return []
     return [parts.normalized.lower(), f"{parts.local_part}@{parts.ascii_domain}".lower()]
 

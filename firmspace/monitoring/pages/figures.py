@@ -5,21 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import (
-    Avg,
-    Case,
-    Count,
-    DurationField,
-    Exists,
-    ExpressionWrapper,
-    F,
-    Min,
-    OuterRef,
-    Q,
-    QuerySet,
-    Sum,
-    When,
-)
+from django.db.models import Avg, Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Sum, When
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.assistant.models import Turn
@@ -89,7 +75,7 @@ class OverviewFigures:
         """How many of the newest jobs were first tried how long after they were due."""
         newest = self.ended.order_by("-ended_at").values("pk")[:LATENESS_SAMPLE]
         first_tries = Attempt.across_companies.filter(job__in=newest, number=1)
-        late = first_tries.alias(late=_between("job__due_at", "started_at"))
+        late = first_tries.alias(late=F("started_at") - F("job__due_at"))
         step = Case(
             *(When(late__lte=limit, then=n) for n, (limit, _label) in enumerate(LATENESS)),
             default=len(LATENESS),
@@ -109,7 +95,7 @@ class OverviewFigures:
 
     def resolved(self) -> dict[str, Any]:
         closed = Incident.objects.of(self.company).filter(closed_at__gte=self.since)
-        return closed.aggregate(count=Count("pk"), mean=Avg(_between("opened_at", "closed_at")))
+        return closed.aggregate(count=Count("pk"), mean=Avg(F("closed_at") - F("opened_at")))
 
     def ai(self) -> dict[str, Any]:
         """Rules and chat together. The cost is None unless the operator has set prices."""
@@ -123,7 +109,3 @@ class OverviewFigures:
     def _count_and_age(self, rows: QuerySet, field: str) -> dict[str, Any]:
         found = rows.aggregate(count=Count("pk"), oldest=Min(field))
         return {"count": found["count"], "age": found["oldest"] and self.now - found["oldest"]}
-
-
-def _between(start: str, end: str) -> ExpressionWrapper:
-    return ExpressionWrapper(F(end) - F(start), DurationField())

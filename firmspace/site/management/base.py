@@ -2,7 +2,6 @@
 
 import json
 import signal
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,8 +46,12 @@ class FirmspaceCommand(BaseCommand):
         parser = super().create_parser(prog_name, subcommand, **kwargs)
         if self.reports:
             parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+        def error_without_usage(message: str) -> NoReturn:
+            parser.exit(2, f"{parser.prog}: {_single_line(message)}\n")
+
         if parser.called_from_command_line:
-            _omit_usage_from_errors(parser)
+            parser.error = error_without_usage  # type: ignore[method-assign]
         return parser
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -115,13 +118,6 @@ def sigterm_as_exit() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-
-
-def _omit_usage_from_errors(parser: ArgumentParser) -> None:
-    def error(message: str) -> NoReturn:
-        parser.exit(2, f"{parser.prog}: {_single_line(message)}\n")
-
-    parser.error = error  # type: ignore[method-assign]
 
 
 def _single_line(text: str) -> str:

@@ -71,6 +71,4 @@ def has_assistant() -> bool:
     return client.is_configured()
 
 
-@register.filter
-def custom_values(record: Any, company: Company) -> list[tuple[str, str]]:
-    return shown_values(record, company)
+custom_values = register.filter("custom_values", shown_values)

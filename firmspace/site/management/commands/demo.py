@@ -39,15 +39,15 @@ class Command(FirmspaceCommand):
 
     def run(self, **options: Any) -> None:
         listener = _listen(options["port"])
+        login = {"login": sample.LOGIN, "password": sample.PASSWORD}
+        greeting = GREETING.format(url=settings.PUBLIC_URL, **login)
         today = timezone.now()
         with clock.running_from(today - sample.HISTORY):
             sample.play_last_week(today)
-            login = {"login": sample.LOGIN, "password": sample.PASSWORD}
-            with catcher.as_mailbox_of(Company.objects.get()):
-                sample.hold_a_mail(Company.objects.get())
-                server.serve(
-                    listener, self.stdout, GREETING.format(url=settings.PUBLIC_URL, **login)
-                )
+            company = Company.objects.get()
+            with catcher.as_mailbox_of(company):
+                sample.hold_a_mail(company)
+                server.serve(listener, self.stdout, greeting)
 
 
 def _listen(port: int | None) -> socket.socket:

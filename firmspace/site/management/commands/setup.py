@@ -34,12 +34,15 @@ class Command(FirmspaceCommand):
         values = {name: options[name] for name in ("slug", "timezone", "language")}
         values["name"] = options["company"].strip()
         # Before anyone types a password for nothing.
-        _check_company(Company(**values))
+        check_values(company := Company(**values))
+        if Company.objects.filter(slug=company.slug).exists():
+            raise CommandError(f"The slug {company.slug!r} is already taken.")
         owner = _person(options["owner"])
         # Whoever made an unconfirmed account may not be the one whose address it has.
         needs_password = owner.pk is None or not owner.email_confirmed
         if needs_password:
-            owner.set_password(self._ask_password(owner) if _has_terminal() else None)
+            has_terminal = sys.stdin is not None and sys.stdin.isatty()
+            owner.set_password(self._ask_password(owner) if has_terminal else None)
             owner.email_confirmed = True
 
         with transaction.atomic():
@@ -71,16 +74,6 @@ class Command(FirmspaceCommand):
                 raise CommandError("No password was given, and nothing was added.") from None
             else:
                 return password
-
-
-def _has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
-def _check_company(company: Company) -> None:
-    check_values(company)
-    if Company.objects.filter(slug=company.slug).exists():
-        raise CommandError(f"The slug {company.slug!r} is already taken.")
 
 
 def _person(email: str) -> User:
