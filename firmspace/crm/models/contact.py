@@ -8,6 +8,11 @@ from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.validators import validate_address, validate_custom
 
 
+def unique_external_id(name: str) -> models.UniqueConstraint:
+    is_given = ~models.Q(external_id="")
+    return models.UniqueConstraint(fields=["company", "external_id"], condition=is_given, name=name)
+
+
 class Contact(CompanyOwned):
     name = models.CharField(_("name"), max_length=300)
     salutation = models.CharField(_("salutation"), max_length=100, blank=True)
@@ -29,13 +34,7 @@ class Contact(CompanyOwned):
     class Meta:
         verbose_name = _("contact")
         verbose_name_plural = _("contacts")
-        constraints = [
-            models.UniqueConstraint(
-                fields=["company", "external_id"],
-                condition=~models.Q(external_id=""),
-                name="contact_external_id",
-            )
-        ]
+        constraints = [unique_external_id("contact_external_id")]
 
     def __str__(self) -> str:
         return self.name

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.columns import optional_user
 from firmspace.core.scoping import CompanyOwned
-from firmspace.crm.models.contact import contact_link
+from firmspace.crm.models.contact import contact_link, unique_external_id
 from firmspace.crm.validators import validate_custom
 
 
@@ -64,13 +64,7 @@ class Deal(CompanyOwned):
     class Meta:
         verbose_name = _("deal")
         verbose_name_plural = _("deals")
-        constraints = [
-            models.UniqueConstraint(
-                fields=["company", "external_id"],
-                condition=~models.Q(external_id=""),
-                name="deal_external_id",
-            )
-        ]
+        constraints = [unique_external_id("deal_external_id")]
 
     def __str__(self) -> str:
         return self.title

@@ -50,10 +50,8 @@ class DealForm(WithCustomFields):
 
     def __init__(self, request: MemberRequest, **options: Any) -> None:
         super().__init__(request, **options)
-        company = request.company
-        self.fields["contact"].widget.choices = contact_choices(
-            company, "", self["contact"].value()
-        )
+        contact, company = self["contact"].value(), request.company
+        self.fields["contact"].widget.choices = contact_choices(company, "", contact)
         pipelines: dict[str, list[tuple[int, str]]] = {}
         for stage in Stage.objects.of(company).select_related("pipeline"):
             pipelines.setdefault(stage.pipeline.name, []).append((stage.pk, stage.name))
