@@ -23,5 +23,5 @@ class WithoutCompanyIndex(CompanyOwned):
 
 def optional_user(label: Any = None, **options: Any) -> "models.ForeignKey[Any, User | None]":
     """Becomes empty when the person's account is deleted."""
-    options = {"null": True, "blank": True, "related_name": "+"} | options
+    options = {"null": True, "blank": True, "related_name": "+", **options}
     return models.ForeignKey("companies.User", models.SET_NULL, verbose_name=label, **options)
