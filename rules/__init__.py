@@ -1,1 +1,1 @@
-import firmspace  # noqa: F401  (it serves the old names of this package too)
+import firmspace  # it serves the old names of this package too

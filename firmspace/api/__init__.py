@@ -5,18 +5,3 @@ from .errors import Problem, api_names
 from .paging import Page, Paging, page
 from .routes import Routes
 from .schemas import Day, Input, Integer, Output, Percent
-
-__all__ = [
-    "ApiRequest",
-    "Day",
-    "Input",
-    "Integer",
-    "Output",
-    "Page",
-    "Paging",
-    "Percent",
-    "Problem",
-    "Routes",
-    "api_names",
-    "page",
-]

@@ -4,9 +4,13 @@ To add one, write a function that takes a company, or None for all, and list it 
 Several processes may run it at once, so the interval only saves work: it guarantees nothing.
 """
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+
+from django.db import close_old_connections, connection
 
 from firmspace.companies.models import Company
 from firmspace.crm.importing.uploads import discard_old_uploads, resume_uploads
@@ -20,6 +24,9 @@ from rules.engine.faults import log_fault
 from rules.inbox.outages import keep_incidents_true
 
 PeriodicTask = Callable[[Company | None], object]
+
+PAUSE = 1  # seconds
+GRACE_FOR_LONG_TASKS = 2  # they commit as they go, and the next process carries on
 
 SHORT_TASKS: dict[PeriodicTask, timedelta] = {
     keep_incidents_true: timedelta(seconds=10),
@@ -55,3 +62,29 @@ class Timetable:
             except Exception as error:
                 log_fault(f"The periodic task {task.__name__} failed", error)
             self._due_at[task] = time.monotonic() + interval.total_seconds()
+
+
+@contextmanager
+def running_periodic_tasks() -> Iterator[None]:
+    """In the background of a process that stays."""
+    stopping = threading.Event()
+
+    def keep(timetable: Timetable) -> None:
+        while not stopping.wait(PAUSE):
+            close_old_connections()
+            timetable.run_due()
+        connection.close()
+
+    threads = [threading.Thread(target=keep, args=[Timetable()], name="periodic")]
+    threads += [
+        threading.Thread(target=keep, args=[Timetable({task: interval})], daemon=True)
+        for task, interval in LONG_TASKS.items()
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join(GRACE_FOR_LONG_TASKS if thread.daemon else None)

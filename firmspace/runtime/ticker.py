@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from django.db import close_old_connections, connection
 
 from firmspace.monitoring import heartbeats
-from firmspace.runtime.periodic_threads import running_periodic_tasks
+from firmspace.runtime.periodic import running_periodic_tasks
 from rules.engine.executors.callers import Callers
 from rules.engine.faults import log_fault
 from rules.engine.sweep import tick

@@ -11,7 +11,7 @@ from firmspace.api.resources import Resource
 from firmspace.billing.models import Document
 from firmspace.events.models import Event
 from rules.engine.decision.facts import SUBJECTS
-from rules.engine.enqueue.requested import request_job
+from rules.engine.enqueue.jobs import request_job
 from rules.models import Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import Chains, data_trigger

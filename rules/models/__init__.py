@@ -7,22 +7,3 @@ from .memory import Turn, Use
 from .review import Review
 from .rule import Frequency, Mode, Rule, RuleVersion
 from .timer import Timer, TimerSetup, Touch
-
-__all__ = [
-    "Attempt",
-    "Consultation",
-    "Frequency",
-    "Incident",
-    "Intervention",
-    "Job",
-    "Mode",
-    "Review",
-    "Rule",
-    "RuleVersion",
-    "Status",
-    "Timer",
-    "TimerSetup",
-    "Touch",
-    "Turn",
-    "Use",
-]

@@ -17,10 +17,9 @@ from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule
 from rules.simulation.loop import Phase, RuleStep, Simulation, World
-from rules.simulation.predictions import Fate, Prediction
+from rules.simulation.predictions import Fate, Prediction, in_words
 from rules.simulation.preview import last_reported
 from rules.simulation.supposing import in_operation, switched_on
-from rules.simulation.wording import in_words
 from rules.triggers import TIMED, schedule_of, trigger_named
 from rules.triggers.chains import data_trigger
 from rules.triggers.events import event_on

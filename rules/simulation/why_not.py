@@ -15,8 +15,8 @@ from rules.engine.decision.verdict import explain
 from rules.models import Job, Mode, Rule, RuleVersion, Status, Timer
 from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.past.facts import Past
+from rules.simulation.predictions import in_words
 from rules.simulation.supposing import in_operation
-from rules.simulation.wording import in_words
 from rules.triggers import is_meant_for, phrase_of, schedule_of
 from rules.triggers.deals import CLOSING_KINDS
 from rules.triggers.timer import model_of

@@ -57,6 +57,8 @@ def _defined(tree):
                 names = [n.id for t in targets for n in ast.walk(t) if _is_assigned(n)]
             case ast.AnnAssign(target=ast.Name(id=name)):
                 names = [name]
+            case ast.ImportFrom(level=1):  # a package offers what it imports from its modules
+                names = [alias.name for alias in node.names]
             case _:
                 names = []
         yield from (name for name in names if not name.startswith("_"))

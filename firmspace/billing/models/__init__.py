@@ -1,14 +1,3 @@
 from firmspace.billing.models.document import Document, DocumentStatus, Kind, Payment
 from firmspace.billing.models.recurring import RecurringInvoice
 from firmspace.billing.models.settings import BillingDetails, NumberRange, ReminderText
-
-__all__ = [
-    "BillingDetails",
-    "Document",
-    "DocumentStatus",
-    "Kind",
-    "NumberRange",
-    "Payment",
-    "RecurringInvoice",
-    "ReminderText",
-]

@@ -7,13 +7,3 @@ from firmspace.billing.services.settings import (
     reminder_texts,
     set_up_billing,
 )
-
-__all__ = [
-    "billing_details",
-    "documents",
-    "number_ranges",
-    "payments",
-    "recurring_invoices",
-    "reminder_texts",
-    "set_up_billing",
-]

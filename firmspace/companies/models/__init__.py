@@ -5,17 +5,3 @@ from .receipt import Receipt
 from .token import Token
 from .user import User
 from .values import Constant, Variable
-
-__all__ = [
-    "Company",
-    "Constant",
-    "Invitation",
-    "Member",
-    "Operation",
-    "Plan",
-    "Receipt",
-    "Role",
-    "Token",
-    "User",
-    "Variable",
-]

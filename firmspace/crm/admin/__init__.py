@@ -1,3 +1,1 @@
 from . import activity, deals, pipelines, values
-
-__all__ = ["activity", "deals", "pipelines", "values"]

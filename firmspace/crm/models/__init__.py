@@ -3,15 +3,3 @@ from .contact import Contact
 from .custom_field import CustomField
 from .deal import Deal, Pipeline, Stage
 from .upload import Upload
-
-__all__ = [
-    "Contact",
-    "CustomField",
-    "Deal",
-    "Note",
-    "Notification",
-    "Pipeline",
-    "Stage",
-    "Task",
-    "Upload",
-]

@@ -6,17 +6,3 @@ from .custom_fields import custom_fields
 from .deal import deals
 from .pipeline import create_default_pipeline, pipelines, stages
 from .values import constants, variables
-
-__all__ = [
-    "constants",
-    "contacts",
-    "create_default_pipeline",
-    "custom_fields",
-    "deals",
-    "notes",
-    "notifications",
-    "pipelines",
-    "stages",
-    "tasks",
-    "variables",
-]

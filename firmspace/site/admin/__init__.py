@@ -1,3 +1,1 @@
 from . import billing, company, daily_runs, endpoints, mailboxes, provider
-
-__all__ = ["billing", "company", "daily_runs", "endpoints", "mailboxes", "provider"]

@@ -3,5 +3,3 @@
 from .records import RecordAdminForm, RecordsAdmin, warners
 from .scoped import ScopedAdmin
 from .sites import site
-
-__all__ = ["RecordAdminForm", "RecordsAdmin", "ScopedAdmin", "site", "warners"]

@@ -4,6 +4,4 @@ from firmspace.assistant.tools import TOOLS, WRITES, offer
 from rules.actions.tools.mail import SendEmailTool, SendInvoiceTool
 from rules.actions.tools.records import AddNoteTool, CreateTaskTool, MoveDealTool
 
-__all__ = ["TOOLS", "WRITES"]
-
 offer(CreateTaskTool(), AddNoteTool(), MoveDealTool(), SendEmailTool(), SendInvoiceTool())

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from hashlib import sha256
 
 from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
+from firmspace.core.validation import conflict
 from firmspace.events.models import Event
+from firmspace.events.once import claim_once
 from firmspace.events.rows import insert_rows
 from rules.engine.decision.timing import due_time
 from rules.engine.executors.local import run_at_once
-from rules.models import Job, Rule
+from rules.models import Job, Mode, Rule
+from rules.triggers.base import REQUEST
 
 
 def new_job(rule: Rule, event: Event, company: Company) -> Job:
@@ -33,3 +39,26 @@ def enqueue(wanted: Sequence[tuple[Actor, Event, Rule]]) -> list[Job]:
     if immediate:
         transaction.on_commit(partial(run_at_once, immediate))
     return jobs
+
+
+@transaction.atomic
+def request_job(actor: Actor, rule: Rule, event: Event, fingerprint: str) -> tuple[Job, bool]:
+    """The one job of this rule, record and fingerprint, and whether it is new.
+
+    The event is the one with which the rule's chain would have begun. It is stored but not
+    published, so no other rule hears it.
+    """
+    digest = sha256(fingerprint.encode()).hexdigest()
+    key = f"request:{rule.pk}:{event.subject_type}:{event.subject_id}:{digest}"
+    if not claim_once(actor.company, [key]):
+        if job := rule.jobs.filter(**{f"event__data__{REQUEST}__key": key}).first():
+            return job, False
+        message = _("This job was asked for long ago, and is no longer stored.")
+        raise conflict("fingerprint", message, "already_requested")
+    if rule.mode == Mode.OFF:
+        raise conflict("rule_id", _("This rule is off."), "rule_off")
+    event.company, event.at, event.trace_id = actor.company, timezone.now(), actor.trace_id
+    asked = {"rule_id": rule.pk, "user_id": actor.user_id, "key": key}
+    event.type, event.data[REQUEST] = rule.trigger, asked | {"first_type": event.type}
+    event.save()
+    return enqueue([(actor, event, rule)])[0], True

@@ -7,16 +7,22 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from firmspace.companies.models import Company
 from firmspace.core.locks import lock_companies
+from firmspace.crm.models import Deal
+from firmspace.events.once import claim_once
+from firmspace.events.publishing import publish
 from journal import writer
 from journal.models import Line
 from rules.engine.decision.facts import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.results import approvals, incidents
+from rules.engine.results.attempts import actor_of
 from rules.engine.results.outcomes import Ending, Outcome
-from rules.engine.results.sequences import publish_endings
 from rules.models import Job, Status
+from rules.triggers.sequences import ending_event
 
+_HEARD = (Status.SUCCEEDED, Status.FAILED)  # by the rules that follow
 _JOURNAL_STATUS = {
     Status.SUCCEEDED: Line.Status.OK,
     Status.SKIPPED: Line.Status.SKIPPED,
@@ -85,3 +91,28 @@ def _line(job: Job, outcome: Outcome, now: datetime) -> Line:
         deal_id=job.deal_id,
         deal_title=job.event.data.get("deal", {}).get("title", ""),
     )
+
+
+def publish_endings(endings: Sequence[Ending]) -> None:
+    """A success or a final failure is an event. Where no rule follows, this makes no query."""
+    heard = [
+        (job, end.status) for job, end in endings if end.status in _HEARD and job.rule.followed
+    ]
+    first_failures = _first_failures([job for job, status in heard if status == Status.FAILED])
+    heard = [(j, status) for j, status in heard if status != Status.FAILED or j in first_failures]
+    # The next rule's stage is compared with where the deal is now: this job may have moved it.
+    deals = Deal.across_companies.filter(pk__in={job.deal_id for job, _ in heard})
+    stages = dict(deals.values_list("pk", "stage"))
+    publications = []
+    for job, status in heard:
+        event = ending_event(job.event, job.rule_id, job.pk, status, stages.get(job.deal_id or 0))
+        publications.append((actor_of(job, publishes=True), event))
+    publish(publications)
+
+
+def _first_failures(jobs: Sequence[Job]) -> set[Job]:
+    """A job succeeds only once, but can fail again each time that a person retries it."""
+    by_company: dict[Company, dict[str, Job]] = defaultdict(dict)
+    for job in jobs:
+        by_company[job.company][f"failed:{job.pk}"] = job
+    return {keys[key] for company, keys in by_company.items() for key in claim_once(company, keys)}

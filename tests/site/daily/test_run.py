@@ -13,7 +13,7 @@ from firmspace.companies.configuration import configure
 from firmspace.events.once import claim_once
 from firmspace.monitoring import heartbeats
 from firmspace.monitoring.models import Heartbeat
-from firmspace.runtime import periodic, periodic_threads
+from firmspace.runtime import periodic
 from firmspace.runtime.daily import schedule, steps
 from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.runtime.daily.steps import Step
@@ -166,8 +166,8 @@ def test_a_long_chore_holds_up_no_other(transactional_db, monkeypatch):
             other_ran.set()
 
     every_minute = periodic.LONG_TASKS[start_daily_runs]
-    monkeypatch.setattr(periodic_threads, "LONG_TASKS", {long: every_minute, other: every_minute})
-    with periodic_threads.running_periodic_tasks():
+    monkeypatch.setattr(periodic, "LONG_TASKS", {long: every_minute, other: every_minute})
+    with periodic.running_periodic_tasks():
         assert other_ran.wait(30)
         released.set()
 

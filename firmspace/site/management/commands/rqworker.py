@@ -6,7 +6,7 @@ from django_rq.management.commands import rqworker
 from redis import RedisError
 from rq.exceptions import StopRequested
 
-from firmspace.runtime.periodic_threads import running_periodic_tasks
+from firmspace.runtime.periodic import running_periodic_tasks
 from firmspace.runtime.workers.wakeups import LOCAL, OUTSIDE
 from firmspace.runtime.workers.worker import Worker
 from firmspace.site.management.base import database_errors_explained, require_redis, require_schema
