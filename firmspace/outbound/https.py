@@ -1,17 +1,20 @@
 """One POST, and what its answer proves.
 
-This sits on `http.client` because the outcome turns on whether a failure came before or after
-connecting, which higher libraries blur. It also knows no redirects, proxies or retries.
+It goes to an adapter of `requests`: a session would let in redirects, proxies and `.netrc`.
 """
 
-import socket
+import os
+import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
-from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
+from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
+import requests
+import urllib3
 from django.utils import timezone
 from django.utils.encoding import iri_to_uri
 from django.utils.http import parse_http_date
@@ -22,13 +25,17 @@ from firmspace.outbound import sockets
 from firmspace.outbound.deadline import Deadline
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.guard import Target
-from firmspace.outbound.pool import Pool
 
 CALL_SECONDS: float = 15
 REPLY_BYTES = 64_000
 LONGEST_RETRY_AFTER = timedelta(days=1)
+# A request that meets the server's closing of an idle connection has an unknown outcome.
+# Servers wait two seconds or more before they close one, so we stay well short of that.
+IDLE_SECONDS = 0.75
 
-_pool = Pool()
+# The libraries are told no address: they would respell it, and log a secret in its path.
+_NO_ADDRESS = "http://guarded.invalid/"
+_call: ContextVar[tuple[Target, bool, str, Deadline]] = ContextVar("call")  # with TLS and path
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +66,19 @@ def request(url: str, body: bytes, headers: Mapping[str, str], terms: Terms) -> 
     target, tls = _way_to(url, terms.trusted)
     parts = urlsplit(url)
     path = iri_to_uri((parts.path or "/") + (f"?{parts.query}" if parts.query else ""))
+    own = {"Host": str(target).removesuffix(":443"), "User-Agent": "Firmspace", **tracing.headers()}
     with Deadline(terms.seconds) as deadline:
-        sock = _kept(target, deadline) or sockets.connect(target, deadline, tls=tls)
+        _call.set((target, tls, path, deadline))
         try:
-            reply, reusable = _exchange(_Over(sock, target), path, body, headers, terms.reply_bytes)
+            draft = requests.Request("POST", _NO_ADDRESS, {**own, **headers}, data=body)
+            with _Adapter().send(draft.prepare(), timeout=max(terms.seconds, 1)) as response:
+                content = response.raw.read(terms.reply_bytes)
+            if response.raw.length_remaining and len(content) < terms.reply_bytes:
+                raise ConnectionError("The reply broke off.")
             deadline.left()  # a reply that the deadline cut short can look complete
-        except (OSError, HTTPException, ValueError) as error:
-            sock.close()
+        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise sockets.unanswered(target, deadline) from error
-    if reusable:
-        _pool.keep(target, sock)
-    else:
-        sock.close()
-    return reply
+    return Reply(response.status_code, content, _retry_after(response))
 
 
 def reach(url: str, *, trusted: bool = False) -> None:
@@ -88,42 +95,59 @@ def _way_to(url: str, trusted: bool) -> tuple[Target, bool]:
     return Target.of_url(url), True
 
 
-class _Over(HTTPConnection):
-    """Speaks over a socket that is already open, and never opens one of its own."""
+class _Connection(urllib3.connection.HTTPConnection):
+    """Gets its socket from the guard, whose `CallFailed` passes through the libraries."""
 
-    default_port = 443
     auto_open = False
+    _idle_since: float | None = None
 
-    def __init__(self, sock: socket.socket, target: Target) -> None:
-        super().__init__(target.host, target.port)
-        self.sock = sock
+    def request(self, *args: Any, **kwargs: Any) -> None:
+        target, tls, self._path, self._deadline = _call.get()
+        try:
+            if self.sock:
+                self._deadline.watch(self.sock)
+        except OSError as error:
+            raise sockets.not_reached(target, error, self._deadline) from error
+        self.sock = self.sock or sockets.connect(target, self._deadline, tls=tls)
+        try:
+            super().request(*args, **kwargs)
+        except OSError as error:  # urllib3 would go on, and believe a reply to half a request
+            raise sockets.unanswered(target, self._deadline) from error
+
+    def putrequest(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        super().putrequest(method, self._path, *args, **kwargs)
+
+    def getresponse(self) -> Any:
+        response = super().getresponse()
+        response.headers.discard("Content-Encoding")  # we ask for none, and unpack none
+        # After a 1xx, the next call would read this one's final reply as its own.
+        self._idle_since = time.monotonic() if response.status >= 200 else None
+        return response
+
+    @property
+    def is_connected(self) -> bool:
+        """Asked before it is used again, which can be before the last call has quite ended."""
+        if self._idle_since is None or time.monotonic() - self._idle_since > IDLE_SECONDS:
+            return False
+        self._deadline.__exit__()  # or it could still cut the connection
+        return super().is_connected
 
 
-def _kept(target: Target, deadline: Deadline) -> socket.socket | None:
-    if sock := _pool.take(target):
-        with suppress(OSError):
-            deadline.watch(sock)
-            return sock
-        sock.close()
-    return None
+class _Adapter(requests.adapters.HTTPAdapter):
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        return _pool(*_call.get()[:2], os.getpid())
 
 
-def _exchange(
-    connection: _Over, path: str, body: bytes, headers: Mapping[str, str], limit: int
-) -> tuple[Reply, bool]:
-    connection.request(
-        "POST", path, body, {"User-Agent": "Firmspace", **tracing.headers(), **headers}
-    )
-    with connection.getresponse() as response:
-        content = response.read(limit)
-        if response.length and len(content) < limit:
-            raise IncompleteRead(b"")
-        reusable = response.isclosed() and not response.will_close and response.status >= 200
-        return Reply(response.status, content, _retry_after(response)), reusable
+@lru_cache(maxsize=64)
+def _pool(target: Target, tls: bool, process: int) -> urllib3.HTTPConnectionPool:
+    """Trust is part of the target, so no company's call gets a connection of the operator's."""
+    pool = urllib3.HTTPConnectionPool(target.host, target.port, maxsize=32)
+    pool.ConnectionCls = _Connection
+    return pool
 
 
-def _retry_after(response: HTTPResponse) -> timedelta | None:
-    value = response.getheader("Retry-After", "").strip()
+def _retry_after(response: requests.Response) -> timedelta | None:
+    value = response.headers.get("Retry-After", "").strip()
     try:
         now = timezone.now().timestamp()
         seconds = int(value) if value.isdigit() else parse_http_date(value) - now

@@ -1,9 +1,14 @@
+import gzip
+import logging
+import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+import urllib3
 
-from firmspace.outbound import https, pool
+from firmspace.outbound import https
+from firmspace.outbound.deadline import Deadline
 from firmspace.webhooks.delivery import deliver
 from firmspace.webhooks.models import Endpoint
 from firmspace.webhooks.services import new_secret
@@ -16,8 +21,8 @@ UNKNOWN = "unknown_outcome", "outcome_unknown", True
 
 @pytest.fixture
 def call(receiver, monkeypatch):
-    monkeypatch.setattr(pool, "IDLE_SECONDS", 600)
-    monkeypatch.setattr(https, "_pool", pool.Pool())
+    monkeypatch.setattr(https, "IDLE_SECONDS", 600)
+    https._pool.cache_clear()
     receiver.secrets.append(secret := new_secret())
     endpoint = Endpoint(url=f"{receiver.url}/grüße?key=t0ken", secret=secret)
     return lambda name="msg_1": deliver(endpoint, name, {})
@@ -87,7 +92,7 @@ def test_a_connection_is_kept_until_the_server_closes_it_or_it_is_old(call, rece
     receiver.close_connections()
     wait_until(lambda: not receiver.connections)
     call()
-    monkeypatch.setattr(pool, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(https, "IDLE_SECONDS", 0)
     call()
     first, second, third, fourth = (c.client_port for c in receiver.received)
     assert first == second != third != fourth
@@ -104,3 +109,104 @@ def test_threads_do_not_share_a_connection(call, receiver):
 def test_a_probe_makes_no_request(receiver):
     Endpoint(url=receiver.url).probe()
     assert not receiver.received
+
+
+def ports(receiver):
+    return [c.client_port for c in receiver.received]
+
+
+def test_the_request_is_as_it_was_given_whatever_the_environment(receiver, monkeypatch, tmp_path):
+    (netrc := tmp_path / "netrc").write_text("default login sample password sample")
+    monkeypatch.setenv("NETRC", str(netrc))
+    for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
+        monkeypatch.setenv(name, f"http://{receiver.target}")  # which speaks only TLS
+    path = "/a/../%7e%2f;b?c[]=100%&d=%41"
+    https.request(f"https://{receiver.target}{path}#e", b"{}", {"X-Own": "1"}, https.Terms(15, 9))
+    [received] = receiver.received
+    assert received.path == path
+    assert received.headers == {
+        "host": receiver.target,
+        "accept-encoding": "identity",
+        "content-length": "2",
+        "user-agent": "Firmspace",
+        "x-own": "1",
+    }
+
+
+def test_no_redirect_or_cookie_is_taken_up(call, receiver):
+    receiver.script((307, {"Location": f"{receiver.url}/other", "Set-Cookie": "a=b"}))
+    assert failure_of(call).code == "http_307"
+    call()
+    first, second = receiver.received
+    assert first.path == second.path and "cookie" not in second.headers
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Content-Encoding: gzip", "Content-Encoding: gzip" + ",gzip" * 9, "Content-Type: a; charset"],
+)
+def test_a_reply_is_not_decoded(call, receiver, monkeypatch, header):
+    monkeypatch.setattr("tests.servers.receiver.Call.signed_with", lambda *arguments: True)
+    packed = gzip.compress(b"x" * 10**6)
+    receiver.script(f"HTTP/1.1 200 OK\r\n{header}\r\n\r\n".encode() + packed)
+    assert https.post(receiver.url, b"{}", {}).body == packed
+
+
+def test_the_libraries_log_no_secret(call, receiver, caplog):
+    caplog.set_level(logging.DEBUG)
+    receiver.script(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nnot a header\r\n\r\n")
+    call()
+    assert "Failed to parse headers" in caplog.text and "t0ken" not in caplog.text
+
+
+def test_a_request_that_broke_off_is_not_confirmed(call, monkeypatch):
+    def request(*args, **kwargs):
+        whole(*args, **kwargs)
+        raise BrokenPipeError
+
+    whole = urllib3.connection.HTTPConnection.request
+    monkeypatch.setattr(urllib3.connection.HTTPConnection, "request", request)
+    assert judged(failure_of(call)) == UNKNOWN
+
+
+def test_a_connection_is_not_kept_after_an_interim_reply(call, receiver):
+    receiver.script(103)
+    assert judged(failure_of(call)) == UNKNOWN
+    call()
+    assert len(set(ports(receiver))) == 2
+
+
+def test_a_deadline_does_not_cut_the_next_call_on_its_connection(call, receiver, monkeypatch):
+    ending, leave = [], Deadline.__exit__
+    with monkeypatch.context() as patch:
+        patch.setattr(Deadline, "__exit__", lambda self, *exception: ending.append(self))
+        call()
+    hang = receiver.hang()
+    with ThreadPoolExecutor(1) as threads:
+        second = threads.submit(call)
+        hang.wait()
+        ending[0]._cut()
+        leave(ending[0])
+        hang.release()
+        second.result()
+    assert len(set(ports(receiver))) == 1
+
+
+def test_a_connection_of_the_operator_is_not_lent_to_a_company(call, receiver, settings):
+    settings.ALLOWED_TARGETS = []
+    https.request(receiver.url, b"{}", {}, https.Terms(15, 9, trusted=True))
+    assert failure_of(call).code == "private_target"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_has_connections_of_its_own(call, receiver):
+    call()
+    if not (child := os.fork()):
+        try:
+            call()
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    call()
+    before, forked, after = ports(receiver)
+    assert before == after != forked
