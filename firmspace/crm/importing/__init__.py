@@ -1,7 +1,4 @@
-"""From a spreadsheet to records.
+"""From a spreadsheet to records. `run` takes a file through `files`, `values` and `records`.
 
-`text_file` and `workbook` give rows, `table` finds the header and keeps the records in a `spool`,
-and `columns` says what each column holds. `survey` then settles how each column spells its
-`numbers` and `dates`. Only after that does `run` go through the rows again: `reading` turns them
-into values, `planning` finds the records they mean, and `writing` stores them.
+Before anything is written, `survey` looks at all rows to settle how each column is spelt.
 """

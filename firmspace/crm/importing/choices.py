@@ -21,7 +21,7 @@ class Choices:
     fire_rules: bool = False
 
 
-class Refused(Exception):
+class FileRefused(Exception):
     """The file cannot be imported as it is. `choice` names the one that would settle it."""
 
     def __init__(self, message: str, choice: str = "") -> None:

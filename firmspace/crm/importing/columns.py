@@ -6,8 +6,7 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from firmspace.crm.importing.cells import letters
-from firmspace.crm.importing.choices import Choices, Refused
+from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.headings import (
     CONTACTS,
     CUSTOM,
@@ -17,7 +16,8 @@ from firmspace.crm.importing.headings import (
     PREFIXES,
     REPEATABLE,
 )
-from firmspace.crm.importing.numbers import is_currency_sign
+from firmspace.crm.importing.values.cells import letters
+from firmspace.crm.importing.values.numbers import is_currency_sign
 from firmspace.crm.models import CustomField
 
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[](?:in )?(\S+)[)\]]| in (\S+)| ([A-Z]{3}|[$€£]))")
@@ -98,7 +98,7 @@ class Vocabulary:
         for key, name in self.choices.columns.items():
             if name and name not in self.labels(kind):
                 message = _("There is no field “%(name)s”. These exist: %(names)s.")
-                raise Refused(message % {"name": name, "names": ", ".join(self.labels(kind))})
+                raise FileRefused(message % {"name": name, "names": ", ".join(self.labels(kind))})
             guesses[_position(key, headings)] = (-1, name)
         best = {name: rank for rank, name in sorted(guesses, reverse=True)}
         return [name if name in REPEATABLE or rank == best[name] else "" for rank, name in guesses]
@@ -109,10 +109,10 @@ def check_fields(kind: str, headings: Sequence[str], fields: Sequence[str]) -> N
         if name and name not in REPEATABLE and (first := fields.index(name)) != position:
             message = _("Columns %(first)d and %(second)d (“%(heading)s”) fill the same field.")
             words = {"first": first + 1, "second": position + 1, "heading": headings[position]}
-            raise Refused(message % words, "columns")
+            raise FileRefused(message % words, "columns")
     if not {*NAMING[kind], "own_id", "external_id"}.intersection(fields):
         message = _("No column holds a deal's title or a contact's name. The headings: %(all)s.")
-        raise Refused(message % {"all": ", ".join(headings)[:300]}, "columns")
+        raise FileRefused(message % {"all": ", ".join(headings)[:300]}, "columns")
 
 
 def _word(heading: str) -> str:
@@ -124,4 +124,4 @@ def _position(key: str, headings: Sequence[str]) -> int:
     for names in (numbers, list(map(letters, headings))):
         if letters(key) in names:
             return names.index(letters(key))
-    raise Refused(_("The file has no column “%(heading)s”.") % {"heading": key})
+    raise FileRefused(_("The file has no column “%(heading)s”.") % {"heading": key})

@@ -9,7 +9,7 @@ from django.utils.translation import get_language
 
 from firmspace.companies.models import Company
 from firmspace.crm.importing.headings import CUSTOM, DEALS, FIELDS
-from firmspace.crm.importing.identity import own_id
+from firmspace.crm.importing.records.identity import own_id
 from firmspace.crm.models import Contact, CustomField, Deal
 
 # By field of the import, where its value is.

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.crm.importing.cells import letters
+from firmspace.crm.importing.values.cells import letters
 
 DEALS, CONTACTS = "deals", "contacts"
 CUSTOM = "custom."
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class ImportField:
     """Headings are separated by commas, the surest first. An export uses that one."""
 
     label: object
@@ -27,62 +27,64 @@ class Field:
 
 
 _IDS = {
-    "own_id": Field(_("Firmspace id"), "Firmspace ID", "Firmspace-ID"),
-    "external_id": Field(
+    "own_id": ImportField(_("Firmspace id"), "Firmspace ID", "Firmspace-ID"),
+    "external_id": ImportField(
         _("External id"), "External ID, Record ID, ID", "Externe ID, Datensatz-ID, Eintrag-ID, ID"
     ),
 }
-_ORGANISATION = Field(
+_ORGANISATION = ImportField(
     _("Organisation"),
     "Organisation, Organization, Organization name, Account Name, Company Name, Company,"
     "Associated Company, Account",
     "Organisation, Organisation Name, Accountname, Unternehmensname, Firmenname,Unternehmen, Firma",
 )
-_FIRST_NAME = Field(_("First name"), "First name, Given name", "Vorname")
-_LAST_NAME = Field(_("Last name"), "Last name, Surname, Family name", "Nachname, Familienname")
+_FIRST_NAME = ImportField(_("First name"), "First name, Given name", "Vorname")
+_LAST_NAME = ImportField(
+    _("Last name"), "Last name, Surname, Family name", "Nachname, Familienname"
+)
 
-FIELDS: dict[str, dict[str, Field]] = {
+FIELDS: dict[str, dict[str, ImportField]] = {
     DEALS: {
         **_IDS,
-        "title": Field(
+        "title": ImportField(
             _("Title"),
             "Deal name, Opportunity Name, Potential Name, Title, Deal, Opportunity, Name",
             "Deal-Name, Abschlussname, Titel, Bezeichnung, Verkaufschance, Name",
         ),
-        "pipeline": Field(_("Pipeline"), "Pipeline", "Pipeline"),
-        "stage": Field(_("Stage"), "Stage, Stage Name", "Phase, Stufe, Verkaufsphase"),
-        "status": Field(_("Won, lost or open"), "Status", "Status"),
-        "is_won": Field(_("Won"), "Is Won, Is Closed Won, Won", "Gewonnen"),
-        "is_closed": Field(
+        "pipeline": ImportField(_("Pipeline"), "Pipeline", "Pipeline"),
+        "stage": ImportField(_("Stage"), "Stage, Stage Name", "Phase, Stufe, Verkaufsphase"),
+        "status": ImportField(_("Won, lost or open"), "Status", "Status"),
+        "is_won": ImportField(_("Won"), "Is Won, Is Closed Won, Won", "Gewonnen"),
+        "is_closed": ImportField(
             _("Closed"), "Is Closed, Is Deal Closed, Closed", "Geschlossen, Abgeschlossen"
         ),
-        "amount": Field(_("Amount"), "Amount, Value", "Betrag, Wert, Auftragswert, Summe"),
-        "currency": Field(
+        "amount": ImportField(_("Amount"), "Amount, Value", "Betrag, Wert, Auftragswert, Summe"),
+        "currency": ImportField(
             _("Currency"),
             "Currency, Currency of Value, Amount Currency, Currency ISO Code, Currency code",
             "Währung, Währung des Werts, Währung von Wert, Betrag Währung",
         ),
-        "close_date": Field(
+        "close_date": ImportField(
             _("Close date"),
             "Close date, Closing Date, Expected close date",
             "Abschlussdatum, Schlusstermin, Voraussichtliches Abschlussdatum,"
             "Erwartetes Abschlussdatum",
         ),
-        "owner": Field(
+        "owner": ImportField(
             _("Owner"),
             "Owner, Owner email, Owner name",
             "Besitzer, Für Deal zuständiger Mitarbeiter, Inhaber, Zuständig, Verantwortlich",
         ),
-        "contact_own_id": Field(
+        "contact_own_id": ImportField(
             _("Customer: Firmspace id"), "Contact Firmspace ID", "Kontakt-Firmspace-ID"
         ),
-        "contact_id": Field(
+        "contact_id": ImportField(
             _("Customer: external id"),
             "Contact ID, Associated Contact IDs, Associated Contact ID, Contact person ID,"
             "Contact Name.id, Person ID",
             "Kontakt-ID, Kontaktperson-ID, Zugeordnete Kontakt-IDs",
         ),
-        "contact": Field(
+        "contact": ImportField(
             _("Customer: name"),
             "Contact, Contact Name, Contact person, Associated Contact, Primary Contact,"
             "Person Name, Customer",
@@ -90,7 +92,7 @@ FIELDS: dict[str, dict[str, Field]] = {
         ),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
-        "email": Field(
+        "email": ImportField(
             _("Customer: e-mail address"),
             "Contact e-mail, Customer e-mail, Person Email Work, Person Email, Email,Email address",
             "Kontakt-E-Mail, Person E-Mail-Adresse Büro, E-Mail, E-Mail-Adresse",
@@ -99,42 +101,42 @@ FIELDS: dict[str, dict[str, Field]] = {
     },
     CONTACTS: {
         **_IDS,
-        "name": Field(
+        "name": ImportField(
             _("Name"),
             "Name, Full name, Contact, Customer",
             "Name, Vollständiger Name, Ansprechpartner, Kontakt, Kunde",
         ),
-        "salutation": Field(_("Salutation"), "Salutation", "Anrede"),
+        "salutation": ImportField(_("Salutation"), "Salutation", "Anrede"),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
         "organisation": _ORGANISATION,
-        "email": Field(
+        "email": ImportField(
             _("E-mail address"),
             "E-mail, Email address, Email Work, Mail, Email Home, Email Other",
             "E-Mail, E-Mail-Adresse, E-Mail-Adresse Büro, E-Mail Büro, E-Mail-Adresse Privat,"
             "E-Mail-Adresse Sonstiges",
         ),
-        "phone": Field(
+        "phone": ImportField(
             _("Phone"),
             "Phone, Phone Number, Phone Work, Telephone, Mobile, Mobile Phone, Phone Mobile,"
             "Mobile Phone Number, Phone Home",
             "Telefon, Telefonnummer, Telefon Büro, Tel, Mobil, Telefon Mobil, Handy, Handynummer",
         ),
-        "address": Field(
+        "address": ImportField(
             _("Postal address, or street"),
             "Address, Postal address, Street Address, Mailing Street, Street",
             "Anschrift, Adresse, Postanschrift, Adresszeile, Straße",
         ),
-        "postcode": Field(
+        "postcode": ImportField(
             _("Postcode"),
             "Postcode, Postal Code, Mailing Zip/Postal Code, Mailing Zip, Zip, Zip code",
             "PLZ, Postleitzahl",
         ),
-        "city": Field(_("City"), "City, Mailing City", "Ort, Stadt"),
-        "country": Field(_("Country"), "Country, Country/Region, Mailing Country", "Land"),
+        "city": ImportField(_("City"), "City, Mailing City", "Ort, Stadt"),
+        "country": ImportField(_("Country"), "Country, Country/Region, Mailing Country", "Land"),
     },
 }
-_OPT_OUT = Field(
+_OPT_OUT = ImportField(
     _("Wants no e-mail"),
     "Email opt out, Unsubscribed from all email, Has Opted Out Of Email, Opted out of email,"
     "Opt out, Opted out, Unsubscribed, Do not email, Marketing status",

@@ -11,7 +11,7 @@ MOST_LISTED = 100
 
 
 @dataclass(slots=True)
-class Outcome:
+class ImportOutcome:
     kind: str = ""
     created: int = 0
     updated: int = 0

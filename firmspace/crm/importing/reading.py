@@ -9,14 +9,21 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.text import is_storable, one_line
 from firmspace.core.validation import cleaned_value
-from firmspace.crm.importing.answers import LOST, OPTED_OUT, WON, answer, kind_flagged, kind_named
-from firmspace.crm.importing.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
 from firmspace.crm.importing.headings import DEALS
-from firmspace.crm.importing.identity import opt_out_key
-from firmspace.crm.importing.numbers import currency_in, means_currency
+from firmspace.crm.importing.records.identity import opt_out_key
 from firmspace.crm.importing.survey import Survey
+from firmspace.crm.importing.values.answers import (
+    LOST,
+    OPTED_OUT,
+    WON,
+    answer,
+    kind_flagged,
+    kind_named,
+)
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
+from firmspace.crm.importing.values.numbers import currency_in, means_currency
 from firmspace.crm.models import Contact, CustomField, Deal, Pipeline, Stage
 from firmspace.crm.services.custom_fields import stored_value
 from firmspace.events.snapshots import plain

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from firmspace.core.text import one_line
-from firmspace.crm.importing.outcome import Outcome
+from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.survey import MAX_STAGES, Survey
 
 SAMPLES, REJECTIONS_SHOWN = 3, 20
@@ -40,7 +40,7 @@ def layout(survey: Survey) -> dict[str, Any]:
     }
 
 
-def summary(outcome: Outcome) -> dict[str, Any]:
+def summary(outcome: ImportOutcome) -> dict[str, Any]:
     return outcome.counts() | {
         "kind": outcome.kind,
         "rejected": len(outcome.rejected),

@@ -14,14 +14,14 @@ from firmspace.core.actor import Actor
 from firmspace.core.locks import paced_transaction
 from firmspace.crm.importing.choices import Choices, Rejected
 from firmspace.crm.importing.columns import Vocabulary
+from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import DEALS
-from firmspace.crm.importing.ledger import Ledger
-from firmspace.crm.importing.outcome import Outcome
-from firmspace.crm.importing.planning import ContactPlanner, DealPlanner, Plan, Planner
+from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.reading import Reader
+from firmspace.crm.importing.records.ledger import Ledger
+from firmspace.crm.importing.records.planning import ContactPlanner, DealPlanner, Planner, RowPlan
+from firmspace.crm.importing.records.writing import Writer
 from firmspace.crm.importing.survey import Survey
-from firmspace.crm.importing.table import Table
-from firmspace.crm.importing.writing import Writer
 from firmspace.crm.models import CustomField
 
 CHUNK = 250  # rows to a transaction, which on SQLite is what a person's save has to wait for
@@ -42,16 +42,16 @@ def import_rows(
     user: User | None = None,
     *,
     dry_run: bool = False,
-    outcome: Outcome | None = None,
-    progress: Callable[[int, Outcome], object] = lambda rows, outcome: None,
-) -> Outcome:
+    outcome: ImportOutcome | None = None,
+    progress: Callable[[int, ImportOutcome], object] = lambda rows, outcome: None,
+) -> ImportOutcome:
     """Raises `Refused` before anything is written, or not at all.
 
     `progress` hears how many rows are done, in the transaction of the latest. Given the outcome
     that it heard last, an interrupted import goes on from there.
     """
     survey.conduct()
-    table, outcome = survey.table, outcome or Outcome()
+    table, outcome = survey.table, outcome or ImportOutcome()
     outcome.kind, outcome.passed_over = table.kind, sorted(table.passed_over)
     columns = zip(table.headings, survey.fields, strict=True)
     outcome.ignored_columns = [heading for heading, name in columns if heading and not name]
@@ -71,7 +71,7 @@ def import_rows(
     return outcome
 
 
-def _chunks(survey: Survey, planner: Planner) -> Iterator[tuple[list[int], list[Plan]]]:
+def _chunks(survey: Survey, planner: Planner) -> Iterator[tuple[list[int], list[RowPlan]]]:
     """The numbers of the next rows, and the plans of those that are not rejected."""
     reader, rows = Reader(survey), iter(survey.table)
     while chunk := list(islice(rows, CHUNK)):

@@ -6,17 +6,17 @@ from collections import Counter
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
-from firmspace.crm.importing.answers import is_answer, kind_named, opts_out
-from firmspace.crm.importing.cells import folded, says_nothing
-from firmspace.crm.importing.choices import Refused
+from firmspace.crm.importing.choices import FileRefused
 from firmspace.crm.importing.columns import Vocabulary, check_fields
-from firmspace.crm.importing.dates import Dates
+from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import CUSTOM
-from firmspace.crm.importing.identity import opt_out_key
-from firmspace.crm.importing.ledger import Ledger
-from firmspace.crm.importing.numbers import Numbers
-from firmspace.crm.importing.spelling import Spelling
-from firmspace.crm.importing.table import Table
+from firmspace.crm.importing.records.identity import opt_out_key
+from firmspace.crm.importing.records.ledger import Ledger
+from firmspace.crm.importing.values.answers import is_answer, kind_named, opts_out
+from firmspace.crm.importing.values.cells import folded, says_nothing
+from firmspace.crm.importing.values.dates import Dates
+from firmspace.crm.importing.values.numbers import Numbers
+from firmspace.crm.importing.values.spelling import Spelling
 
 MAX_STAGES = 200
 _WHOLE = re.compile(r"(\d+)[.,]0")  # an id that some tool has taken for a number
@@ -84,7 +84,7 @@ class Survey:
         for name, spelling in self.spellings.items():
             if doubt := spelling.doubt():
                 words = {"heading": self.heading(name), "row": doubt[0], "value": doubt[1]}
-                raise Refused(_doubt(spelling.choice) % words, spelling.choice)
+                raise FileRefused(_doubt(spelling.choice) % words, spelling.choice)
 
     def _see(self, number: int, cells: dict[str, str]) -> None:
         for name, spelling in self.spellings.items():
@@ -100,7 +100,7 @@ class Survey:
             self.pipelines.add(folded(cells["pipeline"]))
         if max(len(self.stage_names), len(self.pipelines)) > MAX_STAGES:
             message = _("The file names more than %(limit)d stages or pipelines.")
-            raise Refused(message % {"limit": MAX_STAGES}, "columns")
+            raise FileRefused(message % {"limit": MAX_STAGES}, "columns")
 
 
 def _doubt(choice: str) -> str:

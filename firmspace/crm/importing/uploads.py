@@ -18,8 +18,8 @@ from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.importing import reports
-from firmspace.crm.importing.choices import Choices, Refused
-from firmspace.crm.importing.outcome import Outcome
+from firmspace.crm.importing.choices import Choices, FileRefused
+from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.run import folder, import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import Upload
@@ -132,7 +132,7 @@ def _work_on(upload: Upload) -> None:
             result |= {"state": State.DONE, "layout": {}}
     except Superseded:
         return
-    except Refused as refusal:
+    except FileRefused as refusal:
         result |= {"problem": str(refusal), "report": {"choice": refusal.choice}}
     except OperationalError:
         raise
@@ -146,15 +146,15 @@ def _work_on(upload: Upload) -> None:
         file_of(upload).unlink(missing_ok=True)
 
 
-def _import(upload: Upload, survey: Survey, is_real: bool) -> Outcome:
-    def progress(rows: int, outcome: Outcome) -> None:
+def _import(upload: Upload, survey: Survey, is_real: bool) -> ImportOutcome:
+    def progress(rows: int, outcome: ImportOutcome) -> None:
         values: dict[str, Any] = {"rows_done": rows, "rows": survey.table.count}
         if is_real:
             values["checkpoint"] = outcome.checkpoint()
         if not _move(upload, upload.state, **values):
             raise Superseded
 
-    so_far = Outcome(**upload.checkpoint)
+    so_far = ImportOutcome(**upload.checkpoint)
     outcome = import_rows(
         survey, upload.user, dry_run=not is_real, outcome=so_far, progress=progress
     )

@@ -5,9 +5,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.importing.choices import MAX_BYTES, Choices
-from firmspace.crm.importing.dates import DAY_FIRST, MONTH_FIRST
 from firmspace.crm.importing.headings import CONTACTS, DEALS
-from firmspace.crm.importing.numbers import COMMA, POINT
+from firmspace.crm.importing.values.dates import DAY_FIRST, MONTH_FIRST
+from firmspace.crm.importing.values.numbers import COMMA, POINT
 from firmspace.crm.models import Stage, Upload
 
 TOO_LARGE = _("A file can have 100 MB at most. Split it.")

@@ -10,10 +10,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import translation
 
-from firmspace.crm.importing import run, table
+from firmspace.crm.importing import run
 from firmspace.crm.importing.choices import Choices
 from firmspace.crm.importing.export import export_rows
-from firmspace.crm.importing.outcome import Outcome
+from firmspace.crm.importing.files import table
+from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts, custom_fields, deals, stages
 from firmspace.events.models import Change
@@ -239,7 +240,7 @@ def test_a_row_that_could_not_be_written_is_still_reported_after_an_interruption
         checkpoint = json.loads(json.dumps(run.import_rows(survey).checkpoint()))
 
     with run.opened(path, firm.company, Choices()) as survey:
-        resumed = run.import_rows(survey, outcome=Outcome(**checkpoint))
+        resumed = run.import_rows(survey, outcome=ImportOutcome(**checkpoint))
 
     assert resumed.rejected == [(2, "The record was deleted during the import.")]
     assert resumed.created == 1

@@ -12,11 +12,11 @@ from babel.numbers import format_currency
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from firmspace.crm.importing.choices import Choices, Refused
+from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
-from firmspace.crm.importing.dates import Dates
-from firmspace.crm.importing.numbers import Numbers
-from firmspace.crm.importing.table import Table
+from firmspace.crm.importing.files.table import Table
+from firmspace.crm.importing.values.dates import Dates
+from firmspace.crm.importing.values.numbers import Numbers
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -132,5 +132,5 @@ def test_any_dialect_gives_the_same_cells(rows, separator, encoding, quoting, to
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_read_safely_is_refused(content, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(FileRefused, match=cause):
         records(content)

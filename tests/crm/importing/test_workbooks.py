@@ -9,8 +9,8 @@ from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from firmspace.crm.importing import workbook, workbook_xml
-from firmspace.crm.importing.choices import Refused
+from firmspace.crm.importing.choices import FileRefused
+from firmspace.crm.importing.files import workbook, workbook_xml
 from firmspace.crm.models import Contact, Deal
 from tests.crm.importing import files
 
@@ -157,14 +157,14 @@ def test_no_error_of_a_formula_is_stored(firm, cells):
 
 
 def test_a_workbook_may_have_no_sheet_to_read(read):
-    with pytest.raises(Refused, match="damaged"):
+    with pytest.raises(FileRefused, match="damaged"):
         read(edited(saved(Workbook()), ('state="visible"', 'state="veryHidden"')))
 
 
 def test_only_the_parts_that_are_read_can_be_too_large(read, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_OTHER", 5000)  # less than the theme
     assert read(book_of(sheet("<row><c><v>7</v></c></row>"))) == [["7"]]
-    with pytest.raises(Refused, match="unpacks to"):
+    with pytest.raises(FileRefused, match="unpacks to"):
         read(edited(saved(Workbook()), ("</styleSheet>", " " * 5000 + "</styleSheet>")))
 
 
@@ -213,11 +213,11 @@ DAMAGED = {
 
 @pytest.mark.parametrize("fault", DAMAGED)
 def test_a_damaged_workbook_is_refused(read, fault):
-    with pytest.raises(Refused, match="damaged"):
+    with pytest.raises(FileRefused, match="damaged"):
         read(DAMAGED[fault]())
 
 
 def test_repeating_a_shared_text_counts_as_unpacking(read, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_SHEETS", 10**6)
-    with pytest.raises(Refused, match="unpacks to"):
+    with pytest.raises(FileRefused, match="unpacks to"):
         read(book_of(sheet(ONE * 40), f"<si><t>{'x' * 30000}</t></si>"))

@@ -8,14 +8,14 @@ from django.utils import translation
 from tqdm import tqdm
 
 from firmspace.companies.models import Company
-from firmspace.crm.importing.cells import folded
-from firmspace.crm.importing.choices import Choices, Refused
-from firmspace.crm.importing.dates import DAY_FIRST, MONTH_FIRST
+from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.headings import FIELDS
-from firmspace.crm.importing.numbers import COMMA, POINT
-from firmspace.crm.importing.outcome import Outcome
+from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.run import import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
+from firmspace.crm.importing.values.cells import folded
+from firmspace.crm.importing.values.dates import DAY_FIRST, MONTH_FIRST
+from firmspace.crm.importing.values.numbers import COMMA, POINT
 from firmspace.crm.models import Stage
 from firmspace.site.management.base import FirmspaceCommand, Report, company_named, sigterm_as_exit
 
@@ -62,7 +62,7 @@ class Command(FirmspaceCommand):
                 with sigterm_as_exit(), opened(path, company, choices) as survey:
                     outcome = _with_progress_bar(survey, options["dry_run"])
                 return Report(_summary(outcome, options["dry_run"]), outcome.as_json())
-        except Refused as refusal:
+        except FileRefused as refusal:
             advice = ADVICE.get(refusal.choice, "")
             raise CommandError(" ".join(f"{refusal} {advice}".split())) from refusal
         except OSError as error:
@@ -81,10 +81,10 @@ def _stage_id(company: Company, name: str) -> int:
     raise CommandError(f"--stage: The company has no stage {name!r}.")
 
 
-def _with_progress_bar(survey: Survey, dry_run: bool) -> Outcome:
+def _with_progress_bar(survey: Survey, dry_run: bool) -> ImportOutcome:
     bar = None  # it appears once the file is accepted, so that a refusal stays one line
 
-    def progress(rows: int, outcome: Outcome) -> None:
+    def progress(rows: int, outcome: ImportOutcome) -> None:
         nonlocal bar
         if bar is None:
             interval = 0.1 if sys.stderr.isatty() else 10
@@ -98,7 +98,7 @@ def _with_progress_bar(survey: Survey, dry_run: bool) -> Outcome:
             bar.close()
 
 
-def _summary(outcome: Outcome, dry_run: bool) -> str:
+def _summary(outcome: ImportOutcome, dry_run: bool) -> str:
     lines = [
         f"{outcome.kind.title()}: {outcome.created} created, {outcome.updated} updated, "
         f"{outcome.unchanged} unchanged, {len(outcome.rejected)} rejected.",

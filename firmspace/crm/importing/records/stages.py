@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.crm import services
-from firmspace.crm.importing.answers import LOST, OPEN, WON, kind_named
-from firmspace.crm.importing.cells import folded
+from firmspace.crm.importing.values.answers import LOST, OPEN, WON, kind_named
+from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Pipeline, Stage
 
 
-class Stages:
+class StageFinder:
     def __init__(self, company: Company, chosen: dict[str, int], pipelines: Collection[str]):
         self._company = company
         self._pipelines = list(Pipeline.objects.of(company))

@@ -9,11 +9,11 @@ from zipfile import ZipFile
 from django.utils.translation import gettext as _
 from openpyxl.utils import column_index_from_string
 
-from firmspace.crm.importing.choices import Refused
-from firmspace.crm.importing.text_file import FIRST_ROWS, LONGEST_ROW, Rows
-from firmspace.crm.importing.workbook_cells import CellReader
-from firmspace.crm.importing.workbook_parts import Parts, TooLarge
-from firmspace.crm.importing.workbook_xml import Cell, SharedTexts, sheet_rows
+from firmspace.crm.importing.choices import FileRefused
+from firmspace.crm.importing.files.text_file import FIRST_ROWS, LONGEST_ROW, Rows
+from firmspace.crm.importing.files.workbook_cells import CellReader
+from firmspace.crm.importing.files.workbook_parts import Parts, TooLarge
+from firmspace.crm.importing.files.workbook_xml import Cell, SharedTexts, sheet_rows
 
 MB = 2**20
 MAX_SHEETS, MAX_TEXTS, MAX_OTHER = 1000 * MB, 100 * MB, 10 * MB  # unpacked
@@ -33,18 +33,18 @@ def workbook_rows(
             wanted = [title for title in book.visible if name in ("", title)]
             if name and not wanted:
                 message = _("The workbook has no sheet “%(name)s”.") % {"name": name}
-                raise Refused(message, "sheet")
+                raise FileRefused(message, "sheet")
             best = max(wanted, key=lambda title: score(islice(book.rows(title), FIRST_ROWS))[0])
             sheets += [best, *(title for title in book.visible if title != best)]
             yield from book.rows(best)
-    except Refused:
+    except FileRefused:
         raise
     except TooLarge as part:
         message = _("The workbook unpacks to %(size)d MB, which is too large. Save it as CSV.")
-        raise Refused(message % {"size": part.size // MB}) from None
+        raise FileRefused(message % {"size": part.size // MB}) from None
     except Exception as error:  # the archive and the parsers each have their own
         message = _("The file is damaged, or not an Excel workbook. Save it as XLSX or CSV.")
-        raise Refused(message) from error
+        raise FileRefused(message) from error
 
 
 class _Book:

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from babel.numbers import get_currency_symbol, is_currency
 
-from firmspace.crm.importing.cells import ExcelNumber
-from firmspace.crm.importing.spelling import Spelling
+from firmspace.crm.importing.values.cells import ExcelNumber
+from firmspace.crm.importing.values.spelling import Spelling
 
 POINT, COMMA = "point", "comma"
 _CONVENTIONS = {".": POINT, ",": COMMA}

@@ -10,12 +10,12 @@ from typing import IO
 from django.utils.translation import gettext as _
 
 from firmspace.core.text import one_line
-from firmspace.crm.importing.cells import letters
-from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Refused
+from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
-from firmspace.crm.importing.spool import Row, Spool
-from firmspace.crm.importing.text_file import FIRST_ROWS, Rows, text_rows
-from firmspace.crm.importing.workbook import workbook_rows
+from firmspace.crm.importing.files.spool import Row, Spool
+from firmspace.crm.importing.files.text_file import FIRST_ROWS, Rows, text_rows
+from firmspace.crm.importing.files.workbook import workbook_rows
+from firmspace.crm.importing.values.cells import letters
 
 MAX_LINES = 2**21  # with the empty ones
 LONGEST_FOOTER = 20
@@ -37,7 +37,7 @@ class Table:
         rows = _numbered(self._rows_of(path))
         top = list(islice(rows, FIRST_ROWS))
         if not top:
-            raise Refused(_("The file is empty."))
+            raise FileRefused(_("The file is empty."))
         header = max(top, key=lambda row: self._merit(row[1]))
         self.headings = [one_line(cell, 200) for cell in header[1]]
         self.kind = vocabulary.kind_of(self.headings)
@@ -58,13 +58,13 @@ class Table:
     def _rows_of(self, path: Path) -> Rows:
         choices = self._vocabulary.choices
         if path.stat().st_size > MAX_BYTES:
-            raise Refused(_("A file can have 100 MB at most. Split it."))
+            raise FileRefused(_("A file can have 100 MB at most. Split it."))
         with path.open("rb") as file:
             start = file.read(4)
         if start == b"PK\x03\x04":
             return workbook_rows(path, choices.sheet, self._score, self.sheets)
         if start == b"\xd0\xcf\x11\xe0":
-            raise Refused(_("This is an old or protected Excel file. Save it as XLSX or CSV."))
+            raise FileRefused(_("This is an old or protected Excel file. Save it as XLSX or CSV."))
         return text_rows(path, choices.encoding, self._score)
 
     def _merit(self, cells: list[str]) -> tuple[int, int]:
@@ -126,10 +126,10 @@ def _numbered(rows: Rows) -> Iterator[Row]:
         if number > MAX_LINES:
             raise _too_many_rows()
         if len(cells) > MAX_COLUMNS:
-            raise Refused(_("A file can have 2,000 columns at most."))
+            raise FileRefused(_("A file can have 2,000 columns at most."))
         if any(cells):
             yield number, cells
 
 
-def _too_many_rows() -> Refused:
-    return Refused(_("A file can have 500,000 rows at most. Split it."))
+def _too_many_rows() -> FileRefused:
+    return FileRefused(_("A file can have 500,000 rows at most. Split it."))

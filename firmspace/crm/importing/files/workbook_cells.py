@@ -9,10 +9,10 @@ from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
-from firmspace.crm.importing.cells import UNCALCULATED, ExcelNumber, cleaned
-from firmspace.crm.importing.numbers import is_currency_sign
-from firmspace.crm.importing.workbook_parts import YES, Parts
-from firmspace.crm.importing.workbook_xml import Attributes, SharedTexts
+from firmspace.crm.importing.files.workbook_parts import YES, Parts
+from firmspace.crm.importing.files.workbook_xml import Attributes, SharedTexts
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, cleaned
+from firmspace.crm.importing.values.numbers import is_currency_sign
 
 # “[$€-407]” names a currency. Text is quoted or escaped; “_€” is only a space as wide as that.
 _LITERAL = re.compile(r'\[\$([^-\]]+)|\[[^\]]*|[_*].|"([^"]*)"|((?:\\\S)+)|([$€£¥])')

@@ -9,15 +9,20 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.crm.importing import identity
-from firmspace.crm.importing.cells import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.headings import CUSTOM
-from firmspace.crm.importing.ledger import taken
-from firmspace.crm.importing.outcome import Outcome, note
-from firmspace.crm.importing.references import Customers, name_of, owners_by_name, pop_customer
-from firmspace.crm.importing.stages import Stages
+from firmspace.crm.importing.outcome import ImportOutcome, note
+from firmspace.crm.importing.records import identity
+from firmspace.crm.importing.records.ledger import taken
+from firmspace.crm.importing.records.references import (
+    Customers,
+    name_of,
+    owners_by_name,
+    pop_customer,
+)
+from firmspace.crm.importing.records.stages import StageFinder
 from firmspace.crm.importing.survey import Survey
+from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts, deals
 from firmspace.events.records import Records
@@ -27,7 +32,7 @@ _CUSTOMER_NAMES = {"contact", "first_name", "last_name", "organisation", "email"
 
 
 @dataclass(slots=True)
-class Plan:
+class RowPlan:
     row: int
     pk: int | None  # None creates a record
     values: dict[str, Any]  # under an attname there may be a draft, which is yet to get its id
@@ -37,17 +42,17 @@ class Plan:
 class Planner:
     service: Records
 
-    def __init__(self, survey: Survey, outcome: Outcome) -> None:
+    def __init__(self, survey: Survey, outcome: ImportOutcome) -> None:
         self.company, self.ledger, self.outcome = survey.company, survey.ledger, outcome
-        self.stages = Stages(survey.company, survey.choices.stages, survey.pipelines)
+        self.stages = StageFinder(survey.company, survey.choices.stages, survey.pipelines)
         self.customers = Customers(survey.ledger)
         self._clues = identity.Clues("own_id" in survey.fields, survey.has_rows_without_id)
 
-    def match(self, row: int, values: dict[str, Any]) -> Plan:
+    def match(self, row: int, values: dict[str, Any]) -> RowPlan:
         """Raises `Rejected`."""
         raise NotImplementedError
 
-    def narrow(self, plan: Plan, stored: dict[str, Any]) -> None:
+    def narrow(self, plan: RowPlan, stored: dict[str, Any]) -> None:
         """Leave only the values that differ from the stored ones. A new record has none."""
         values, custom = plan.values, stored.get("custom", {})
         values.pop("own_id", None)
@@ -77,12 +82,12 @@ class Planner:
 class ContactPlanner(Planner):
     service = contacts
 
-    def __init__(self, survey: Survey, outcome: Outcome) -> None:
+    def __init__(self, survey: Survey, outcome: ImportOutcome) -> None:
         super().__init__(survey, outcome)
         self.ledger.add(identity.stored_contacts(self.company, self._clues))
         self._knows_organisation = "organisation" in survey.fields
 
-    def match(self, row: int, values: dict[str, Any]) -> Plan:
+    def match(self, row: int, values: dict[str, Any]) -> RowPlan:
         named = values | {"name": name_of(values)}
         if "email" in values:
             description = identity.address_key(values["email"])
@@ -97,13 +102,13 @@ class ContactPlanner(Planner):
             raise Rejected(_("A new contact needs a name or an address."))
         if not values.get("email_opt_out"):
             values.pop("email_opt_out", None)  # they may have unsubscribed since the export
-        return Plan(row, pk, values if pk else values | {"name": named["name"]})
+        return RowPlan(row, pk, values if pk else values | {"name": named["name"]})
 
 
 class DealPlanner(Planner):
     service = deals
 
-    def __init__(self, survey: Survey, outcome: Outcome) -> None:
+    def __init__(self, survey: Survey, outcome: ImportOutcome) -> None:
         super().__init__(survey, outcome)
         self._owners = owners_by_name(self.company)
         self._compared = {"amount", "close_date"}.intersection(survey.fields)
@@ -116,7 +121,7 @@ class DealPlanner(Planner):
         if survey.has_rows_without_id:
             self.ledger.add(identity.deals_as_created(self.company, self._compared))
 
-    def match(self, row: int, values: dict[str, Any]) -> Plan:
+    def match(self, row: int, values: dict[str, Any]) -> RowPlan:
         customer = pop_customer(values)
         contact = self.customers.find(customer)
         is_new = isinstance(contact, Contact) or (contact is None and "name" in customer)
@@ -137,12 +142,12 @@ class DealPlanner(Planner):
                 note(self.outcome.unmatched_owners, owner)
         values.pop("currency", None)
         if not customer.get("email_opt_out"):
-            return Plan(row, pk, values)
+            return RowPlan(row, pk, values)
         if isinstance(contact, Contact):
             contact.email_opt_out = True  # an earlier row has drafted them
-        return Plan(row, pk, values, opts_out=contact if isinstance(contact, int) else None)
+        return RowPlan(row, pk, values, opts_out=contact if isinstance(contact, int) else None)
 
-    def narrow(self, plan: Plan, stored: dict[str, Any]) -> None:
+    def narrow(self, plan: RowPlan, stored: dict[str, Any]) -> None:
         pipeline, name, status = (plan.values.pop(n, "") for n in ("pipeline", "stage", "status"))
         stage = self.stages.find(pipeline, name, status, stored.get("stage_id"))
         plan.values["stage_id"] = stage.pk or stage

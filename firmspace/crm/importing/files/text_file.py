@@ -11,8 +11,8 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
-from firmspace.crm.importing.cells import cleaned
-from firmspace.crm.importing.choices import Refused
+from firmspace.crm.importing.choices import FileRefused
+from firmspace.crm.importing.values.cells import cleaned
 
 Rows = Iterable[list[str]]
 
@@ -37,7 +37,7 @@ def text_rows(path: Path, encoding: str, score: Callable[[Rows], tuple]) -> Iter
 
     def merit(separator: str) -> tuple:
         rows: list[list[str]] = []
-        with suppress(Refused):  # under the wrong separator, quotes seem out of place
+        with suppress(FileRefused):  # under the wrong separator, quotes seem out of place
             rows.extend(islice(_rows(path, encoding, separator), FIRST_ROWS))
         return score(rows)
 
@@ -61,7 +61,7 @@ def _encoding_of(path: Path) -> str:
     with suppress(UnicodeError):
         if not any(map(_GARBLED.search, _blocks(path, "cp1252"))):
             return "cp1252"
-    raise Refused(_("The file is neither UTF-8 nor Windows text throughout."), "encoding")
+    raise FileRefused(_("The file is neither UTF-8 nor Windows text throughout."), "encoding")
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
                     yield line.replace("\r\r\n", "\r\n")
     except (UnicodeError, LookupError):
         message = _("The file cannot be read as %(encoding)s.") % {"encoding": encoding}
-        raise Refused(message, "encoding") from None
+        raise FileRefused(message, "encoding") from None
 
 
 def _rows(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
@@ -103,4 +103,4 @@ def _rows(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
             row_text, number = "", number + 1
     except csv.Error:
         message = _("Row %(row)d has a quotation mark that is never closed, or is far too long.")
-        raise Refused(message % {"row": number}) from None
+        raise FileRefused(message % {"row": number}) from None

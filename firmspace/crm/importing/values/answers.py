@@ -5,7 +5,7 @@ import re
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from firmspace.crm.importing.cells import letters
+from firmspace.crm.importing.values.cells import letters
 from firmspace.crm.models import Stage
 
 OPEN, WON, LOST = Stage.Kind.values

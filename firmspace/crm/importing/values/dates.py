@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from babel.dates import get_day_names, get_month_names
 
-from firmspace.crm.importing.spelling import Spelling
+from firmspace.crm.importing.values.spelling import Spelling
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
 from firmspace.crm.importing.outcome import note
-from firmspace.crm.importing.planning import Plan, Planner
+from firmspace.crm.importing.records.planning import Planner, RowPlan
 from firmspace.crm.models import Contact, Stage
 from firmspace.crm.services import contacts
 
@@ -23,7 +23,7 @@ class Writer:
         self._service, self._outcome = planner.service, planner.outcome
         self._stand_ins = count(-1, -1)  # ids that no contact has
 
-    def write(self, plans: Sequence[Plan]) -> None:
+    def write(self, plans: Sequence[RowPlan]) -> None:
         plans = self._narrowed(plans)
         new_stages = _drafts(plans, "stage_id", Stage)
         new_contacts = _drafts(plans, "contact_id", Contact)
@@ -42,7 +42,7 @@ class Writer:
         self._outcome.updated += sum(bool(plan.pk and plan.values) for plan in plans)
         self._outcome.unchanged += sum(not plan.values for plan in plans)
 
-    def _store_customers(self, drafts: list[Contact], plans: Sequence[Plan]) -> list[Contact]:
+    def _store_customers(self, drafts: list[Contact], plans: Sequence[RowPlan]) -> list[Contact]:
         """Returns the new ones. Since the planning, others may have added or deleted some."""
         actor, opt_outs = self._actor, {plan.opts_out for plan in plans if plan.opts_out}
         numbered = {draft.external_id: draft for draft in drafts if draft.external_id}
@@ -57,7 +57,7 @@ class Writer:
         contacts.update_all([(actor, pk, {"email_opt_out": True}) for pk in ids])
         return created
 
-    def _narrowed(self, plans: Sequence[Plan]) -> list[Plan]:
+    def _narrowed(self, plans: Sequence[RowPlan]) -> list[RowPlan]:
         # The ids are the company's. Naming it too would have SQLite search all of its records.
         rows = self._service.model.across_companies.filter(pk__in=[p.pk for p in plans if p.pk])
         if not self._dry_run:
@@ -71,7 +71,7 @@ class Writer:
                 self._planner.narrow(plan, stored.get(plan.pk, {}))
         return [plan for plan in plans if not plan.pk or plan.pk in stored]
 
-    def _stored(self, plans: Sequence[Plan]) -> list[Plan]:
+    def _stored(self, plans: Sequence[RowPlan]) -> list[RowPlan]:
         """Those that could be. The rows were checked, but people go on working meanwhile."""
         actor, model = self._actor, self._service.model
         try:
@@ -87,20 +87,20 @@ class Writer:
             return []
         return list(plans)
 
-    def _reject(self, plan: Plan, error: Exception) -> None:
+    def _reject(self, plan: RowPlan, error: Exception) -> None:
         reason = _("The record was deleted during the import.")
         if isinstance(error, ValidationError):
             reason = " ".join(error.messages)
         self._outcome.unwritten.append((plan.row, reason))
 
 
-def _drafts(plans: Sequence[Plan], name: str, model: type[M]) -> list[M]:
+def _drafts(plans: Sequence[RowPlan], name: str, model: type[M]) -> list[M]:
     values = (plan.values.get(name) for plan in plans)
     drafts = (each for each in values if isinstance(each, model) and each.pk is None)
     return list({id(each): each for each in drafts}.values())
 
 
-def _with_ids(plan: Plan) -> dict[str, Any]:
+def _with_ids(plan: RowPlan) -> dict[str, Any]:
     return {
         name: value.pk if isinstance(value, models.Model) else value
         for name, value in plan.values.items()

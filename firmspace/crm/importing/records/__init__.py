@@ -1,0 +1,1 @@
+"""The records that the rows mean, and writing them."""

@@ -1,0 +1,1 @@
+"""A cell's value, however it is spelt."""
