@@ -5,6 +5,11 @@ from django.db.models.signals import post_save
 from django.utils.translation import gettext_lazy as _
 
 
+def collect_garbage_less_often() -> None:
+    """Batches hold thousands of rows, which by default are searched for cycles over and over."""
+    gc.set_threshold(50_000)
+
+
 class RulesConfig(AppConfig):
     name = "rules"
     verbose_name = _("Automation")
@@ -16,9 +21,7 @@ class RulesConfig(AppConfig):
         from rules.engine.enqueue.mail_rule import MailJobs
         from rules.engine.enqueue.match import hear
 
-        # A batch holds thousands of rows, and frees them by itself. At Python's threshold of 700
-        # objects, the collector would search them for cycles again and again.
-        gc.set_threshold(50_000)
+        collect_garbage_less_often()
         subscribers.append(hear)
         post_save.connect(timer_upkeep.follow_time_zone, "companies.Company")
         couriers.append(MailJobs())

@@ -46,15 +46,9 @@ class CompanyOwned(models.Model):
     class Meta:
         abstract = True
 
-    # Django's constructor passes each value through a descriptor, and sends two signals that
-    # nothing listens to. In a batch that takes longer than the database does, so these skip it.
-
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
-        row = cls.__new__(cls)
-        vars(row).update(zip(field_names, values, strict=True), _state=ModelState())
-        row._state.adding, row._state.db = False, db
-        return row
+        return build_without_init(cls, zip(field_names, values, strict=True), db)
 
     @classmethod
     def new(cls, **columns: Any) -> Self:
@@ -62,10 +56,16 @@ class CompanyOwned(models.Model):
         fixed, made = _defaults(cls)
         if unknown := columns.keys() - fixed.keys():
             raise TypeError(f"{cls.__name__} has no column {unknown.pop()}.")
-        row = cls.__new__(cls)
         fresh = {name: make() for name, make in made.items() if name not in columns}
-        vars(row).update(fixed, **fresh, **columns, _state=ModelState())
-        return row
+        return build_without_init(cls, fixed | fresh | columns)
+
+
+def build_without_init(model: type[M], values: Any, db: str | None = None) -> M:
+    """Spares a descriptor call for each value, and two signals that nothing listens to."""
+    row = model.__new__(model)
+    vars(row).update(values, _state=ModelState())
+    row._state.adding, row._state.db = db is None, db
+    return row
 
 
 @cache

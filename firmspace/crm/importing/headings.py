@@ -11,7 +11,7 @@ CUSTOM = "custom."
 
 
 @dataclass(frozen=True, slots=True)
-class ImportField:
+class Fillable:
     """Headings are separated by commas, the surest first. An export uses that one."""
 
     label: object
@@ -27,64 +27,62 @@ class ImportField:
 
 
 _IDS = {
-    "own_id": ImportField(_("Firmspace id"), "Firmspace ID", "Firmspace-ID"),
-    "external_id": ImportField(
+    "own_id": Fillable(_("Firmspace id"), "Firmspace ID", "Firmspace-ID"),
+    "external_id": Fillable(
         _("External id"), "External ID, Record ID, ID", "Externe ID, Datensatz-ID, Eintrag-ID, ID"
     ),
 }
-_ORGANISATION = ImportField(
+_ORGANISATION = Fillable(
     _("Organisation"),
     "Organisation, Organization, Organization name, Account Name, Company Name, Company,"
     "Associated Company, Account",
     "Organisation, Organisation Name, Accountname, Unternehmensname, Firmenname,Unternehmen, Firma",
 )
-_FIRST_NAME = ImportField(_("First name"), "First name, Given name", "Vorname")
-_LAST_NAME = ImportField(
-    _("Last name"), "Last name, Surname, Family name", "Nachname, Familienname"
-)
+_FIRST_NAME = Fillable(_("First name"), "First name, Given name", "Vorname")
+_LAST_NAME = Fillable(_("Last name"), "Last name, Surname, Family name", "Nachname, Familienname")
 
-FIELDS: dict[str, dict[str, ImportField]] = {
+FIELDS: dict[str, dict[str, Fillable]] = {
     DEALS: {
         **_IDS,
-        "title": ImportField(
+        "title": Fillable(
             _("Title"),
             "Deal name, Opportunity Name, Potential Name, Title, Deal, Opportunity, Name",
             "Deal-Name, Abschlussname, Titel, Bezeichnung, Verkaufschance, Name",
         ),
-        "pipeline": ImportField(_("Pipeline"), "Pipeline", "Pipeline"),
-        "stage": ImportField(_("Stage"), "Stage, Stage Name", "Phase, Stufe, Verkaufsphase"),
-        "status": ImportField(_("Won, lost or open"), "Status", "Status"),
-        "is_won": ImportField(_("Won"), "Is Won, Is Closed Won, Won", "Gewonnen"),
-        "is_closed": ImportField(
+        "pipeline": Fillable(_("Pipeline"), "Pipeline", "Pipeline"),
+        "stage": Fillable(_("Stage"), "Stage, Stage Name", "Phase, Stufe, Verkaufsphase"),
+        "status": Fillable(_("Won, lost or open"), "Status", "Status"),
+        "is_won": Fillable(_("Won"), "Is Won, Is Closed Won, Won", "Gewonnen"),
+        "is_closed": Fillable(
             _("Closed"), "Is Closed, Is Deal Closed, Closed", "Geschlossen, Abgeschlossen"
         ),
-        "amount": ImportField(_("Amount"), "Amount, Value", "Betrag, Wert, Auftragswert, Summe"),
-        "currency": ImportField(
+        "amount": Fillable(_("Amount"), "Amount, Value", "Betrag, Wert, Auftragswert, Summe"),
+        "currency": Fillable(
             _("Currency"),
             "Currency, Currency of Value, Amount Currency, Currency ISO Code, Currency code",
             "Währung, Währung des Werts, Währung von Wert, Betrag Währung",
         ),
-        "close_date": ImportField(
+        "close_date": Fillable(
             _("Close date"),
             "Close date, Closing Date, Expected close date",
             "Abschlussdatum, Schlusstermin, Voraussichtliches Abschlussdatum,"
             "Erwartetes Abschlussdatum",
         ),
-        "owner": ImportField(
+        "owner": Fillable(
             _("Owner"),
             "Owner, Owner email, Owner name",
             "Besitzer, Für Deal zuständiger Mitarbeiter, Inhaber, Zuständig, Verantwortlich",
         ),
-        "contact_own_id": ImportField(
+        "contact_own_id": Fillable(
             _("Customer: Firmspace id"), "Contact Firmspace ID", "Kontakt-Firmspace-ID"
         ),
-        "contact_id": ImportField(
+        "contact_id": Fillable(
             _("Customer: external id"),
             "Contact ID, Associated Contact IDs, Associated Contact ID, Contact person ID,"
             "Contact Name.id, Person ID",
             "Kontakt-ID, Kontaktperson-ID, Zugeordnete Kontakt-IDs",
         ),
-        "contact": ImportField(
+        "contact": Fillable(
             _("Customer: name"),
             "Contact, Contact Name, Contact person, Associated Contact, Primary Contact,"
             "Person Name, Customer",
@@ -92,7 +90,7 @@ FIELDS: dict[str, dict[str, ImportField]] = {
         ),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
-        "email": ImportField(
+        "email": Fillable(
             _("Customer: e-mail address"),
             "Contact e-mail, Customer e-mail, Person Email Work, Person Email, Email,Email address",
             "Kontakt-E-Mail, Person E-Mail-Adresse Büro, E-Mail, E-Mail-Adresse",
@@ -101,42 +99,42 @@ FIELDS: dict[str, dict[str, ImportField]] = {
     },
     CONTACTS: {
         **_IDS,
-        "name": ImportField(
+        "name": Fillable(
             _("Name"),
             "Name, Full name, Contact, Customer",
             "Name, Vollständiger Name, Ansprechpartner, Kontakt, Kunde",
         ),
-        "salutation": ImportField(_("Salutation"), "Salutation", "Anrede"),
+        "salutation": Fillable(_("Salutation"), "Salutation", "Anrede"),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
         "organisation": _ORGANISATION,
-        "email": ImportField(
+        "email": Fillable(
             _("E-mail address"),
             "E-mail, Email address, Email Work, Mail, Email Home, Email Other",
             "E-Mail, E-Mail-Adresse, E-Mail-Adresse Büro, E-Mail Büro, E-Mail-Adresse Privat,"
             "E-Mail-Adresse Sonstiges",
         ),
-        "phone": ImportField(
+        "phone": Fillable(
             _("Phone"),
             "Phone, Phone Number, Phone Work, Telephone, Mobile, Mobile Phone, Phone Mobile,"
             "Mobile Phone Number, Phone Home",
             "Telefon, Telefonnummer, Telefon Büro, Tel, Mobil, Telefon Mobil, Handy, Handynummer",
         ),
-        "address": ImportField(
+        "address": Fillable(
             _("Postal address, or street"),
             "Address, Postal address, Street Address, Mailing Street, Street",
             "Anschrift, Adresse, Postanschrift, Adresszeile, Straße",
         ),
-        "postcode": ImportField(
+        "postcode": Fillable(
             _("Postcode"),
             "Postcode, Postal Code, Mailing Zip/Postal Code, Mailing Zip, Zip, Zip code",
             "PLZ, Postleitzahl",
         ),
-        "city": ImportField(_("City"), "City, Mailing City", "Ort, Stadt"),
-        "country": ImportField(_("Country"), "Country, Country/Region, Mailing Country", "Land"),
+        "city": Fillable(_("City"), "City, Mailing City", "Ort, Stadt"),
+        "country": Fillable(_("Country"), "Country, Country/Region, Mailing Country", "Land"),
     },
 }
-_OPT_OUT = ImportField(
+_OPT_OUT = Fillable(
     _("Wants no e-mail"),
     "Email opt out, Unsubscribed from all email, Has Opted Out Of Email, Opted out of email,"
     "Opt out, Opted out, Unsubscribed, Do not email, Marketing status",

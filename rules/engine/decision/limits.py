@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
-from typing import NamedTuple, cast
 
 from django.utils.translation import gettext as _
 
@@ -14,14 +13,6 @@ from rules.engine.decision.findings import Compared
 from rules.engine.decision.timing import acting_time
 from rules.language.delays import Delay
 from rules.models import Frequency, Use
-
-
-class _Simulated(NamedTuple):
-    """Reads like the `Use` that will be stored, at a tenth of its cost."""
-
-    event_id: int
-    at: datetime
-    is_pending: bool = False
 
 
 def in_working_hours(situation: Situation) -> Wait | None:
@@ -67,7 +58,7 @@ def not_used_up(situation: Situation) -> Skip | Wait | None:
 
 def count_use(situation: Situation) -> None:
     if situation.rule.has_frequency_limit:
-        use = cast(Use, _Simulated(situation.event.pk, situation.now))
+        use = Use.new(event_id=situation.event.pk, at=situation.now)
         situation.facts.uses[situation.rule.pk, situation.record].append(use)
 
 

@@ -1,7 +1,7 @@
 """Stored events in a form that is cheap to read, and small while its job waits."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import starmap
@@ -47,11 +47,14 @@ class _Light:
         return self.data.get(key) if key in self.text else None
 
 
+light_event = cast(Callable[..., Event], _Light)  # the one way to make such a stand-in
+
+
 def stored_events(rule: Rule, start: datetime, end: datetime) -> Iterator[Event]:
     """Those that the engine would have offered to this rule, in order."""
     events = trigger_named(rule.trigger).past_events(rule, start, end)
     rows = read_values(events.order_by("at", "pk"), *_COLUMNS, "depth", Cast("data", TextField()))
-    return (cast(Event, e) for e in starmap(_Light, rows) if not e.remark(REQUEST))
+    return (event for event in starmap(light_event, rows) if not event.remark(REQUEST))
 
 
 def shrunk(event: Event) -> Event:
@@ -61,9 +64,9 @@ def shrunk(event: Event) -> Event:
         light.parsed = None
         return event
     values = (getattr(event, name) for name in (*_COLUMNS, "depth"))
-    return cast(Event, _Light(*values, json.dumps(event.data)))  # type: ignore[call-arg]
+    return light_event(*values, json.dumps(event.data))
 
 
 def notional(at: datetime, subject_type: str, subject_id: int, number: int) -> Event:
     """Says only when, and about which record, an event may come about."""
-    return cast(Event, _Light(number, at, "", subject_type, subject_id, None, None, None, 0, "{}"))
+    return light_event(number, at, "", subject_type, subject_id, None, None, None, 0, "{}")

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet, TextField
-from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 from pydantic_core import from_json
@@ -35,14 +35,8 @@ def read_values(rows: QuerySet, *names: Any) -> Iterator[tuple[Any, ...]]:
 
 
 def read_records(rows: QuerySet) -> Iterator[Any]:
-    """Instances as the query would give them, without the cost of `Model.__init__`."""
-    model, alias = rows.model, rows.db
-    names = [field.attname for field in model._meta.concrete_fields]
-    for values in map(dict, map(zip, repeat(names), read_values(rows, *names))):
-        record, state = object.__new__(model), ModelState()
-        state.adding, state.db = False, alias
-        record.__dict__, record._state = values, state
-        yield record
+    names, build = [field.attname for field in rows.model._meta.fields], rows.model.from_db
+    return map(partial(build, rows.db, names), read_values(rows, *names))
 
 
 def among(ids: Collection[int]) -> RawSQL:
