@@ -17,7 +17,7 @@ class Proposal:
     values: dict[str, Any] = field(default_factory=dict)
     reference: str = ""  # the id under which the receiver will know it
     repeatable: bool = False  # the receiver drops a second call with that id
-    capped: bool = False  # mail that the company's caps count, and may hold back
+    capped: bool = False  # mail that the company's caps count, and may send for approval
 
 
 @dataclass(frozen=True, slots=True)

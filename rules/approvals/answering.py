@@ -1,6 +1,6 @@
-"""Answering reviews. An answer only moves the job; the engine checks everything again.
+"""Answering approvals. An answer only moves the job; the engine checks everything again.
 
-Each act returns how many reviews were still open, and as the person saw them. It raises
+Each act returns how many approvals were still open, and as the person saw them. It raises
 `PermissionDenied`, and changes nothing, if the person lacks the role that a rule asks for.
 """
 
@@ -28,7 +28,7 @@ from rules.engine.queue.transitions import rows_of
 from rules.engine.results.endings import withdraw
 from rules.models import Intervention, Review
 
-# Review ids, each with the fingerprint that the person was shown.
+# Approvals' ids, each with the fingerprint that the person was shown.
 Seen = Mapping[int, str]
 
 EDIT_LENGTHS = {"subject": 300, "text": 100_000}

@@ -1,6 +1,6 @@
 """Nobody should be asked to approve what will not happen.
 
-An open review whose job would now end, or propose something else, becomes void. The job is only
+An open approval whose job would now end, or propose something else, becomes void. The job is only
 requeued: the ordinary run then ends it, or asks again.
 """
 
@@ -24,7 +24,7 @@ from rules.engine.queue import transitions
 from rules.engine.results import approvals
 from rules.models import Job, Mode, Review, Status
 
-CHUNK = 200  # reviews a transaction
+CHUNK = 200  # approvals a transaction
 
 
 def recheck_approvals(only: Company | None = None) -> None:
@@ -50,7 +50,7 @@ def in_chunks(reviews: QuerySet[Review]) -> Iterator[QuerySet[Review]]:
 def lock_open(reviews: QuerySet[Review]) -> list[Review]:
     """Those that are open, and stay so until this transaction ends; with jobs and rules.
 
-    A review changes only under its job's lock. Of two who want it, the second finds it closed.
+    An approval changes only under its job's lock. Of two who want it, the second finds it closed.
     """
     reviews = reviews.filter(status=Review.Status.OPEN)
     waiting = Job.across_companies.filter(
@@ -66,7 +66,7 @@ def lock_open(reviews: QuerySet[Review]) -> list[Review]:
 
 
 def resume(reviews: Sequence[Review]) -> int:
-    """Requeue the jobs of these reviews. Local ones run right after the commit."""
+    """Requeue the jobs of these approvals. Local ones run right after the commit."""
     jobs = [review.job for review in reviews]
     transaction.on_commit(partial(run_at_once, jobs))
     return transitions.resume(transitions.rows_of(jobs))

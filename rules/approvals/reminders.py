@@ -1,6 +1,6 @@
-"""Keeps reviews from being forgotten: a reminder, the deputy, the owner, and then expiry.
+"""Keeps approvals from being forgotten: a reminder, the deputy, the owner, and then expiry.
 
-A notice is marked on its reviews in the transaction that makes it, and so goes out once.
+A notice is marked on its approvals in the transaction that makes it, and so goes out once.
 """
 
 from datetime import datetime, timedelta
@@ -54,7 +54,7 @@ def _waits(company: Company) -> dict[Review.Notice, timedelta]:
 
 
 def _quiet_time(company: Company) -> timedelta:
-    """A bulk move's reviews open minutes or hours apart. One notice covers all within this span."""
+    """A bulk move's approvals open minutes or hours apart. One notice covers all in this span."""
     return _waits(company)[Notice.REMINDER] / 2
 
 
@@ -64,7 +64,7 @@ def _due(company: Company, notice: Review.Notice, at: datetime) -> Q:
 
 @paced_transaction()
 def _chase(company: Company, alike: QuerySet[Review], now: datetime) -> None:
-    """For reviews of one rule and person. After downtime, each person hears only the latest."""
+    """For approvals of one rule and person. After downtime, each person hears only the latest."""
     reviews = lock_open(alike)
     if not reviews:
         return
