@@ -1,9 +1,7 @@
 """The inside of a child process. See `tests.crash.children` for the test's side."""
 
 import pkgutil
-import sys
 import traceback
-from multiprocessing.connection import Connection
 from unittest import mock
 
 import django
@@ -35,9 +33,9 @@ def _pause_around(target, *, before):
     patch.start()
 
 
-def main():
+def main(parent):
     global _parent
-    _parent = Connection(int(sys.argv[1]))
+    _parent = parent
     try:
         django.setup()
         function, args, now, pause_before, pause_after = _parent.recv()

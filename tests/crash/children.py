@@ -10,17 +10,15 @@ Any module-level function can be run; its arguments and result are pickled. A co
 
 import os
 import signal
-import subprocess
-import sys
 from multiprocessing import Pipe
-from pathlib import Path
 
 import time_machine
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from tests.crash.child import pause
+from tests.crash.child import main, pause
+from tests.servers.forks import Fork
 
 PATIENCE = 120  # seconds; only keeps a broken test from hanging
 
@@ -45,13 +43,7 @@ class Child:
     def __init__(self, function, args, env, pause_before, pause_after):
         self.pipe, theirs = Pipe()
         with theirs:
-            program = "from tests.crash.child import main; main()"
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", program, str(theirs.fileno())],
-                cwd=Path(__file__).parents[2],
-                env=environment(**env),
-                pass_fds=[theirs.fileno()],
-            )
+            self.process = Fork(environment(**env), main, theirs)
         now = timezone.now() if time_machine.escape_hatch.is_travelling() else None
         self.pipe.send((function, args, now, pause_before, pause_after))
 

@@ -2,11 +2,13 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from tests.servers.forks import Fork
 from tests.servers.programs import wait_until
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
@@ -21,14 +23,23 @@ def installation(folder, **extra):
 
 
 def manage(env, *arguments):
-    return subprocess.run(
-        [*MANAGE, *arguments],
-        env=env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
+    """Runs a command to its end, in a fork. `Served` starts an interpreter of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "stdout"), Path(folder, "stderr")
+        process = Fork(env, _manage, arguments, files)
+        try:
+            status = process.wait(PATIENCE)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, status, *(file.read_text() for file in files))
+
+
+def _manage(arguments, files):
+    for number, file in enumerate(files, start=1):
+        with file.open("w") as stream:
+            os.dup2(stream.fileno(), number)
+    sys.argv = [MANAGE[1], *arguments]
+    runpy.run_path(MANAGE[1], run_name="__main__")
 
 
 def cause(done):
