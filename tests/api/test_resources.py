@@ -1,6 +1,7 @@
 """What holds for every resource."""
 
 import re
+from functools import cache
 
 import pytest
 from django.db import connection
@@ -21,16 +22,21 @@ UNSTORABLE = ["a\x00b", "\ud800", float("nan"), float("inf"), {"a": ["\x00"]}, {
 ODD = [None, True, -1, 2**63, 10**400, 1e308, "", " ", "1e999999", "x" * 100_001, [[]], {"a": {}}]
 
 
+@cache
+def description():
+    return root.get_openapi_schema()
+
+
 def operations(record_id=1):
     """(method, path, its description) of all that the API offers."""
-    for path, methods in root.get_openapi_schema()["paths"].items():
+    for path, methods in description()["paths"].items():
         for method, operation in methods.items():
             concrete = re.sub(r"{\w+}", str(record_id), path.removeprefix("/api/v1/"))
             yield method.upper(), concrete, operation
 
 
 def properties(schema_name):
-    return root.get_openapi_schema()["components"]["schemas"][schema_name]["properties"]
+    return description()["components"]["schemas"][schema_name]["properties"]
 
 
 def test_every_operation_needs_a_token_and_a_session_is_none(api, firm):
