@@ -1,5 +1,7 @@
 """Real Chromium against a live server: `log_in(firm.owner)`, then `page.goto("/deals/")`."""
 
+import shutil
+
 import pytest
 from django.conf import settings
 from django.test import Client
@@ -11,13 +13,14 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 PATIENCE = 30_000  # milliseconds; only keeps a broken test from hanging
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     """Playwright keeps an event loop running in this thread, which Django takes for async code.
 
-    Both the loop and the exemption end with the module, so no other test meets either.
+    Both the loop and the exemption end with the package, so no other test meets either.
     """
-    chromium = find_program("chromium")
+    # The shell is the same engine without windows, and needs half the time to open a page.
+    chromium = shutil.which("chromium-headless-shell") or find_program("chromium")
     expect.set_options(timeout=PATIENCE)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
