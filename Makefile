@@ -5,6 +5,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -r
 # The test settings keep these commands away from the data of a real installation.
 MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
+# Without .pyc files, each of the many processes that tests start would compile the product anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header
 
 .PHONY: help demo test check chaos wheel-check bench messages requirements
@@ -23,8 +25,8 @@ demo: $(VENV)/has-requirements
 	@exec $(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/has-requirements-dev
-	TEST_DATABASE=sqlite $(BIN)/pytest -q -n auto $(ARGS)
-	TEST_DATABASE=postgres $(BIN)/pytest -q -n auto $(ARGS)
+	TEST_DATABASE=sqlite $(PYTEST) $(ARGS)
+	TEST_DATABASE=postgres $(PYTEST) --after-sqlite $(ARGS)
 
 check: $(VENV)/has-requirements-dev
 	$(BIN)/ruff check .

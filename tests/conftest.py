@@ -1,4 +1,6 @@
+import gc
 from datetime import datetime, timedelta
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -6,9 +8,11 @@ import time_machine
 from django.conf import settings
 from django.contrib.contenttypes.management import create_contenttypes
 from django.db.models.signals import post_migrate
+from django.test import TransactionTestCase
 from django.utils import translation
 
 from tests.crash.children import Children
+from tests.emptying import empty_database
 from tests.firm import Firm
 from tests.servers.postgres import Postgres
 
@@ -17,10 +21,42 @@ pytest_plugins = ["tests.servers.fixtures"]
 BERLIN = ZoneInfo("Europe/Berlin")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--after-sqlite",
+        action="store_true",
+        help="leave out the tests that check nothing more on a second database",
+    )
+
+
 def pytest_collection_modifyitems(config, items):
-    if not settings.ON_POSTGRES:
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("postgres")])
-        items[:] = [item for item in items if not item.get_closest_marker("postgres")]
+    def is_wanted(item):
+        if item.get_closest_marker("postgres"):
+            return settings.ON_POSTGRES
+        return not config.getoption("after_sqlite") or depends_on_database(item)
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = sorted(filter(is_wanted, items), key=lambda i: not i.get_closest_marker("long"))
+
+
+def depends_on_database(item):
+    if item.get_closest_marker("any_database") or "browser" in item.fixturenames:
+        return False
+    marked = any(map(item.get_closest_marker, ["each_database", "django_db"]))
+    return marked or "django_db_setup" in item.fixturenames
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is imported stays, so the collector need not look at it again
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """A selection of tests may need no second run at all."""
+    if (
+        session.config.getoption("after_sqlite")
+        and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+    ):
+        session.exitstatus = pytest.ExitCode.OK
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +64,14 @@ def django_db_modify_db_settings():
     if not settings.ON_POSTGRES:
         yield
         return
-    with Postgres() as server:
+    with Postgres(autovacuum=False) as server:  # statistics must not come in the middle of a test
         settings.DATABASES["default"]["PORT"] = server.port
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_emptying():
+    with patch.object(TransactionTestCase, "_fixture_teardown", lambda _: empty_database()):
         yield
 
 
@@ -91,6 +133,6 @@ def owner_client(client, firm):
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_permissions():
-    """Django would make its permissions anew after every test; the product uses none."""
+    """Django would make its permissions anew after every migration; the product uses none."""
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)

@@ -16,4 +16,6 @@ from firmspace.settings import DATA_DIR, DATABASES  # noqa: E402
 if not ON_POSTGRES:
     # A file, so that other threads and processes can share it.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+    # No test cuts the power; what a killed process has committed stays.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -65,6 +65,7 @@ def test_the_deployment_check_is_clean_with_an_https_address(tmp_path):
 @pytest.mark.parametrize(
     ("public", "hsts"), [("https://crm.example.com", "max-age=31536000"), ("", None)]
 )
+@pytest.mark.any_database
 def test_plain_http_on_loopback_is_answered_and_subdomains_are_left_alone(
     transactional_db, public, hsts
 ):

@@ -108,6 +108,7 @@ def test_no_query_count_grows_with_the_rows(boss, firm):
     assert counts() == few
 
 
+@pytest.mark.any_database
 def test_text_stays_text(boss, firm):
     hostile = '"><img src=x>'
     configure(firm.actor, name=hostile)

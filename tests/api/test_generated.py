@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -15,6 +16,7 @@ from tests.rules.inbox.trouble import dead_letters, held_mails
 EXAMPLES = 4  # for each operation
 
 
+@pytest.mark.long
 def test_no_request_gives_a_500(api, firm, network, mail_server, endpoint):
     ids = {"incidents": dead_letters(firm, "Ada").pk, "jobs": firm.all(Job).get().pk}
     ids["mailboxes"] = network.mailbox(firm, mail_server).pk

@@ -11,6 +11,8 @@ from django.conf import settings
 
 from tests.servers.programs import find_program
 
+pytestmark = [pytest.mark.each_database, pytest.mark.long]
+
 
 def chaos(*options):
     find_program("redis-server")

@@ -10,10 +10,10 @@ from tests.servers.programs import find_program, free_port
 class Postgres:
     """A throw-away cluster on loopback, with the superuser `firmspace`."""
 
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, autovacuum=True):
         folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.programs = find_program("initdb", *folders).resolve().parent
-        self.port, self.durable = free_port(), durable
+        self.port, self.durable, self.autovacuum = free_port(), durable, autovacuum
         self.folder = Path(tempfile.mkdtemp(prefix="firmspace-postgres-"))
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
 
@@ -35,6 +35,7 @@ class Postgres:
 
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k '' -N 200" + ("" if self.durable else " -F")
+        options += "" if self.autovacuum else " -c autovacuum=off"
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", self.folder / "log")
 
     def stop(self):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.test import Client
 
 from firmspace.companies.models import Member, User
@@ -35,6 +36,7 @@ def opened_by_redis(usual, users):
     return paths, let_in, [is_refusal(r) for r in replies(operator, ["/django-rq/"]).values()]
 
 
+@pytest.mark.any_database
 def test_the_queues_are_open_to_the_operator_alone(firm, children):
     operator = User.objects.create_superuser("operator@example.org", "unused")
     users = [None, firm.member("sam"), firm.owner, operator]

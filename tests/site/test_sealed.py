@@ -132,6 +132,7 @@ def walk(transactional_db, clock, network, model, caplog):
         ids.number_rows_for(None)
 
 
+@pytest.mark.long
 def test_companies_are_sealed(walk):
     routes = list(all_routes())
     assert not FOR_MEMBERS - {route.name for route in routes}, "listed, but no route"

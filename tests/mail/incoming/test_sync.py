@@ -155,6 +155,7 @@ def test_the_test_button_also_tries_to_read(firm, inbox, smtp, owner_client):
     assert "Sending works, but" in page and "refused the user name or password" in page
 
 
+@pytest.mark.any_database
 def test_memory_does_not_grow_with_the_mailbox(firm, connect):
     firm.contact(email=CUSTOMER)
 

@@ -87,6 +87,7 @@ def test_the_preview_repeats_only_a_text_that_the_plan_does_not_show(boss, firm)
 
 
 @pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.any_database
 def test_every_action_has_a_preview(boss, firm, action):
     firm.deal()
     assert "<p" in preview(boss, action=action, message="Hello")

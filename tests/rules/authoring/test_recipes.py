@@ -9,6 +9,7 @@ from tests.firm import Firm
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
+@pytest.mark.any_database
 def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_db, language):
     firm = Firm("acme", language=language)
     client.force_login(firm.owner)

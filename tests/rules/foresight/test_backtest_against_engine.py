@@ -49,6 +49,7 @@ def test_it_predicts_exactly_what_the_engine_did(firm, outsider, clock, monkeypa
     assert set(firm.jobs()) == set(FATES)
 
 
+@pytest.mark.any_database
 def test_the_comparison_notices_a_backtest_that_judges_by_today(firm, clock, monkeypatch):
     rules, at = play(firm, clock, 1, 8), Timeline.at
     monkeypatch.setattr(Timeline, "at", lambda line, moment: at(line, moment.replace(year=2100)))

@@ -40,6 +40,7 @@ def test_it_runs_due_jobs_and_stops_quietly(firm, clock, env, number):
         assert len(server.output.splitlines()) == 1
 
 
+@pytest.mark.any_database
 def test_behind_a_tls_proxy_one_can_log_in(firm, env):
     env["FIRMSPACE_URL"] = public = "https://crm.example.com"
     firm.owner.password = PBKDF2PasswordHasher().encode(PASSWORD, "s" * 22)
@@ -59,6 +60,7 @@ def test_behind_a_tls_proxy_one_can_log_in(firm, env):
     assert {cookie.name: cookie.secure for cookie in reply.cookies}["sessionid"]
 
 
+@pytest.mark.any_database
 def test_a_huge_body_is_refused_before_it_is_sent(env):
     with Served(env, "serve", "--port", "0") as server:
         connection = HTTPConnection("127.0.0.1", urlsplit(server.url).port, timeout=PATIENCE)
@@ -68,6 +70,7 @@ def test_a_huge_body_is_refused_before_it_is_sent(env):
         connection.close()
 
 
+@pytest.mark.any_database
 def test_only_an_address_from_the_import_page_takes_a_larger_body(env, settings):
     env["FIRMSPACE_SECRET_KEY"] = settings.SECRET_KEY
     permitted = permitted_address()
@@ -86,6 +89,7 @@ def test_only_an_address_from_the_import_page_takes_a_larger_body(env, settings)
     assert "The form has expired" in reply.text, "it has reached the application"
 
 
+@pytest.mark.any_database
 def test_a_port_in_use_is_named(env):
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]
@@ -94,11 +98,13 @@ def test_a_port_in_use_is_named(env):
     assert f"port {port}: Address already in use" in line
 
 
+@pytest.mark.any_database
 def test_an_impossible_port_is_named(env):
     assert "port 70000" in cause(manage(env, "serve", "--port", "70000"))
 
 
 @pytest.mark.parametrize(("proxy", "status"), [("127.0.0.1", 302), ("", 429)])
+@pytest.mark.any_database
 def test_only_a_trusted_proxy_tells_visitors_apart(firm, env, proxy, status):
     env["FIRMSPACE_TRUSTED_PROXY"] = proxy
     firm.owner.password = PBKDF2PasswordHasher().encode(PASSWORD, "s" * 22, iterations=1)

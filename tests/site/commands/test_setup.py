@@ -47,6 +47,7 @@ def test_an_existing_user_keeps_their_password(firm, env):
     assert Member.across_companies.get(company__slug="new").user.password == stored
 
 
+@pytest.mark.any_database
 def test_on_a_terminal_it_asks_until_the_passwords_agree(env, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     ours, theirs = pty.openpty()

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.utils import timezone
@@ -41,6 +42,7 @@ def multiply(job, total, with_attempts=False):
             insert(Attempt, f"{copies} AND original.job_id = {job.pk}", job_id="copies.id")
 
 
+@pytest.mark.long
 def test_of_many_old_jobs_only_the_finished_go_and_nothing_fires_again(clock, firm, outsider):
     for each in (firm, outsider):
         each.rule(delay="now")
