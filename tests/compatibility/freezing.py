@@ -19,11 +19,11 @@ from django.test import Client
 from django.test.utils import setup_test_environment
 
 from rules.models import Attempt, Job, Status
+from tests.backups import run
 from tests.compatibility import names, openapi, python_names, sample
 from tests.compatibility.release import ROOT
 from tests.servers.fixtures import Network
 from tests.servers.model import ModelServer
-from tests.site.backups import run
 from tests.site.sealed.routes import all_routes
 
 NOW = datetime(2027, 3, 1, 8, tzinfo=UTC)

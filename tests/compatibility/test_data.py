@@ -26,8 +26,8 @@ from rules.approvals import answering
 from rules.engine.decision.approval import fingerprint
 from rules.engine.sweep import drain
 from rules.models import Job, Review, Rule
+from tests.backups import run
 from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
-from tests.site.backups import run
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=str)
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="the dump is SQLite's")

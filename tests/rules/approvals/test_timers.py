@@ -9,7 +9,7 @@ from tests.admin.pages import Form, url
 from tests.api.client import Api
 from tests.refusals import refused
 from tests.rules.approvals import approve, held_task, statuses, task_rule
-from tests.site.daily.test_run import daily
+from tests.runtime.daily.test_run import daily
 
 
 @pytest.fixture

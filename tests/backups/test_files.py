@@ -17,10 +17,10 @@ from firmspace.mail.models import Mailbox
 from firmspace.outbound.secrets import reveal
 from firmspace.site.management.base import require_schema
 from rules.engine.sweep import drain
+from tests.backups import everything, run
 from tests.billing import at_once, issued
 from tests.crash.children import environment
 from tests.servers.product import Served, cause, installation, manage
-from tests.site.backups import everything, run
 
 
 def rewrite(file, change):

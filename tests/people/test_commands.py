@@ -4,7 +4,7 @@ from django.core.management import CommandError, call_command
 from firmspace.companies.models import Role, User
 from firmspace.people import invitations
 from tests.firm import PASSWORD
-from tests.site.people.conftest import NEW, link_in, log_in, set_password
+from tests.people.conftest import NEW, link_in, log_in, set_password
 
 
 def test_the_operator_prints_a_password_link(firm, capsys):

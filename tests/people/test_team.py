@@ -15,7 +15,7 @@ from firmspace.crm.services import notifications, tasks
 from firmspace.events.models import Change
 from firmspace.people import invitations, members
 from rules.models import Incident, Rule
-from tests.site.people.conftest import client_of
+from tests.people.conftest import client_of
 
 
 def membership(firm, user):

@@ -16,8 +16,8 @@ from rules.engine.executors import outside
 from rules.engine.queue.lanes import find_lanes
 from rules.engine.sweep import drain
 from rules.models import Attempt, Incident, Job, Review
+from tests.backups import run
 from tests.billing import customer, draft, issued, line
-from tests.site.backups import run
 
 NUMBERS = {"quote": 1, "order": 1, "contract": 1, "invoice": 7}
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from firmspace.crm.services import deals
 from rules.engine.sweep import drain
 from rules.simulation.why_not import why_not
-from tests.rules.foresight.histories import BIG
+from tests.rules.simulation.histories import BIG
 from tests.rules.timers.samples import date_rule, follower
 
 

@@ -5,7 +5,7 @@ import pytest
 from rules.simulation import loop
 from rules.simulation.backtest import backtest
 from rules.simulation.past.timeline import Timeline
-from tests.rules.foresight.histories import History, make_rules
+from tests.rules.simulation.histories import History, make_rules
 
 FATES = {"succeeded": "act", "skipped": "skip", "failed": "fail", "queued": "wait"}
 

@@ -8,10 +8,10 @@ from django.db import connection
 from firmspace.backups import restoring
 from firmspace.companies.configuration import configure
 from rules.engine.sweep import drain
+from tests.backups import everything, run
 from tests.firm import Firm
 from tests.servers.postgres import Postgres
 from tests.servers.product import cause, installation, manage
-from tests.site.backups import everything, run
 from tests.site.sealed.filling import FilledFirm
 
 

@@ -4,7 +4,7 @@ from django.test import Client
 from firmspace.companies.models import Member, User
 from firmspace.people.passwords import set_password_link
 from tests.firm import PASSWORD
-from tests.site.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
+from tests.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
 
 
 def test_login_ignores_case_and_logout_needs_a_post(firm, client):

@@ -20,7 +20,7 @@ from rules.triggers.sequences import FOLLOWING
 from tests.admin.pages import Form, url
 from tests.api.client import Api, refusal
 from tests.api.test_events import EVENT
-from tests.rules.foresight.histories import BIG
+from tests.rules.simulation.histories import BIG
 from tests.rules.timers.samples import follower
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from rules.engine.sweep import drain
 from rules.models import Job
 from rules.simulation.forecast import Forecast
-from tests.rules.foresight.histories import History, make_rules
+from tests.rules.simulation.histories import History, make_rules
 from tests.rules.timers.samples import date_rule
 
 FATES = {"succeeded": "act", "skipped": "skip", "failed": "fail"}

@@ -6,7 +6,7 @@ from firmspace.companies.models import Invitation, Member, Role, User
 from firmspace.core.actor import Actor
 from firmspace.people import invitations, members
 from tests.firm import PASSWORD
-from tests.site.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
+from tests.people.conftest import NEW, NEW_PASSWORD, client_of, link_in, log_in, set_password
 
 EMAIL = "new@acme.example"
 JOIN = {"name": "Newcomer", **NEW_PASSWORD}

@@ -119,6 +119,6 @@ def test_the_daily_run_and_healthz_notice_that_sweeps_have_stopped(firm, clock, 
 
 
 def test_the_manual_has_every_runbook():
-    manual = (Path(__file__).parents[3] / "docs/runbooks.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/runbooks.md").read_text()
     for kind in Alert.Kind:
         assert all(str(text) in manual for text in [kind.label, *RUNBOOKS[kind].steps])
