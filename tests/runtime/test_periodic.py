@@ -6,7 +6,7 @@ from django.core.management import call_command
 from firmspace.runtime import periodic, ticker
 
 
-def test_a_failing_chore_stops_no_other_and_each_keeps_its_interval(monkeypatch, caplog):
+def test_a_failing_task_stops_no_other_and_each_keeps_its_interval(monkeypatch, caplog):
     done = []
 
     def broken(only):
@@ -19,7 +19,7 @@ def test_a_failing_chore_stops_no_other_and_each_keeps_its_interval(monkeypatch,
     rota.run_due()
     rota.run_due()
     assert done == ["broken", "sound", "sound"]
-    assert "The chore broken failed" in caplog.text
+    assert "The periodic task broken failed" in caplog.text
 
 
 def test_the_sweep_command_runs_them_for_its_company(firm, monkeypatch):
@@ -29,7 +29,7 @@ def test_the_sweep_command_runs_them_for_its_company(firm, monkeypatch):
     assert asked == [firm.company]
 
 
-def test_a_chore_that_hangs_holds_up_no_sweep(firm, monkeypatch):
+def test_a_task_that_hangs_holds_up_no_sweep(firm, monkeypatch):
     hanging, swept, released = Event(), Event(), Event()
 
     def hang(only):
