@@ -1,6 +1,6 @@
 from django.db.models import F
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
@@ -12,8 +12,7 @@ from rules.views.jobs import jobs_of
 
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    deals = Deal.objects.of(request.company).select_related("stage", "contact", "owner")
-    deal = get_object_or_404(deals, pk=pk)
+    deal = own_record(request, Deal, pk, "stage", "contact", "owner")
     note_form = NoteForm(request, listening="add_note" in request.POST)
     task_form = NewTaskForm(request, listening="add_task" in request.POST)
     if note_form.submit(deal=deal) or task_form.submit(deal=deal):

@@ -2,10 +2,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from firmspace.billing.figures import Figures
@@ -21,6 +19,7 @@ from firmspace.mail.models import MailRequest
 from firmspace.pages.forms.documents import DocumentForm, PaymentForm, RegistrationForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
+from firmspace.web.record_forms import refusals_as_messages
 from rules.models import Job
 
 ACTS: dict[str, Callable[..., object]] = {
@@ -36,8 +35,7 @@ MAILS_SHOWN = 20
 
 
 def _document(request: MemberRequest, pk: int) -> Document:
-    rows = Document.objects.of(request.company).select_related("company", "contact", "deal")
-    return get_object_or_404(rows, pk=pk)
+    return own_record(request, Document, pk, "company", "contact", "deal")
 
 
 @requires(Role.MEMBER)
@@ -127,12 +125,10 @@ def act(request: MemberRequest, pk: int) -> HttpResponse:
     document, name = _document(request, pk), request.POST.get("act", "")
     if name not in ACTS:
         raise Http404
-    try:
+    with refusals_as_messages(request):
         ACTS[name](request.actor, document)
-    except ValidationError as refused:
-        messages.error(request, " ".join(refused.messages))
-        return redirect(document)
-    return redirect("documents" if name == "delete" else document)
+        return redirect("documents" if name == "delete" else document)
+    return redirect(document)
 
 
 @requires(Role.MEMBER)

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -10,6 +9,7 @@ from firmspace.crm.models import Contact
 from firmspace.privacy import erasing, exporting
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.record_forms import refusals_as_messages
 
 
 def _subject(request: MemberRequest, pk: int) -> Subject:
@@ -28,11 +28,8 @@ def export(request: MemberRequest, pk: int) -> HttpResponse:
 def erase(request: MemberRequest, pk: int) -> HttpResponse:
     subject = _subject(request, pk)
     if request.method == "POST":
-        try:
+        with refusals_as_messages(request):
             erasing.erase(request.actor, pk)
-        except ValidationError as refusal:
-            messages.error(request, " ".join(refusal.messages))
-        else:
             messages.success(request, _("The contact has been erased."))
             return redirect("contacts")
     invoices = subject.rows(Document).filter(ISSUED_INVOICE, pk__in=subject.records["document"])

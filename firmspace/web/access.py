@@ -89,9 +89,10 @@ def _memberships(request: HttpRequest) -> list[Member]:
     return list(rows.select_related("company").order_by("pk"))
 
 
-def own_record(request: MemberRequest, model: type[R], pk: int) -> R:
+def own_record(request: MemberRequest, model: type[R], pk: int, *joined: str) -> R:
     """Another company's is as missing as one that never was."""
-    return get_object_or_404(model.objects.of(request.company), pk=pk)
+    rows = model.objects.of(request.company)
+    return get_object_or_404(rows.select_related(*joined) if joined else rows, pk=pk)
 
 
 def holds(request: HttpRequest, role: Role) -> bool:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 
 from firmspace.events.records import Records
@@ -18,6 +19,14 @@ def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
         yield
     except ValidationError as refused:
         show_refusal(form, refused)
+
+
+@contextmanager
+def refusals_as_messages(request: MemberRequest) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as refused:
+        messages.error(request, " ".join(refused.messages))
 
 
 class RecordForm(TouchedForm):

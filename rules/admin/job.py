@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.formats import date_format
@@ -71,8 +71,6 @@ class JobAdmin(ScopedAdmin):
         return [*buttons, *super().get_urls()]
 
     def by_hand_view(self, request: Any, object_id: str, step: str) -> HttpResponse:
-        job = self.get_object(request, unquote(object_id))
-        if job is None:
-            raise Http404
+        job = self.get_object_or_404(request, unquote(object_id))
         getattr(self, step)(request, self.get_queryset(request).filter(pk=job.pk))
         return redirect("admin:rules_job_change", job.pk)

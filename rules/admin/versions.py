@@ -14,10 +14,11 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.team import colleagues
 from firmspace.events.snapshots import snapshot
+from firmspace.web.admin import report_refusal
 from rules.actions import ACTIONS
 from rules.actions.params import Reference, References
 from rules.admin import saving, switching
-from rules.admin.pages import page, report_refusal, rule_at
+from rules.admin.pages import page, rule_at
 from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
 from rules.approvals.differences import Stretch, stretches
 from rules.authoring.copying import restoring

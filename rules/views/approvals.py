@@ -19,7 +19,7 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.models import Company, Role
 from firmspace.core import formats
 from firmspace.core.locks import paced_transaction
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
 from rules.actions import ALL_ACTIONS
 from rules.actions.verdicts import Proposal
@@ -43,7 +43,7 @@ def _one(request: MemberRequest, pk: int) -> Review:
 def _held(request: MemberRequest, rule_id: int, reason: str) -> QuerySet[Review]:
     if reason not in Review.Reason.values:
         raise Http404
-    rule = get_object_or_404(Rule.objects.of(request.company), pk=rule_id)
+    rule = own_record(request, Rule, rule_id)
     waiting = items.open_reviews_for(request.actor, request.member.role)
     return waiting.filter(job__rule=rule, reason=reason).select_related(*_JOINED).order_by("pk")
 

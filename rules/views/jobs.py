@@ -4,13 +4,13 @@ from typing import Any
 
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.events.catalogue import MAIL_REQUESTED
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
 from rules.models import Attempt, Job
@@ -31,13 +31,10 @@ def jobs_of(deal: Deal) -> dict[str, Any]:
     }
 
 
-def _job(request: MemberRequest, pk: int) -> Job:
-    return get_object_or_404(Job.objects.of(request.company).select_related("rule", "event"), pk=pk)
-
-
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    job, viewer = _job(request, pk), (request.actor, request.member.role)
+    job = own_record(request, Job, pk, "rule", "event")
+    viewer = request.actor, request.member.role
     context = {
         "job": job,
         "trigger": MAIL_REQUESTED.phrase if job.rule.built_in else phrase_of(job.event.type),
@@ -53,12 +50,12 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def cancel(request: MemberRequest, pk: int) -> HttpResponse:
-    steering.cancel(request, rows_of([_job(request, pk)]))
+    steering.cancel(request, rows_of([own_record(request, Job, pk)]))
     return redirect("job", pk)
 
 
 @requires(Role.ADMIN)
 @require_POST
 def run_now(request: MemberRequest, pk: int) -> HttpResponse:
-    steering.run_now(request, rows_of([_job(request, pk)]))
+    steering.run_now(request, rows_of([own_record(request, Job, pk)]))
     return redirect("job", pk)

@@ -3,10 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -15,8 +14,9 @@ from django.views.decorators.http import require_POST
 from firmspace.companies.models import Company, Role
 from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Deal
-from firmspace.web.access import MemberRequest, requires
+from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
+from firmspace.web.record_forms import refusals_as_messages
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import steering
 from rules.models import Job, Rule
@@ -79,17 +79,15 @@ def upcoming(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def steer(request: MemberRequest, pk: int) -> HttpResponse:
-    job = rows_of([get_object_or_404(Job.objects.of(request.company), pk=pk)])
+    job = rows_of([own_record(request, Job, pk)])
     match request.POST.get("act"):
         case "run":
             steering.run_now(request, job)
         case "cancel":
             steering.cancel(request, job)
         case "postpone":
-            try:
+            with refusals_as_messages(request):
                 steering.postpone(request, job, _until(request))
-            except ValidationError as refused:
-                messages.error(request, " ".join(refused.messages))
         case _:
             raise BadRequest
     return redirect(f"{reverse('upcoming')}?{request.GET.urlencode()}")

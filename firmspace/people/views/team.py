@@ -1,7 +1,6 @@
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -13,7 +12,7 @@ from firmspace.people.forms import InviteForm, SuccessorForm
 from firmspace.people.handover import work_of
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import submitted
-from firmspace.web.record_forms import refusals_shown_in
+from firmspace.web.record_forms import refusals_as_messages, refusals_shown_in
 
 
 @never_cache
@@ -58,19 +57,17 @@ def revoke_invitation(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.OWNER)
 def change_role(request: MemberRequest, pk: int) -> HttpResponse:
-    member = _member(request, pk)
-    try:
+    member = own_record(request, Member, pk, "user")
+    with refusals_as_messages(request):
         members.change_role(request.actor, member, request.POST.get("role", ""))
         messages.success(request, _("The role of %(name)s is saved.") % {"name": member})
-    except ValidationError as refusal:
-        messages.error(request, " ".join(refusal.messages))
     request.member.refresh_from_db(fields=["role"])
     return redirect("team" if request.member.is_owner else "profile")
 
 
 @requires(Role.OWNER)
 def deactivate(request: MemberRequest, pk: int) -> HttpResponse:
-    member = _member(request, pk)
+    member = own_record(request, Member, pk, "user")
     form = SuccessorForm(member, submitted(request))
     if form.is_valid():
         successor = form.cleaned_data["successor"]
@@ -88,11 +85,7 @@ def deactivate(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.OWNER)
 def reactivate(request: MemberRequest, pk: int) -> HttpResponse:
-    member = _member(request, pk)
+    member = own_record(request, Member, pk, "user")
     members.reactivate(request.actor, member)
     messages.success(request, _("%(name)s has access again.") % {"name": member})
     return redirect("team")
-
-
-def _member(request: MemberRequest, pk: int) -> Member:
-    return get_object_or_404(Member.objects.of(request.company).select_related("user"), pk=pk)

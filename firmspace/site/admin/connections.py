@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.functional import Promise
@@ -51,8 +51,7 @@ class ConnectionAdmin(RecordsAdmin):
         """A view of its own, because the change form runs inside a transaction."""
 
         def view(request: Any, pk: int) -> HttpResponse:
-            if (connection := self.get_object(request, str(pk))) is None:
-                raise Http404
+            connection = self.get_object_or_404(request, pk)
             act(request, connection)
             return self.to_page(connection)
 

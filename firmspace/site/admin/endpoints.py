@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpResponse, HttpResponseRedirect
-from django.urls import URLPattern, reverse
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.outbound.secrets import reveal
@@ -57,4 +58,4 @@ class SourceAdmin(SecretShownOnce):
 
     def response_add(self, request: Any, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         super().response_add(request, obj, post_url_continue)
-        return HttpResponseRedirect(reverse("admin:webhooks_source_change", args=[obj.pk]))
+        return redirect("admin:webhooks_source_change", obj.pk)

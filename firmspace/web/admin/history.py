@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.admin.utils import display_for_field, unquote
 from django.db.models import DateField, DecimalField, QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -29,9 +29,7 @@ class HistoryAdmin(ScopedAdmin):
     object_history_template = "admin/changes.html"
 
     def history_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
-        record = self.get_object(request, unquote(object_id))
-        if record is None:
-            raise Http404
+        record = self.get_object_or_404(request, unquote(object_id))
         paginator = self.get_paginator(request, self.history_rows(record), self.list_per_page)
         page = paginator.get_page(request.GET.get("p"))
         context = self.admin_site.each_context(request) | {

@@ -84,14 +84,16 @@ class RecordsAdmin(HistoryAdmin):
         try:
             return super().delete_view(request, object_id, extra_context)
         except ValidationError as error:
-            return self._refused(request, error)
+            report_refusal(request, error)
+            return HttpResponseRedirect(request.get_full_path())
 
     def response_action(self, request: Any, queryset: QuerySet) -> Any:
         try:
             return super().response_action(request, queryset)
         except ValidationError as error:
-            return self._refused(request, error)
+            report_refusal(request, error)
+            return HttpResponseRedirect(request.get_full_path())
 
-    def _refused(self, request: Any, error: ValidationError) -> HttpResponse:
-        messages.error(request, " ".join([*error.messages, _("Nothing was changed.")]))
-        return HttpResponseRedirect(request.get_full_path())
+
+def report_refusal(request: Any, error: ValidationError) -> None:
+    messages.error(request, " ".join([*error.messages, _("Nothing was changed.")]))

@@ -5,7 +5,7 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.core.exceptions import BadRequest
 from django.db.models import Model, QuerySet
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 
 from firmspace.companies.models import Role
 from firmspace.core.ids import is_id
@@ -41,6 +41,12 @@ class ScopedAdmin(admin.ModelAdmin):
     def get_queryset(self, request: Any) -> QuerySet:
         rows = choosable(self.model, request.company)
         return rows.order_by(*ordering) if (ordering := self.get_ordering(request)) else rows
+
+    def get_object_or_404(self, request: Any, pk: object) -> Any:
+        """`pk` is whatever the address holds."""
+        if (record := self.get_object(request, str(pk))) is None:
+            raise Http404
+        return record
 
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet:
         return choosable(db_field.related_model, request.company)
