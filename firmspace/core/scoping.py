@@ -36,6 +36,10 @@ class ScopedManager(models.Manager[M]):
     def of(self, company: "Company | int") -> models.QuerySet[M]:
         return super().get_queryset().filter(company=company)
 
+    def of_one_or_all(self, only: "Company | None") -> models.QuerySet[M]:
+        """For background work, which crosses companies unless it is given one."""
+        return self.of(only) if only else super().get_queryset()
+
 
 class CompanyOwned(models.Model):
     company = models.ForeignKey("companies.Company", models.CASCADE, related_name="+")

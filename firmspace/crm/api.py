@@ -6,6 +6,7 @@ from firmspace.api import ApiRequest, Routes
 from firmspace.api.resources import Resource
 from firmspace.companies.models import Role
 from firmspace.crm import services
+from firmspace.crm.describe import CONTACT_COLUMNS
 
 
 class PipelineResource(Resource):
@@ -28,19 +29,7 @@ class ContactResource(Resource):
     path = "contacts"
     service = services.contacts
     upserts = True
-    fields = [
-        "name",
-        "salutation",
-        "first_name",
-        "last_name",
-        "organisation",
-        "email",
-        "phone",
-        "address",
-        "email_opt_out",
-        "external_id",
-        "custom",
-    ]
+    fields = CONTACT_COLUMNS
     read_only = ["created_at"]
     optional = ["name"]
     filters = ["name", "email", "external_id", "email_opt_out"]

@@ -12,6 +12,10 @@ from firmspace.events.models import Event
 from firmspace.events.snapshots import plain
 
 Data = dict[str, Any]
+CONTACT_COLUMNS = (
+    *("name", "salutation", "first_name", "last_name", "organisation"),
+    *("email", "phone", "address", "email_opt_out", "external_id", "custom"),
+)
 DEAL_COLUMNS = ("title", "amount", "close_date", "external_id", "custom")
 
 
@@ -22,9 +26,7 @@ def values_of(record: object, *names: str) -> Data:
 def customer_data(contact: Contact | None) -> Data:
     if contact is None:
         return {}
-    names = ("name", "salutation", "first_name", "last_name", "organisation")
-    details = ("email", "phone", "address", "email_opt_out", "external_id", "custom")
-    return {"customer": values_of(contact, *names, *details)}
+    return {"customer": values_of(contact, *CONTACT_COLUMNS)}
 
 
 def deal_data(deal: Deal, stage: Stage | None, owner: User | None) -> Data:

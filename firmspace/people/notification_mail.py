@@ -24,9 +24,7 @@ def mail_notifications(only: Company | None = None) -> None:
     unmailed = Notification.across_companies.filter(
         mail_claim="", read=False, created_at__gt=timezone.now() - STALE_AFTER
     )
-    members = Member.across_companies.filter(active=True, mail_notifications=True)
-    if only:
-        members = members.filter(company=only)
+    members = Member.objects.of_one_or_all(only).filter(active=True, mail_notifications=True)
     has_news = Exists(_theirs(unmailed, *map(OuterRef, ("company", "user", "mail_since"))))
     for member in members.filter(has_news).select_related("company", "user").order_by("pk"):
         if may_send(member.company):

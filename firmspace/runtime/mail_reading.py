@@ -42,7 +42,7 @@ def read_due_mailboxes(only: Company | None = None) -> None:
 
 
 def _readable(company: Company | None) -> QuerySet[Mailbox]:
-    mailboxes = Mailbox.objects.of(company) if company else Mailbox.across_companies.all()
+    mailboxes = Mailbox.objects.of_one_or_all(company)
     mailboxes = mailboxes.exclude(imap_host="").select_related("company").order_by("pk")
     return mailboxes if settings.OUTBOUND else mailboxes.none()
 

@@ -61,10 +61,8 @@ def _in_doubt(company: Company | int) -> Counter[int | None]:
 
 def keep_incidents_true(only: Company | None = None) -> None:
     """An outage has an open incident while jobs wait behind it, and no longer."""
-    reported = Incident.across_companies.filter(outage=True, closed_at=None)
-    ailing = Dependency.across_companies.exclude(state=State.UP)
-    if only:
-        reported, ailing = reported.filter(company=only), ailing.filter(company=only)
+    reported = Incident.objects.of_one_or_all(only).filter(outage=True, closed_at=None)
+    ailing = Dependency.objects.of_one_or_all(only).exclude(state=State.UP)
     unreported = ailing.exclude(state=State.TRIAL).exclude(
         Exists(reported.filter(dependency=OuterRef("pk")))
     )

@@ -3,26 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.utils.functional import Promise
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.models import CustomField
-from rules.language.placeholders import PLACEHOLDERS
+from rules.language.placeholders import PLACEHOLDERS, Placeholder
 
 NOT_REPLIED, UNPAID = "customer.not_replied", "document.unpaid"
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
-    path: str
-    label: Promise | str
+@dataclass(frozen=True)
+class Field(Placeholder):
     kind: str = ""  # a key of `firmspace.crm.kinds.READERS`; if empty, the values tell
     choices: tuple[str, ...] = ()
-
-    @property
-    def group(self) -> str:
-        return self.path.partition(".")[0]
 
 
 QUESTIONS = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 class Placeholder:
     path: str
     label: Promise | str
-    kind: Literal["text", "money", "date", "boolean"] = "text"
+    kind: str = "text"  # or "money", "date" or "boolean"
 
     @property
     def group(self) -> str:

@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from firmspace.core.columns import optional_user
+from firmspace.core.validation import refusal
 
 MAX_REMINDERS = 10
 
@@ -73,8 +74,7 @@ def check_review_timers(company: "Company") -> None:
     for earlier, later in pairwise(REVIEW_TIMERS):
         if getattr(company, later) <= (hours := getattr(company, earlier)):
             message = _("This must come after the step before it, which is at hour %(hours)d.")
-            error = ValidationError(message, "out_of_order", {"hours": hours})
-            raise ValidationError({later: error})
+            raise refusal(later, message, "out_of_order", hours=hours)
 
 
 def monday_to_friday() -> list[int]:

@@ -31,7 +31,7 @@ CHUNKS_AHEAD = 8
 
 @contextmanager
 def opened(path: Path, company: Company, choices: Choices) -> Iterator[Survey]:
-    """The file with its header found. Raises `Refused`."""
+    """The file with its header found. Raises `FileRefused`."""
     vocabulary = Vocabulary(list(CustomField.objects.of(company)), choices)
     with TemporaryFile() as spool, closing(Ledger()) as ledger:
         yield Survey(Table(path, vocabulary, spool), vocabulary, company, ledger)
@@ -45,7 +45,7 @@ def import_rows(
     outcome: ImportOutcome | None = None,
     progress: Callable[[int, ImportOutcome], object] = lambda rows, outcome: None,
 ) -> ImportOutcome:
-    """Raises `Refused` before anything is written, or not at all.
+    """Raises `FileRefused` before anything is written, or not at all.
 
     `progress` hears how many rows are done, in the transaction of the latest. Given the outcome
     that it heard last, an interrupted import goes on from there.

@@ -3,6 +3,7 @@
 import logging
 import threading
 import traceback
+from contextlib import closing
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import OperationalError, connection
-from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
@@ -81,29 +81,23 @@ def start_work(company_id: int) -> None:
     """The thread ends with its process, and `resume_uploads` then takes the work up again."""
 
     def run() -> None:
-        try:
+        with closing(connection):
             work(company_id)
-        finally:
-            connection.close()
 
     threading.Thread(target=run, name="import", daemon=True).start()
 
 
 def resume_uploads(only: Company | None) -> None:
-    busy = _uploads(only).filter(state__in=Upload.BUSY)
+    busy = Upload.objects.of_one_or_all(only).filter(state__in=Upload.BUSY)
     for company_id in set(busy.values_list("company", flat=True)):
         work(company_id)
 
 
 def discard_old_uploads(only: Company | None) -> None:
     """They are full of personal data."""
-    for upload in _uploads(only).filter(created_at__lt=timezone.now() - KEPT_FOR):
-        if not upload.is_busy:
-            discard(upload)
-
-
-def _uploads(only: Company | None) -> QuerySet[Upload]:
-    return Upload.objects.of(only) if only else Upload.across_companies.all()
+    old = Upload.objects.of_one_or_all(only).filter(created_at__lt=timezone.now() - KEPT_FOR)
+    for upload in old.exclude(state__in=Upload.BUSY):
+        discard(upload)
 
 
 def work(company_id: int) -> None:

@@ -17,7 +17,7 @@ _WITH_CENTS = re.compile(r"[0-9]{1,15}([.,])[0-9]{1,2}")  # the usual case
 _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,20})?[eE][-+]?[0-9]{1,2}")
 _PLAIN = str.maketrans("\xa0\u202f\u2009’−–", "   '--")
 _WORDS = {"EURO": "EUR", "EUROS": "EUR", "US-DOLLAR": "USD", "US DOLLAR": "USD", "US$": "USD"}
-_WORDS |= {"FR.": "CHF", "SFR.": "CHF", "€": "EUR", "£": "GBP"}
+_WORDS |= {"FR.": "CHF", "SFR.": "CHF", "€": "EUR", "£": "GBP", "ZŁ": "PLN", "KČ": "CZK"}
 _SHARED_SIGNS = {"$": "USD CAD AUD NZD SGD HKD MXN", "¥": "JPY CNY", "KR": "SEK NOK DKK ISK"}
 
 
@@ -80,7 +80,7 @@ def _undressed(cell: str) -> tuple[str, str, str]:
 def is_currency_sign(text: str) -> bool:
     text = text.upper()
     known = text in _WORDS or text in _SHARED_SIGNS or is_currency(text)
-    return known or bool(re.fullmatch(r"[A-Z]{0,2}[$₹₺₽₩₪]|ZŁ|KČ", text))
+    return known or bool(re.fullmatch(r"[A-Z]{0,2}[$₹₺₽₩₪]", text))
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +90,4 @@ def means_currency(text: str, code: str) -> bool:
     if text in own or _WORDS.get(text) == code or code in _SHARED_SIGNS.get(text, ""):
         return True
     # Some exports write “Euro (EUR)” or “EUR - Euro”.
-    return code in re.findall(r"\b[A-Z]{3}\b", text) or (text, code) in (
-        ("ZŁ", "PLN"),
-        ("KČ", "CZK"),
-    )
+    return code in re.findall(r"\b[A-Z]{3}\b", text)
