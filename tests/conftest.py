@@ -122,7 +122,7 @@ def clock():
 @pytest.fixture(autouse=True)
 def _no_nudge_is_throttled(monkeypatch):
     """Companies of different tests share ids."""
-    monkeypatch.setattr("rules.views.nudge._not_before", {})
+    monkeypatch.setattr("rules.views.journal._not_before", {})
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
+from hashlib import sha256
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
@@ -12,7 +13,6 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Company, Member, Role, Token, User
-from firmspace.core.digests import digest_of
 from firmspace.core.validation import check_references, check_values, refusal
 
 
@@ -104,3 +104,8 @@ def allows(token: Token, scope: str) -> bool:
 
 def revoke(tokens: QuerySet[Token], by: User | None = None) -> None:
     tokens.filter(revoked_at=None).update(revoked_at=timezone.now(), revoked_by=by)
+
+
+def digest_of(secret: str) -> str:
+    """What is stored of a random secret. With 256 bits to guess, a slow hash would add nothing."""
+    return sha256(secret.encode(errors="replace")).hexdigest()

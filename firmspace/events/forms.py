@@ -1,3 +1,3 @@
 """The manual of 0.1.0 names this path."""
 
-from firmspace.web.record_forms import *  # noqa: F403
+from firmspace.web.forms import *  # noqa: F403

@@ -12,10 +12,10 @@ from redis import Redis, RedisError
 
 from firmspace.backups.schema import NewerSchema, Schema
 from firmspace.monitoring import heartbeats
-from firmspace.outbound import rotation, sockets
+from firmspace.outbound import sockets
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Dependency
-from firmspace.outbound.secrets import reveal
+from firmspace.outbound.secrets import reveal, stored_secrets
 from rules.models import Mode, Rule
 
 LEAST_FREE_MB = 200
@@ -50,7 +50,7 @@ def keys() -> Iterator[Diagnosis]:
 
 
 def secrets() -> Iterator[Diagnosis]:
-    stored = [secret for _field, _pk, secret in rotation.stored_secrets()]
+    stored = [secret for _field, _pk, secret in stored_secrets()]
     # Without this test, the first try at decrypting would generate a new key.
     has_key = settings.ENCRYPTION_KEYS or settings.ENCRYPTION_KEY_FILE.exists()
     if count := sum(not (has_key and _is_readable(secret)) for secret in stored):

@@ -18,8 +18,8 @@ from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
 from firmspace.pages.forms.documents import DocumentForm, PaymentForm, RegistrationForm
 from firmspace.web.access import MemberRequest, own_record, requires
+from firmspace.web.forms import refusals_as_messages
 from firmspace.web.paging import page_of
-from firmspace.web.record_forms import refusals_as_messages
 from rules.models import Job
 
 ACTS: dict[str, Callable[..., object]] = {

@@ -16,8 +16,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Invitation, Member, User
+from firmspace.companies.tokens import digest_of
 from firmspace.core.actor import Actor
-from firmspace.core.digests import digest_of
 from firmspace.core.validation import conflict
 from firmspace.outbound import system_mail
 from firmspace.people.members import lock_team, managing, members, open_invitations

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from firmspace.people.views import joining, logins, profile, team, tokens
+from firmspace.people.views import joining, logins, profile, team
 
 urlpatterns = [
     path("login/", logins.Login.as_view(), name="login"),
@@ -21,6 +21,6 @@ urlpatterns = [
     path("team/<int:pk>/role/", team.change_role, name="change_role"),
     path("team/<int:pk>/deactivate/", team.deactivate, name="deactivate"),
     path("team/<int:pk>/reactivate/", team.reactivate, name="reactivate"),
-    path("team/tokens/", tokens.overview, name="tokens"),
-    path("team/tokens/<int:pk>/revoke/", tokens.revoke, name="revoke_token"),
+    path("team/tokens/", team.api_tokens, name="tokens"),
+    path("team/tokens/<int:pk>/revoke/", team.revoke_token, name="revoke_token"),
 ]

@@ -9,7 +9,7 @@ from firmspace.crm.models import Contact
 from firmspace.privacy import erasing, exporting
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from firmspace.web.access import MemberRequest, requires
-from firmspace.web.record_forms import refusals_as_messages
+from firmspace.web.forms import refusals_as_messages
 
 
 def _subject(request: MemberRequest, pk: int) -> Subject:

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.urls import include, path
 
-from firmspace.mail.views import unsubscribe
+from firmspace.mail.unsubscribing import unsubscribe
 from firmspace.site.api import api
 from firmspace.web.admin import site
 

@@ -14,9 +14,10 @@ from django.views.decorators.http import require_POST
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
 from rules.admin import files, saving, starting, switching, versions
-from rules.admin.editor import trials, trigger
+from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.palette import palette
+from rules.admin.editor.params import likeness
 from rules.admin.editor.preview import preview
 from rules.admin.wording import sentence
 from rules.authoring.cautions import cautions
@@ -113,7 +114,7 @@ class RuleAdmin(RecordsAdmin):
             "palette": palette(request.company, triggers),
             "cautions": cautions(rule) if rule else [],
             "cost": switching.cost([rule]) if rule and rule.waiting else "",
-            "likeness": trigger.likeness(form, chains),
+            "likeness": likeness(form, chains),
             "sequence": [(step, range(distance), self.in_words(step)) for step, distance in steps],
         }
         return super().render_change_form(request, context, *args, **kwargs)

@@ -1,13 +1,25 @@
-"""The inbox: all that waits for a person, one item for each cause."""
+"""The inbox, with one item for each cause, and the page of one incident."""
 
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Case, Count, Exists, Max, OuterRef, Prefetch, Q, When
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Role
+from firmspace.crm.models import Contact, Deal
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.forms import refusals_shown_in
 from firmspace.web.paging import page_of
-from rules.inbox import items
-from rules.models import Review
+from rules.engine.queue.transitions import STUCK
+from rules.inbox import banners, items
+from rules.inbox.advice import advice_for
+from rules.inbox.outages import outages_of
+from rules.models import Attempt, Incident, Intervention, Review, Status
+from rules.views.incident_forms import DecisionForm
 
 PAGE_SIZE = 25  # also of an incident's jobs, and of a rule's approvals
 
@@ -28,3 +40,50 @@ def inbox(request: MemberRequest, closed: bool = False) -> HttpResponse:
             group["why"] = Review.Reason(group["reason"]).label
         context["groups"] = groups
     return render(request, "inbox/inbox.html", context)
+
+
+@requires(Role.MEMBER)
+def incident_page(request: MemberRequest, pk: int) -> HttpResponse:
+    """What went wrong, what to do, and each job's story."""
+    visible = items.incidents_for(request.actor, request.member.role)
+    incident = get_object_or_404(visible.select_related("owner", "rule", "dependency"), pk=pk)
+    deciding = request.method == "POST"
+    if deciding and not request.member.is_admin:
+        raise PermissionDenied
+    form = DecisionForm(request.actor, incident, request.POST if deciding else None)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            if report := form.carry_out():
+                messages.success(request, report)
+            else:
+                messages.warning(request, _("Nothing was changed. This is how things stand now."))
+            return redirect(request.get_full_path())
+    context = {"incident": incident, "advice": advice_for(incident), "form": form}
+    return render(
+        request, "inbox/incident.html", context | _outage(incident) | _jobs(request, incident)
+    )
+
+
+def _outage(incident: Incident) -> dict[str, Any]:
+    for outage in outages_of(incident.company_id) if incident.outage else []:
+        if outage.dependency == incident.dependency:
+            return {"outage": outage, "outage_text": banners.describe(outage)}
+    return {}
+
+
+def _jobs(request: MemberRequest, incident: Incident) -> dict[str, Any]:
+    company = request.company
+    stuck = incident.jobs.filter(STUCK).aggregate(
+        count=Count("pk"), failed=Count("pk", filter=Q(status=Status.FAILED)), seen=Max("ended_at")
+    )
+    jobs = items.jobs_of(incident).annotate(
+        is_stuck=Case(When(STUCK, incident=incident, then=True), default=False),
+        has_deal=Exists(Deal.objects.of(company).filter(pk=OuterRef("deal_id"))),
+        has_contact=Exists(Contact.objects.of(company).filter(pk=OuterRef("event__contact_id"))),
+    )
+    jobs = jobs.select_related("rule", "event").prefetch_related(
+        Prefetch("tries", Attempt.objects.of(company).defer("proposal")),
+        Prefetch("interventions", Intervention.objects.of(company).select_related("user")),
+    )
+    page = page_of(request, jobs.order_by("-is_stuck", "pk"), size=PAGE_SIZE)
+    return {"stuck": stuck, "page": page}

@@ -1,17 +1,28 @@
+import logging
+from time import monotonic
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from firmspace.companies.models import Role
+from firmspace.companies.models import Company, Role
 from firmspace.crm.models import Deal
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.spreadsheets import csv_download
 from journal.filters import LineFilter
 from journal.models import LINES_KEPT
+from rules.engine.enqueue.timers import run_timers
+from rules.engine.sweep import sweep_local
 from rules.models import Job, Rule
-from rules.views.nudge import nudge
+
+logger = logging.getLogger(__name__)
+
+PAUSE = 10  # seconds
+
+# Only saves queries. Two requests that slip through together still cannot claim the same job.
+_not_before: dict[int, float] = {}
 
 
 @requires(Role.MEMBER)
@@ -60,3 +71,16 @@ def download(request: MemberRequest) -> HttpResponse:
         for line in form.lines()
     ]
     return csv_download(f"journal-{request.company.today()}.csv", [header, *rows])
+
+
+def nudge(company: Company) -> None:
+    """An open journal page runs its company's due jobs, so that they run even without a ticker."""
+    now = monotonic()
+    if now < _not_before.get(company.pk, now):
+        return
+    _not_before[company.pk] = now + PAUSE
+    try:
+        run_timers(company, to_the_end=False)
+        sweep_local(company)
+    except Exception:
+        logger.exception("The journal page could not sweep company %s.", company.pk)

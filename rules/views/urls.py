@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rules.views import approvals, inbox, incidents, jobs, journal, upcoming, why_not
+from rules.views import approvals, inbox, jobs, journal, simulation
 
 urlpatterns = [
     path("journal/", journal.journal, name="journal"),
@@ -8,12 +8,12 @@ urlpatterns = [
     path("jobs/<int:pk>/", jobs.detail, name="job"),
     path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel_job"),
     path("jobs/<int:pk>/run/", jobs.run_now, name="run_job"),
-    path("upcoming/", upcoming.upcoming, name="upcoming"),
-    path("upcoming/<int:pk>/", upcoming.steer, name="steer_job"),
-    path("deals/<int:pk>/why-not/", why_not.why_not, name="why_not"),
+    path("upcoming/", simulation.upcoming, name="upcoming"),
+    path("upcoming/<int:pk>/", simulation.steer, name="steer_job"),
+    path("deals/<int:pk>/why-not/", simulation.why_not, name="why_not"),
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/closed/", inbox.inbox, {"closed": True}, name="closed_incidents"),
-    path("inbox/incidents/<int:pk>/", incidents.detail, name="incident"),
+    path("inbox/incidents/<int:pk>/", inbox.incident_page, name="incident"),
     path("inbox/reviews/<int:pk>/", approvals.detail, name="review"),
     path("inbox/reviews/<int:pk>/answer/", approvals.answer, name="answer_review"),
     path("inbox/held/<int:rule_id>/<slug:reason>/", approvals.group, name="review_group"),

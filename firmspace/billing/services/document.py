@@ -10,8 +10,14 @@ from firmspace.billing.describe import document_data
 from firmspace.billing.lines import cleaned_lines, sums_of
 from firmspace.billing.models import BillingDetails, Document, DocumentStatus, Kind
 from firmspace.billing.services.delivery import mail_for, mail_key, mail_progress
-from firmspace.billing.services.issuing import addressed, as_issued, as_sent, dated_today, fill_in
-from firmspace.billing.services.numbering import assign_numbers
+from firmspace.billing.services.issuing import (
+    addressed,
+    as_issued,
+    as_sent,
+    assign_numbers,
+    dated_today,
+    fill_in,
+)
 from firmspace.core.actor import Actor
 from firmspace.core.validation import check_references, check_values, conflict, refusal
 from firmspace.crm.describe import event_about

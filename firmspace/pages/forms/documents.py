@@ -11,7 +11,7 @@ from firmspace.core.ids import as_id
 from firmspace.crm.models import Deal
 from firmspace.pages.forms.records import ContactPicker, contact_choices
 from firmspace.web.access import MemberRequest
-from firmspace.web.record_forms import RecordForm
+from firmspace.web.forms import RecordForm
 
 DEALS_OFFERED = 50
 CONTENT = ["contact", "deal", "due_date", "service_date", "service_end", "lines", "note"]

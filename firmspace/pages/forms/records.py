@@ -10,7 +10,7 @@ from firmspace.crm import services
 from firmspace.crm.custom_inputs import custom_inputs, with_inputs
 from firmspace.crm.models import Contact, Deal, Note, Stage, Task
 from firmspace.web.access import MemberRequest
-from firmspace.web.record_forms import RecordForm
+from firmspace.web.forms import RecordForm
 
 CONTACTS_OFFERED = 50
 CONTACT_SEARCH = ("name", "organisation", "email", "phone")

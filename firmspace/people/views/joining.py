@@ -10,8 +10,7 @@ from firmspace.companies.models import User
 from firmspace.people import invitations
 from firmspace.people.forms import JoinForm
 from firmspace.web.access import work_in
-from firmspace.web.forms import submitted
-from firmspace.web.record_forms import refusals_shown_in
+from firmspace.web.forms import refusals_shown_in, submitted
 
 
 @never_cache

@@ -10,8 +10,7 @@ from firmspace.companies.models import Role
 from firmspace.people.forms import ProfileForm
 from firmspace.people.members import members
 from firmspace.web.access import MemberRequest, requires, work_in
-from firmspace.web.forms import submitted
-from firmspace.web.record_forms import refusals_shown_in
+from firmspace.web.forms import refusals_shown_in, submitted
 
 
 @requires(Role.MEMBER)

@@ -1,18 +1,20 @@
+"""The pages under /team/: members, invitations and API tokens."""
+
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.models import Invitation, Member, Role
+from firmspace.companies import tokens
+from firmspace.companies.models import Invitation, Member, Role, Token
 from firmspace.outbound import system_mail
 from firmspace.people import invitations, members
-from firmspace.people.forms import InviteForm, SuccessorForm
+from firmspace.people.forms import InviteForm, SuccessorForm, TokenForm
 from firmspace.people.handover import work_of
 from firmspace.web.access import MemberRequest, own_record, requires
-from firmspace.web.forms import submitted
-from firmspace.web.record_forms import refusals_as_messages, refusals_shown_in
+from firmspace.web.forms import refusals_as_messages, refusals_shown_in, submitted
 
 
 @never_cache
@@ -89,3 +91,26 @@ def reactivate(request: MemberRequest, pk: int) -> HttpResponse:
     members.reactivate(request.actor, member)
     messages.success(request, _("%(name)s has access again.") % {"name": member})
     return redirect("team")
+
+
+@never_cache
+@requires(Role.ADMIN)
+def api_tokens(request: MemberRequest) -> HttpResponse:
+    form, secret = TokenForm(submitted(request)), ""
+    if form.is_valid():
+        with refusals_shown_in(form):
+            secret = tokens.issue(request.company, request.user, **form.cleaned_data)
+            form = TokenForm()
+    rows = Token.objects.of(request.company).filter(revoked_at=None).select_related("user")
+    context = {"form": form, "secret": secret, "tokens": rows.order_by("-pk")}
+    return render(request, "people/tokens.html", context)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def revoke_token(request: MemberRequest, pk: int) -> HttpResponse:
+    rows = Token.objects.of(request.company).filter(pk=pk)
+    token = get_object_or_404(rows)
+    tokens.revoke(rows, request.user)
+    messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})
+    return redirect("tokens")

@@ -13,6 +13,7 @@ from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.crm.custom_inputs import shown_values
 from firmspace.crm.models import Notification
+from firmspace.monitoring import heartbeats
 from firmspace.web.access import MemberRequest
 
 register = template.Library()
@@ -71,4 +72,14 @@ def has_assistant() -> bool:
     return client.is_configured()
 
 
+@register.filter
+def adds_to(text: str, plan: str) -> bool:
+    """Whether the plan, which is one line, fails to show the whole text.
+
+    A plan has plain spaces only, and a German amount has a no-break one before its currency.
+    """
+    return text.replace("\N{NO-BREAK SPACE}", " ") not in plan
+
+
 custom_values = register.filter("custom_values", shown_values)
+register.simple_tag(heartbeats.silences)

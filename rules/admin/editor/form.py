@@ -12,8 +12,6 @@ from rules.actions import ACTIONS
 from rules.actions.params import MessageField
 from rules.admin.editor import params
 from rules.admin.editor.conditions import ConditionsField, offers
-from rules.admin.editor.offset import DayOffset
-from rules.admin.editor.trigger import typed_trigger
 from rules.authoring.proofreading import typos
 from rules.authoring.references import stage_names
 from rules.language.delays import TIERS, Delay
@@ -99,7 +97,7 @@ class RuleForm(RecordAdminForm):
         for name, offered in choices.items():
             fields[name].choices = offered  # type: ignore[attr-defined]
         offset = fields[params.field_name(DATE_REACHED.name, "offset_days")]
-        offset.widget = DayOffset(offset.widget.attrs)
+        offset.widget = params.DayOffset(offset.widget.attrs)
         fields["event_type"].widget.attrs["placeholder"] = "order.shipped"
         for name in IN_SENTENCE:
             fields[name].widget.attrs["aria-label"] = fields[name].label
@@ -137,7 +135,7 @@ class RuleForm(RecordAdminForm):
 
     def data_trigger(self) -> str:
         """The trigger whose placeholders the rule would have."""
-        return data_trigger(Rule(company=self.request.company, **typed_trigger(self)))
+        return data_trigger(Rule(company=self.request.company, **params.typed_trigger(self)))
 
     def clean(self) -> None:
         self._ignore_hidden_fields()
@@ -186,7 +184,7 @@ class RuleForm(RecordAdminForm):
         values, rule, action = super().values(), self.instance, self.cleaned_data["action"]
         if "stage" in values:
             values["stage_id"] = values.pop("stage")
-        trigger = typed_trigger(self)
+        trigger = params.typed_trigger(self)
         own = params.field_names(trigger["trigger"]).values()
         if "trigger" in values or any(name in self.changed_data for name in own):
             values |= {name: trigger[name] for name in ("trigger", "trigger_params")}

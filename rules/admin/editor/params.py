@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from firmspace.companies.models import Company
 from rules.actions import ACTIONS
 from rules.actions.params import MessageField, Params
 from rules.models import Rule
 from rules.triggers import TRIGGER_PARAMS
-from rules.triggers.date_reached import WatchedDate
+from rules.triggers.chains import Chains, data_trigger
+from rules.triggers.date_reached import DATE_REACHED, WatchedDate, like_date
+from rules.triggers.sequences import FOLLOWING
+
+BEFORE, AFTER = "before", "after"
 
 
 def declared() -> dict[str, type[Params]]:
@@ -54,3 +60,45 @@ def keep_choice(field: Any, stored: Any, label: str) -> None:
         values = stored if isinstance(stored, list) else [stored]
         missing = [(value, label) for value in values if not field.valid_value(value)]
         field.choices = [*field.choices, *missing]  # type: ignore[misc]
+
+
+def typed_trigger(form: Any) -> dict[str, Any]:
+    """The form's trigger as fields of a rule, as far as it has been filled in."""
+    trigger = form.cleaned_data["trigger"]
+    typed = {key: form.cleaned_data.get(name) for key, name in field_names(trigger).items()}
+    chosen = {key: value for key, value in typed.items() if value not in (None, "")}
+    return {"trigger": trigger, "trigger_params": chosen, "follows_id": chosen.get("rule_id")}
+
+
+def likeness(form: Any, chains: Chains) -> dict[str, Any]:
+    """By trigger: the field that decides its placeholders, and which trigger each value is like."""
+    leaders = {pk: data_trigger(leader, chains) for pk, leader in chains.rules.items()}
+    dates = field_name(DATE_REACHED.name, "field")
+    return {
+        DATE_REACHED.name: [dates, {p: like_date(p) for p, _label in form.fields[dates].choices}],
+        **{name: [field_name(name, "rule_id"), leaders] for name in FOLLOWING},
+    }
+
+
+class DayOffset(forms.NumberInput):
+    """A signed number of days, asked for as a person says it: "2 days before"."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        days = data.get(name, "").strip()
+        return f"-{days}" if days.isdecimal() and data.get(f"{name}-side") == BEFORE else days
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
+        signed = "" if value is None else str(value)
+        days = signed.removeprefix("-")
+        side = AFTER if signed == days and days.strip("0") else BEFORE
+        sides = forms.Select(
+            {"aria-label": _("Before or after")},
+            [(BEFORE, pgettext("a date", "before")), (AFTER, pgettext("a date", "after"))],
+        )
+        return format_html(
+            '{} <span data-one="{}">{}</span> {}',
+            super().render(name, days, {**(attrs or {}), "min": 0, "placeholder": 0}, renderer),
+            _("day"),
+            _("days"),
+            sides.render(f"{name}-side", side),
+        )

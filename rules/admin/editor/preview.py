@@ -12,8 +12,7 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.actions.verdicts import Proposal
 from rules.admin.editor.form import RuleForm
-from rules.admin.editor.params import field_names
-from rules.admin.editor.trigger import typed_trigger
+from rules.admin.editor.params import field_names, typed_trigger
 from rules.authoring.proofreading import check_conditions, missing_values
 from rules.engine.decision import conditions
 from rules.language.conditions import validate_conditions

@@ -7,7 +7,7 @@ from firmspace.crm.services import deals
 from rules.authoring.service import rules
 from rules.engine.sweep import sweep
 from rules.models import Job
-from rules.views import nudge
+from rules.views import journal as journal_page
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_refresh_sends_nothing_until_there_is_news(firm, history, owner_client
 def test_the_page_sweeps_its_own_company_now_and_then(
     firm, outsider, clock, owner_client, monkeypatch
 ):
-    monkeypatch.setattr(nudge, "monotonic", iter([0, 1, nudge.PAUSE]).__next__)
+    monkeypatch.setattr(journal_page, "monotonic", iter([0, 1, journal_page.PAUSE]).__next__)
     for company in (firm, outsider):
         company.rule()
         company.deal("Roof", company.offer)
@@ -91,7 +91,7 @@ def test_the_page_sweeps_its_own_company_now_and_then(
 
 
 def test_a_failing_sweep_does_not_fail_the_page(owner_client, monkeypatch, caplog):
-    monkeypatch.setattr(nudge, "sweep_local", lambda company: 1 / 0)
+    monkeypatch.setattr(journal_page, "sweep_local", lambda company: 1 / 0)
     assert owner_client.get("/journal/").status_code == 200
     assert "ZeroDivisionError" in caplog.text
 

@@ -1,5 +1,6 @@
 """The header and the records among a file's rows, which also hold titles, totals and gaps."""
 
+import pickle
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,6 @@ from django.utils.translation import gettext as _
 from firmspace.core.text import one_line
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
-from firmspace.crm.importing.files.spool import Row, Spool
 from firmspace.crm.importing.files.text_file import FIRST_ROWS, Rows, text_rows
 from firmspace.crm.importing.files.workbook import workbook_rows
 from firmspace.crm.importing.values.cells import letters
@@ -25,6 +25,10 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d]{4}|@")
+
+Row = tuple[int, list[str]]  # numbered as a spreadsheet shows it
+
+PAGE = 50  # rows: pickling each alone is slow
 
 
 class Table:
@@ -133,3 +137,27 @@ def _numbered(rows: Rows) -> Iterator[Row]:
 
 def _too_many_rows() -> FileRefused:
     return FileRefused(_("A file can have 500,000 rows at most. Split it."))
+
+
+class Spool:
+    """Rows in a temporary file, so that a file is parsed once and memory stays flat."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._pages = file, 0
+        self._latest: list[Row] = []
+
+    def __len__(self) -> int:
+        return self._pages * PAGE + len(self._latest)
+
+    def __iter__(self) -> Iterator[Row]:
+        """Once all are there, and one pass at a time."""
+        self._file.seek(0)
+        for _page in range(self._pages):
+            yield from pickle.load(self._file)
+        yield from self._latest
+
+    def append(self, row: Row) -> None:
+        self._latest.append(row)
+        if len(self._latest) == PAGE:
+            pickle.dump(self._latest, self._file)
+            self._pages, self._latest = self._pages + 1, []

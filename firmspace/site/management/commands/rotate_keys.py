@@ -5,8 +5,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from firmspace.keys import new_key, replace_keys
-from firmspace.outbound.rotation import encrypt_again
-from firmspace.outbound.secrets import keys
+from firmspace.outbound.secrets import encrypt_again, keys
 from firmspace.site.management.base import FirmspaceCommand, Report
 
 

@@ -1,4 +1,4 @@
-"""The forecast as a page, with its buttons."""
+"""The forecast with its buttons, and why the rules did not act on a deal."""
 
 from typing import Any
 
@@ -15,11 +15,12 @@ from firmspace.companies.models import Company, Role
 from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Deal
 from firmspace.web.access import MemberRequest, own_record, requires
+from firmspace.web.forms import refusals_as_messages
 from firmspace.web.paging import page_of
-from firmspace.web.record_forms import refusals_as_messages
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import steering
 from rules.models import Job, Rule
+from rules.simulation import why_not as asking
 from rules.simulation.forecast import MOST_DAYS, USUAL_DAYS, Forecast
 from rules.simulation.predictions import Fate
 
@@ -32,6 +33,8 @@ _SPANS = [
     (MOST_DAYS, _("Everything")),
 ]
 _FATES = [("", _("Any outcome")), *((f.value, f.label) for f in (Fate.ACT, Fate.SKIP, Fate.FAIL))]
+
+RULES_A_PAGE = 20
 
 
 class Filter(forms.Form):
@@ -101,3 +104,13 @@ def _until(request: MemberRequest) -> Any:
             return field.clean(request.POST.get("until"))
     except OverflowError:
         raise ValidationError(missing, "invalid") from None
+
+
+@requires(Role.MEMBER)
+def why_not(request: MemberRequest, pk: int) -> HttpResponse:
+    deal = own_record(request, Deal, pk, "company")
+    rules = Rule.listed(request.company).select_related("follows").order_by("name", "pk")
+    page = page_of(request, rules, size=RULES_A_PAGE)
+    accounts = asking.why_not(deal, list(page))
+    context = {"deal": deal, "page": page, "accounts": accounts, "events": asking.EVENTS}
+    return render(request, "simulation/why_not.html", context)

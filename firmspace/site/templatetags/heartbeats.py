@@ -1,6 +1,0 @@
-from django import template
-
-from firmspace.monitoring import heartbeats
-
-register = template.Library()
-register.simple_tag(heartbeats.silences)
