@@ -89,9 +89,7 @@ def background_work() -> Iterator[Diagnosis]:
 
 
 def dependencies() -> Iterator[Diagnosis]:
-    ailing = Dependency.across_companies.filter(
-        state__in=[Dependency.State.DOWN, Dependency.State.LOCKED]
-    )
+    ailing = Dependency.across_companies.filter(state__in=Dependency.NOT_WORKING)
     for one in ailing.select_related("company"):
         message = f"The {one.kind} “{one}” of {one.company.slug} is not working ({one.code})."
         yield Diagnosis(message, "Open it in the admin, correct it, and test the connection.")

@@ -37,7 +37,7 @@ def locked(dependency_id: int | None) -> Dependency | None:
 
 def succeeded(dependency: Dependency) -> None:
     """A straggler's success does not end an outage: only trials do."""
-    if dependency.state in (State.DOWN, State.LOCKED):
+    if dependency.state in Dependency.NOT_WORKING:
         return
     if not (dependency.failures or dependency.down_since):
         return
@@ -81,7 +81,7 @@ def claim_probe(dependency: Dependency, now: datetime) -> bool:
 def give_a_chance(dependency_id: int) -> None:
     """It has answered a probe or a test, or its settings have changed: try one job at a time."""
     dependency = locked(dependency_id)
-    if dependency and dependency.state in (State.DOWN, State.LOCKED):
+    if dependency and dependency.state in Dependency.NOT_WORKING:
         dependency.state, dependency.probe_at, dependency.successes = State.TRIAL, None, 0
         dependency.save()
 

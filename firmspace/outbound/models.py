@@ -16,6 +16,8 @@ class Dependency(CompanyOwned):
         TRIAL = "trial", _("Recovering")
         LOCKED = "locked", _("Needs attention")  # down, and not probed
 
+    NOT_WORKING = (State.DOWN, State.LOCKED)
+
     kind = models.CharField(max_length=30)  # the model name of its connection
     name = models.CharField(max_length=300)
     state = models.CharField(max_length=10, choices=State, default=State.UP)

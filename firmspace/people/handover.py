@@ -14,8 +14,8 @@ from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.crm.services import deals, notifications, tasks
 from firmspace.events.records import Records
-from rules.actions import ACTIONS
-from rules.actions.params import Reference, References
+from firmspace.events.snapshots import snapshot
+from rules.authoring.references import slots
 from rules.authoring.service import rules
 from rules.models import Incident, Review, Rule
 
@@ -79,12 +79,9 @@ def _update(service: Records, actor: Actor, rows: QuerySet, **values: Any) -> No
 
 def _naming(rule: Rule, user: User) -> list[str]:
     """The rule's parameters that hold this person, alone or in a list."""
-    return [
-        name
-        for name, field in ACTIONS[rule.action].params.base_fields.items()
-        if isinstance(field, Reference | References) and field.rows is colleagues
-        if user.pk in (value if isinstance(value := rule.params.get(name), list) else [value])
-    ]
+    values = snapshot(rule)
+    people = (slot for slot in slots(values) if slot.field.rows is colleagues)
+    return [slot.name for slot in people if slot.group == "params" and user.pk in slot.ids(values)]
 
 
 def _params_for(successor: User, rule: Rule, leaver: User) -> dict[str, Any]:

@@ -81,5 +81,5 @@ def _reconcile(company_id: int, reported: list[Incident]) -> None:
                 incidents.close_finished(company_id)
             elif pk not in blocking:
                 incidents.end_outage(dependency)
-            elif dependency.state in (State.DOWN, State.LOCKED):
+            elif dependency.state in Dependency.NOT_WORKING:
                 incidents.report_outage(dependency)

@@ -46,9 +46,7 @@ def duties(company: Company, now: datetime) -> Iterator[Duty]:
         yield Duty(what % {"topic": topic}, operations, "/admin/rules/job/", _("See the jobs"))
 
     incidents = Incident.objects.of(company).filter(closed_at=None)
-    unreported = Dependency.objects.of(company).filter(
-        state__in=[Dependency.State.DOWN, Dependency.State.LOCKED]
-    )
+    unreported = Dependency.objects.of(company).filter(state__in=Dependency.NOT_WORKING)
     reported = incidents.exclude(dependency=None).values("dependency")
     for dependency in unreported.exclude(pk__in=reported)[:NAMED_INCIDENTS]:
         what = _("“%(name)s” needs attention.") % {"name": dependency}
