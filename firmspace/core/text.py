@@ -1,7 +1,6 @@
 """Text that both databases can store."""
 
 import re
-import unicodedata
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -19,11 +18,6 @@ def storable(text: str) -> str:
 def one_line(text: str, limit: int) -> str:
     line = " ".join(storable(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def folded(text: str) -> str:
-    """The same for names that differ only in case or spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def sentence(template: object, text: str, target: str, subject: str) -> str:

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from firmspace.people.views import joining, logins, profile, team
+from firmspace.people.views import logins, profile, team
 
 urlpatterns = [
     path("login/", logins.Login.as_view(), name="login"),
@@ -15,7 +15,7 @@ urlpatterns = [
     ),
     path("profile/", profile.profile, name="profile"),
     path("switch-company/", profile.switch_company, name="switch_company"),
-    path("join/<secret>/", joining.join, name="invitation"),
+    path("join/<secret>/", logins.join, name="invitation"),
     path("team/", team.team, name="team"),
     path("team/invitations/<int:pk>/revoke/", team.revoke_invitation, name="revoke_invitation"),
     path("team/<int:pk>/role/", team.change_role, name="change_role"),

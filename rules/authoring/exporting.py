@@ -10,11 +10,10 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
-from firmspace.core.text import folded
 from firmspace.crm.models import CustomField
 from rules.actions.params import MessageField, References
 from rules.authoring.copying import content_of
-from rules.authoring.references import Directory, declared, slots
+from rules.authoring.references import Directory, declared, folded, slots
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Rule

@@ -12,12 +12,12 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_triggers
-from firmspace.core.text import folded, one_line
+from firmspace.core.text import one_line
 from firmspace.crm.models import CustomField
 from rules.actions.params import References
 from rules.authoring import rule_file
 from rules.authoring.exporting import key_in_file
-from rules.authoring.references import Directory, Slot, slots
+from rules.authoring.references import Directory, Slot, folded, slots
 from rules.authoring.service import rules
 from rules.models import Mode, Rule
 from rules.triggers.sequences import FOLLOWING

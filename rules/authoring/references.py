@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
+from unicodedata import normalize
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from firmspace.companies.models import Company, Member, User
-from firmspace.core.text import folded
 from firmspace.crm.models import Stage
 from firmspace.events.models import Change
 from firmspace.events.snapshots import snapshot
@@ -56,6 +56,11 @@ def slots(values: Mapping[str, Any]) -> Iterator[Slot]:
         for name, field in form.base_fields.items():
             if isinstance(field, Reference | References):
                 yield Slot(group, name, field)
+
+
+def folded(name: str) -> str:
+    """Names are compared as a person reads them."""
+    return " ".join(normalize("NFC", name).casefold().split())
 
 
 def stage_names(company: Company) -> dict[int, str]:

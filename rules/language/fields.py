@@ -12,7 +12,7 @@ from rules.language.placeholders import PLACEHOLDERS, Placeholder
 NOT_REPLIED, UNPAID = "customer.not_replied", "document.unpaid"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Field(Placeholder):
     kind: str = ""  # a key of `firmspace.crm.kinds.READERS`; if empty, the values tell
     choices: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from firmspace.core.text import folded, is_storable, one_line
+from firmspace.core.text import is_storable, one_line
 from firmspace.core.validation import cleaned_value
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
@@ -22,7 +22,7 @@ from firmspace.crm.importing.values.answers import (
     kind_flagged,
     kind_named,
 )
-from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, says_nothing
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
 from firmspace.crm.importing.values.numbers import currency_in, means_currency
 from firmspace.crm.models import Contact, CustomField, Deal, Pipeline, Stage
 from firmspace.crm.services.custom_fields import stored_value

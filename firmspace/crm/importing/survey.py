@@ -6,7 +6,6 @@ from collections import Counter
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
-from firmspace.core.text import folded
 from firmspace.crm.importing.choices import FileRefused
 from firmspace.crm.importing.columns import Vocabulary, check_fields
 from firmspace.crm.importing.files.table import Table
@@ -14,7 +13,7 @@ from firmspace.crm.importing.headings import CUSTOM
 from firmspace.crm.importing.records.identity import opt_out_key
 from firmspace.crm.importing.records.ledger import Ledger
 from firmspace.crm.importing.values.answers import is_answer, kind_named, opts_out
-from firmspace.crm.importing.values.cells import says_nothing
+from firmspace.crm.importing.values.cells import folded, says_nothing
 from firmspace.crm.importing.values.dates import Dates
 from firmspace.crm.importing.values.numbers import Numbers
 from firmspace.crm.importing.values.spelling import Spelling

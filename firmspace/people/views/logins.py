@@ -1,20 +1,25 @@
-"""Logging in, and passwords. Django's views do the work."""
+"""Getting in: by a password, for which Django's views do the work, or by an invitation."""
 
-from typing import Any
+from typing import Any, cast
 
 from axes.utils import reset as unlock
+from django import forms
 from django.contrib import messages
+from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
 
+from firmspace.companies.models import User
 from firmspace.outbound import system_mail
-from firmspace.people import passwords
-from firmspace.people.forms import LoginForm, ResetForm
-from firmspace.web.forms import submitted
+from firmspace.people import invitations, passwords
+from firmspace.people.forms import JoinForm, LoginForm, ResetForm
+from firmspace.web.access import work_in
+from firmspace.web.forms import refusals_shown_in, submitted
 
 
 class Login(auth_views.LoginView):
@@ -49,3 +54,24 @@ def reset_password(request: HttpRequest) -> HttpResponse:
         except system_mail.NotConfirmed as failure:
             form.add_error(None, str(failure))
     return render(request, "people/password_reset.html", context)
+
+
+@never_cache
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    invitation = invitations.find(secret)
+    if invitation is None:
+        return render(request, "people/join.html", status=404)
+    account = User.objects.filter(email=invitation.email).first()
+    form: forms.Form | None = None
+    if account is None:
+        form = JoinForm(User(email=invitation.email), submitted(request))
+    elif account == request.user:
+        form = forms.Form(submitted(request))
+    if form is not None and form.is_valid():
+        user = form.new_user() if isinstance(form, JoinForm) else cast(User, account)
+        with refusals_shown_in(form):
+            invitations.accept(invitation, user)
+            login(request, user, "django.contrib.auth.backends.ModelBackend")
+            work_in(request, invitation.company_id)
+            return redirect("/")
+    return render(request, "people/join.html", {"invitation": invitation, "form": form})

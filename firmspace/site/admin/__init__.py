@@ -1,1 +1,1 @@
-from . import billing, company, connections, daily_runs, endpoints, mailboxes
+from . import billing, company, daily_runs, endpoints, mailboxes, provider

@@ -1,4 +1,4 @@
-"""A connection's health, test button and latest calls. The AI provider's page has no more."""
+"""What the pages of mailboxes and endpoints share: health, a test button and the latest calls."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,13 +13,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from firmspace.assistant import quota
-from firmspace.assistant.models import Provider
-from firmspace.assistant.services import providers
 from firmspace.outbound.connections import Connections
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Connection
-from firmspace.web.admin import RecordsAdmin, site
+from firmspace.web.admin import RecordsAdmin
 from rules.models import Attempt, Rule
 
 CALLS_SHOWN = 50
@@ -94,22 +91,3 @@ class ConnectionAdmin(RecordsAdmin):
         sentence = gettext("The rule “%(name)s” uses this, and will fail until you change it.")
         using = (rule for rule in rules if rule.params.get(self.parameter) in ids)
         return [*super().consequences(records), *(sentence % {"name": rule} for rule in using)]
-
-
-@admin.register(Provider, site=site)
-class ProviderAdmin(ConnectionAdmin):
-    """There is nothing to edit. The test ends the wait after a wrong key or an empty account."""
-
-    allowed = ()
-    service = providers
-    change_form_template = "admin/connections/provider.html"
-    fields = ["health"]
-    readonly_fields = ["health"]
-    list_display = ["__str__", "health"]
-    test_label = _("Test the connection")
-    test_passed = _("The provider can be reached. The next job shows whether it answers.")
-
-    def render_change_form(self, request: Any, context: Any, *args: Any, **kwargs: Any) -> Any:
-        context["quota"] = quota.today(request.company)
-        context["limit_for_rules"] = quota.limit_for_rules(request.company)
-        return super().render_change_form(request, context, *args, **kwargs)

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from firmspace.companies.models import Company
-from firmspace.core.text import folded
+from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Change
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.core.text import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.headings import CUSTOM
 from firmspace.crm.importing.outcome import ImportOutcome, note
@@ -23,6 +22,7 @@ from firmspace.crm.importing.records.references import (
 )
 from firmspace.crm.importing.records.stages import StageFinder
 from firmspace.crm.importing.survey import Survey
+from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts, deals
 from firmspace.events.records import Records

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from firmspace.core.text import folded
 from firmspace.web.spreadsheets import unescaped
 
 _FORCED_TEXT = re.compile(r'="([^"]*)"')  # how exports keep Excel from eating leading zeros
@@ -33,6 +32,11 @@ def cleaned(cell: str) -> str:
 def says_nothing(cell: str) -> bool:
     """For cells that are not free text: “None” may well be a name."""
     return cell.lower() in _NOTHING
+
+
+def folded(text: str) -> str:
+    """The same for names that differ only in case or spacing."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 @lru_cache(maxsize=4096)

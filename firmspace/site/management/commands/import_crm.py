@@ -8,12 +8,12 @@ from django.utils import translation
 from tqdm import tqdm
 
 from firmspace.companies.models import Company
-from firmspace.core.text import folded
 from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.headings import FIELDS
 from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.run import import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
+from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.importing.values.dates import DAY_FIRST, MONTH_FIRST
 from firmspace.crm.importing.values.numbers import COMMA, POINT
 from firmspace.crm.models import Stage
