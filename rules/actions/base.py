@@ -16,6 +16,7 @@ from rules.actions.verdicts import Proposal, Refusal, Skip
 from rules.models import Rule
 
 Text = Promise | str
+Proposals = Sequence[tuple[Actor, Proposal]]  # each with the actor of its job
 
 
 class Action(ABC):
@@ -78,7 +79,7 @@ class LocalAction(Action):
             cls.simulate = cls.foresee = own  # type: ignore[method-assign]
 
     @abstractmethod
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         """Carry out all the proposals, in order and in a fixed number of queries."""
 
 

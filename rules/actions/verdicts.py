@@ -36,6 +36,11 @@ class Refusal:
     message: str
     error_class: ErrorClass | None = None
 
+    @classmethod
+    def of_rule(cls, code: str, message: str) -> "Refusal":
+        """The rule is at fault, so its owner is told."""
+        return cls(code, message, ErrorClass.BUSINESS_RULE)
+
 
 @dataclass(frozen=True, slots=True)
 class Shadow(Skip):

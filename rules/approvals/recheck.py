@@ -28,7 +28,7 @@ CHUNK = 200  # approvals a transaction
 
 
 def recheck_approvals(only: Company | None = None) -> None:
-    recheck(Review.objects.of(only) if only else Review.across_companies.all())
+    recheck(Review.objects.of_one_or_all(only))
 
 
 def recheck(reviews: QuerySet[Review]) -> int:

@@ -1,14 +1,11 @@
-from collections.abc import Sequence
-
 from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.actor import Actor
 from firmspace.crm.models import Contact, Note
 from firmspace.crm.services import notes
 from firmspace.outbound.errors import ErrorClass
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal
@@ -42,10 +39,9 @@ class AddNote(LocalAction):
         if record is not None:
             return Proposal(situation.text(), str(record), values={f"{on}_id": record.pk})
         if on == "deal":
-            message = gettext("There is no deal to add the note to.")
-            return Refusal("no_deal", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("no_deal", gettext("There is no deal to add the note to."))
         message = gettext("There is no customer to add the note to.")
         return Refusal("no_contact", message, ErrorClass.VALIDATION)
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         notes.create_all([(actor, Note(body=p.text, **p.values)) for actor, p in work])

@@ -1,14 +1,10 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.team import colleagues
-from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals
-from firmspace.outbound.errors import ErrorClass
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, References
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal
@@ -31,14 +27,13 @@ class AssignOwner(LocalAction):
     def prepare(self, situation: Situation) -> Proposal | Refusal:
         rule, deal, facts = situation.rule, situation.deal, situation.facts
         if deal is None:
-            message = gettext("There is no deal to give an owner.")
-            return Refusal("no_deal", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("no_deal", gettext("There is no deal to give an owner."))
         people, last = rule.params["user_ids"], facts.get(Turn, rule.pk)
         start = people.index(last.user_id) + 1 if last and last.user_id in people else 0
         user = next(filter(None, map(facts.team.user, people[start:] + people[:start])), None)
         if user is None:
             message = gettext("None of the people that this rule names is still in the team.")
-            return Refusal("no_assignee", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("no_assignee", message)
         values = {"deal_id": deal.pk, "rule_id": rule.pk or 0, "user_id": user.pk}
         return Proposal(target=str(user), values=values)
 
@@ -47,7 +42,7 @@ class AssignOwner(LocalAction):
         if deal := facts.get(Deal, proposal.values["deal_id"]):
             deal.owner_id = proposal.values["user_id"]
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         deals.update_all(
             [(a, p.values["deal_id"], {"owner_id": p.values["user_id"]}) for a, p in work]
         )

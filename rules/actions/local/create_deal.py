@@ -1,14 +1,10 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import deals
-from firmspace.outbound.errors import ErrorClass
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal
@@ -31,7 +27,7 @@ class CreateDeal(LocalAction):
         stage = situation.facts.get(Stage, situation.rule.params["stage_id"])
         if stage is None:
             message = gettext("The stage that this rule creates deals in has been deleted.")
-            return Refusal("target_stage_missing", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("target_stage_missing", message)
         contact, owner = situation.contact, situation.facts.team.user(situation.deal_owner_id)
         values = {
             "stage_id": stage.pk,
@@ -40,5 +36,5 @@ class CreateDeal(LocalAction):
         }
         return Proposal(one_line(situation.text(), Deal.TITLE_LENGTH), stage.name, values=values)
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         deals.create_all([(actor, Deal(title=p.text, **p.values)) for actor, p in work])

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from datetime import timedelta
 
 from django import forms
@@ -9,7 +8,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
@@ -39,7 +38,7 @@ class CreateTask(LocalAction):
             situation.text(), str(assignee), values=values | {"days": params.get("due_in_days")}
         )
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         tasks.create_all([(actor, _task(actor, proposal)) for actor, proposal in work])
 
 

@@ -1,13 +1,9 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Stage
 from firmspace.crm.services import deals
-from firmspace.outbound.errors import ErrorClass
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal
@@ -29,10 +25,9 @@ class MoveStage(LocalAction):
         deal, stage = situation.deal, situation.facts.get(Stage, situation.rule.params["stage_id"])
         if stage is None:
             message = gettext("The stage that this rule moves deals to has been deleted.")
-            return Refusal("target_stage_missing", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("target_stage_missing", message)
         if deal is None:
-            message = gettext("There is no deal to move.")
-            return Refusal("no_deal", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("no_deal", gettext("There is no deal to move."))
         values = {"deal_id": deal.pk, "from": deal.stage_id, "to": stage.pk}
         return Proposal(target=stage.name, values=values)
 
@@ -45,5 +40,5 @@ class MoveStage(LocalAction):
         if deal := facts.get(Deal, proposal.values["deal_id"]):
             deal.stage_id = proposal.values["to"]
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         deals.update_all([(a, p.values["deal_id"], {"stage_id": p.values["to"]}) for a, p in work])

@@ -1,12 +1,9 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.team import colleagues
-from firmspace.core.actor import Actor
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
@@ -31,5 +28,5 @@ class Notify(LocalAction):
         link = situation.deal.get_absolute_url() if situation.deal else ""
         return Proposal(situation.text(), str(user), values={"user_id": user.pk, "link": link})
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         notifications.create_all([(a, Notification(body=p.text, **p.values)) for a, p in work])

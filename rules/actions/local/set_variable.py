@@ -1,13 +1,10 @@
-from collections.abc import Sequence
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Variable
 from firmspace.companies.models.values import validate_name
-from firmspace.core.actor import Actor
 from firmspace.crm.services import variables
-from rules.actions.base import LocalAction
+from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal
@@ -33,5 +30,5 @@ class SetVariable(LocalAction):
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
         facts.values[Variable][proposal.target] = proposal.text
 
-    def apply(self, work: Sequence[tuple[Actor, Proposal]]) -> None:
+    def apply(self, work: Proposals) -> None:
         variables.set_all([(actor, proposal.target, proposal.text) for actor, proposal in work])

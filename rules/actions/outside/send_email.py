@@ -81,16 +81,19 @@ class SendEmail(OutsideAction):
         mailbox = self.connection(situation.rule, situation.facts)
         if mailbox is None:
             return no_mailbox()
+        contact = situation.contact
         if to == OWNER:
             user = situation.facts.team.first_of(situation.deal_owner_id)
-            return _propose(situation, mailbox, user.email, user.name)
-        contact = situation.contact
-        if to != CUSTOMER and not (contact and contact.email.lower() == to.lower()):
-            return _propose(situation, mailbox, to)
-        if refusal := unreachable(contact):
+            address, name, contact = user.email, user.name, None
+        elif to != CUSTOMER and not (contact and contact.email.lower() == to.lower()):
+            address, name, contact = to, "", None
+        elif refusal := unreachable(contact):
             return refusal
-        assert contact
-        return _propose(situation, mailbox, contact.email, contact.name, contact)
+        else:
+            assert contact
+            address, name = contact.email, contact.name
+        subject = situation.text(situation.rule.params.get("subject", ""))
+        return propose(situation, mailbox, subject, situation.text(), address, name, contact)
 
     def send(self, proposal: Proposal, connection: Mailbox) -> None:
         files, headers = self.attachments(proposal), proposal.values["headers"]
@@ -105,7 +108,7 @@ class SendEmail(OutsideAction):
 
 def no_mailbox() -> Refusal:
     message = gettext("There is no mailbox to send from. Connect one, or choose another.")
-    return Refusal("no_mailbox", message, ErrorClass.BUSINESS_RULE)
+    return Refusal.of_rule("no_mailbox", message)
 
 
 def unreachable(contact: Contact | None, *, despite_opt_out: bool = False) -> Refusal | None:
@@ -126,17 +129,6 @@ def _customer_replaced(situation: Situation) -> bool:
     event, deal = situation.event, situation.deal
     taken_from_deal = event.subject_type in ("deal", "task") and event.contact_id is not None
     return taken_from_deal and deal is not None and deal.contact_id != event.contact_id
-
-
-def _propose(
-    situation: Situation,
-    mailbox: Mailbox,
-    address: str,
-    name: str = "",
-    contact: Contact | None = None,
-) -> Proposal:
-    subject = situation.text(situation.rule.params.get("subject", ""))
-    return propose(situation, mailbox, subject, situation.text(), address, name, contact)
 
 
 def propose(

@@ -4,7 +4,6 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.events.models import Event
-from firmspace.outbound.errors import ErrorClass
 from firmspace.webhooks.delivery import deliver, payload
 from firmspace.webhooks.models import Endpoint
 from rules.actions.base import OutsideAction
@@ -41,7 +40,7 @@ class Webhook(OutsideAction):
         endpoint = self.connection(situation.rule, situation.facts)
         if endpoint is None:
             message = gettext("The rule's webhook endpoint has been deleted.")
-            return Refusal("no_endpoint", message, ErrorClass.BUSINESS_RULE)
+            return Refusal.of_rule("no_endpoint", message)
         text = situation.text()
         return Proposal(
             text,

@@ -4,7 +4,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from firmspace.companies.models import Operation
-from firmspace.outbound.errors import ErrorClass
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
 from rules.engine.decision import conditions, evidence, limits
@@ -40,9 +39,7 @@ def _rule_is_on(situation: Situation) -> Cancel | Wait | None:
 def _chain_is_short(situation: Situation) -> Refusal | None:
     if situation.event.depth > LONGEST_CHAIN:
         message = _("Rules have set each other off more than %(limit)d times in a row.")
-        return Refusal(
-            "chain_too_deep", message % {"limit": LONGEST_CHAIN}, ErrorClass.BUSINESS_RULE
-        )
+        return Refusal.of_rule("chain_too_deep", message % {"limit": LONGEST_CHAIN})
     return None
 
 
@@ -117,12 +114,7 @@ WHEN_DUE = (
     Check("stage", _IN_STAGE, still_in_stage, evidence.stage_now),
     Check("record", gettext_lazy("The record still exists"), record_exists),
     Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
-    Check(
-        "document",
-        gettext_lazy("No document has changed"),
-        document_stands,
-        evidence.document,
-    ),
+    Check("document", gettext_lazy("No document has changed"), document_stands, evidence.document),
     Check("occasion", gettext_lazy("Its occasion has not passed"), occasion_stands),
     _ROLLOUT,
     _CONDITIONS,

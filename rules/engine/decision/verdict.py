@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from firmspace.outbound.errors import ErrorClass
 from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
@@ -63,7 +62,7 @@ def _prepare(situation: Situation) -> Proposal | Refusal | Skip:
     try:
         return ALL_ACTIONS[situation.rule.action].prepare(situation)
     except TextFailed as error:
-        return Refusal("text_failed", str(error), ErrorClass.BUSINESS_RULE)
+        return Refusal.of_rule("text_failed", str(error))
 
 
 def _shadow(rule: Rule, verdict: Proposal | Refusal) -> Shadow:

@@ -18,9 +18,7 @@ from rules.models import Job
 
 
 def recover_abandoned(only: Company | None = None) -> None:
-    expired = Job.across_companies.filter(lease_until__lt=timezone.now())
-    if only:
-        expired = expired.filter(company=only)
+    expired = Job.objects.of_one_or_all(only).filter(lease_until__lt=timezone.now())
     for job_id in list(expired.values_list("pk", flat=True)):
         with faults.contained(f"Job {job_id} could not be taken back"):
             _recover(expired.filter(pk=job_id))
