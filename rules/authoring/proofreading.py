@@ -1,6 +1,7 @@
 """Placeholders that would stay empty in a message or a condition that is otherwise valid."""
 
 from difflib import get_close_matches
+from functools import lru_cache
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -39,6 +40,7 @@ def check_conditions(rule: Rule) -> None:
         raise ValidationError({"conditions": error}) from None
 
 
+@lru_cache(maxsize=10_000)  # the rule form asks for every field and trigger
 def fills(trigger: str, path: str) -> bool:
     """Whether a condition of this trigger can ask about the field."""
     group, _dot, name = path.partition(".")

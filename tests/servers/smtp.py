@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from email import message_from_string, policy
 
@@ -118,7 +119,7 @@ class MailServer(ScriptedServer):
     async def _break_off(self):
         self._server.close()
         for session in self._sessions:
-            if session.transport:
+            with suppress(AttributeError):  # none yet, or on Python 3.11.2 one that is closed
                 session.transport.abort()
         await asyncio.sleep(0)  # lets the transports close their sockets
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
