@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
@@ -20,6 +20,8 @@ from rules.engine.sweep import drain
 from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
+from rules.triggers.schedule import Reading, Schedule
+from rules.triggers.timer import TimerTrigger
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/architecture.md").read_text()
@@ -86,7 +88,7 @@ def test_the_example_trigger_fires_once_and_is_simulated(clock, firm, deal_aged)
     firm.move(firm.deal("Closed"), firm.won)
     due = [start + timedelta(days=10), start + timedelta(days=11)]
 
-    assert sentence(rule, None) == "When a deal reaches an age, immediately, create a task."
+    assert sentence(rule, None) == "When a deal is 10 days old, immediately, create a task."
     assert [entry.at for entry in Forecast(firm.company, 30)[:10]] == due
     assert dry_run(rule, before).due_at == due[0]
     clock.advance(days=9)
@@ -110,3 +112,15 @@ def test_the_example_action_acts(firm, monkeypatch):
     firm.deal("Roof", firm.offer)
 
     assert [note.body for note in firm.all(Note)] == ["Memo: Call"]
+
+
+def test_a_date_of_no_known_record_is_refused_where_it_is_written():
+    with pytest.raises(TypeError, match=r"contact\.created_at.*customer"):
+        type("Wrong", (TimerTrigger,), {"dates": ("contact.created_at",)})
+
+
+def test_any_schedule_works_with_a_date_and_with_a_time():
+    schedule, noon = Schedule("deal.close_date", -1), datetime(2027, 3, 2, 12, tzinfo=UTC)
+
+    assert schedule.moment(date(2027, 3, 2), UTC) == datetime(2027, 3, 1, tzinfo=UTC)
+    assert schedule.due_if_entered(Reading(noon, noon), UTC) == noon

@@ -11,9 +11,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from django.apps import apps
+
 _TABLE = tomllib.loads(Path(__file__).with_name("moved.toml").read_text("utf-8"))
 MODULES: dict[str, str | list[str]] = _TABLE["modules"]
 NAMES: dict[str, dict[str, str]] = _TABLE["names"]
+_replaced: dict[tuple[ModuleType, str], list[Any]] = {}
 
 
 def successors(module: str) -> list[str]:
@@ -40,7 +43,7 @@ class _Forwarding(ModuleType):
     """Reads and writes the members that it lacks where they are now."""
 
     def __getattr__(self, name: str) -> Any:
-        if name == "__all__" and successors(self.__name__):
+        if name == "__all__":
             return [name for name in dir(self) if name[0] != "_" and hasattr(self, name)]
         if name.startswith("__") or not (home := _home_of(self.__name__, name)):
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
@@ -51,11 +54,16 @@ class _Forwarding(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         is_own = name.startswith("__") or isinstance(value, _Forwarding)
         holder, name = (not is_own and _home_of(self.__name__, name)) or (self, name)
+        if holder is not self:
+            _replaced.setdefault((holder, name), []).append(vars(holder)[name])
         vars(holder)[name] = value
 
     def __delattr__(self, name: str) -> None:
+        """Patchers delete what the module did not hold itself, and mean to undo their patch."""
         holder, name = _home_of(self.__name__, name) or (self, name)
         del vars(holder)[name]
+        if values := _replaced.get((holder, name)):
+            vars(holder)[name] = values.pop()
 
     def __dir__(self) -> list[str]:
         moved = (name for new in successors(self.__name__) for name in dir(import_module(new)))
@@ -88,10 +96,9 @@ class _Finder:
 
 
 def _warn(old: str, new: str) -> None:
-    warnings.warn(f"{old} has moved to {new}.", DeprecationWarning, stacklevel=3)
+    if apps.ready or not old.endswith(".admin"):  # at start, Django looks for one in every app
+        warnings.warn(f"{old} has moved to {new}.", DeprecationWarning, stacklevel=3)
 
 
 def install() -> None:
     sys.meta_path.insert(0, _Finder())
-    # Django's admin looks for such a module in every app.
-    warnings.filterwarnings("ignore", r"firmspace\.\w+\.admin ", DeprecationWarning, "importlib")

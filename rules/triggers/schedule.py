@@ -24,7 +24,7 @@ class Schedule:
 
     field: str  # the path of the date, such as "deal.close_date"
     days: int
-    at: time | None = None  # None if the date has a time of its own
+    at: time | None = None  # for a date without a time of its own; None is midnight
     include_past: bool = False
 
     def moment(self, value: date | None, zone: tzinfo) -> datetime | None:
@@ -32,9 +32,8 @@ class Schedule:
         try:
             if isinstance(value, datetime):
                 return Delay(self.days, "d").after(value, zone)
-            if value is None or self.at is None:
-                return None
-            return datetime.combine(value + timedelta(self.days), self.at, zone).astimezone(UTC)
+            day = value and value + timedelta(self.days)
+            return day and datetime.combine(day, self.at or time.min, zone).astimezone(UTC)
         except OverflowError:
             return None
 
@@ -55,7 +54,8 @@ class Schedule:
         if value is None or moment is None or moment > reading.at:
             return moment
         is_today = moment >= datetime.combine(reading.at.astimezone(zone), time.min, zone)
-        in_time = is_today or (self.days < 0 and reading.at.astimezone(zone).date() <= value)
+        day = value.astimezone(zone).date() if isinstance(value, datetime) else value
+        in_time = is_today or (self.days < 0 and reading.at.astimezone(zone).date() <= day)
         return reading.at if in_time and reading.catches_up else None
 
     def firings(

@@ -43,6 +43,10 @@ class TimerTrigger(Trigger, ABC):
     date_changed = _("The date has been changed.")
     is_made_by_engine = True
 
+    def __init_subclass__(cls) -> None:
+        if unknown := [path for path in cls.dates if path.partition(".")[0] not in MODELS]:
+            raise TypeError(f"The dates {unknown} do not begin with one of {list(MODELS)}.")
+
     @abstractmethod
     def schedule(self, params: Mapping[str, Any]) -> Schedule: ...
 

@@ -89,7 +89,7 @@ def test_health_deliveries_and_the_rules_that_depend_on_it(boss, firm, endpoint,
     assert firm.all(Attempt).get().reference in page and "It is unplugged." in page
     assert "msg_sample" not in boss.get(url(mailbox)).text
     assert "Cannot be reached" in boss.get(url(Endpoint, "changelist")).text
-    assert "“Tell the shop” uses this" in boss.get(url(endpoint, "delete")).text
+    assert boss.get(url(endpoint, "delete")).text.count("“Tell the shop” needs") == 1
 
 
 def test_the_buttons_are_for_the_companys_admins(client, firm, outsider, endpoint, receiver):

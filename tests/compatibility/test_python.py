@@ -79,6 +79,19 @@ def test_patching_an_old_name_reaches_the_code_that_runs(monkeypatch):
     with patch("rules.engine.claim.BATCH", 3):
         assert due.BATCH == 3
     assert due.BATCH == 25
+    with monkeypatch.context() as patcher:
+        patcher.setattr("rules.engine.claim.BATCH", 4)
+        with patch("rules.engine.claim.BATCH", 5):
+            assert due.BATCH == 5
+        assert due.BATCH == 4
+    assert due.BATCH == 25
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_star_import_has_the_renamed_members():
+    exec("from firmspace.assistant.tools import *", names := {})
+
+    assert {"Write", "SendEmail", "MoveDeal", "TOOLS"} <= set(names)
 
 
 def test_a_renamed_member_of_a_module_that_stayed_warns():

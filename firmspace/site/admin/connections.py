@@ -1,6 +1,6 @@
 """What the pages of mailboxes and endpoints share: health, a test button and the latest calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
@@ -17,7 +17,7 @@ from firmspace.outbound.connections import Connections
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Connection
 from firmspace.web.admin import RecordsAdmin
-from rules.models import Attempt, Rule
+from rules.models import Attempt
 
 CALLS_SHOWN = 50
 
@@ -84,10 +84,3 @@ class ConnectionAdmin(RecordsAdmin):
             latest = calls.select_related("job__rule").defer("proposal").order_by("-sent_at", "-pk")
             context |= {"calls": latest[:CALLS_SHOWN], "test_label": self.test_label}
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def consequences(self, records: Sequence[Any]) -> list[str]:
-        ids = {record.pk for record in records}
-        rules = Rule.listed(records[0].company) if records else ()
-        sentence = gettext("The rule “%(name)s” uses this, and will fail until you change it.")
-        using = (rule for rule in rules if rule.params.get(self.parameter) in ids)
-        return [*super().consequences(records), *(sentence % {"name": rule} for rule in using)]

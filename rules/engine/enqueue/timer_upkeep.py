@@ -100,10 +100,8 @@ def follow_time_zone(instance: Company, created: bool, update_fields: Any, **sig
         return
     for rule in Rule.objects.of(instance).filter(trigger__in=TIMED):
         schedule, ahead = schedule_of(rule), rule.timers.filter(due_at__gt=timezone.now())
-        if schedule is None or schedule.at is None:
-            continue
-        for day in set(ahead.exclude(stamp="").values_list("stamp", flat=True)):
-            if moment := schedule.moment(date.fromisoformat(day), instance.zone):
+        for day in set(ahead.filter(stamp__regex=r"^[\d-]+$").values_list("stamp", flat=True)):
+            if schedule and (moment := schedule.moment(date.fromisoformat(day), instance.zone)):
                 ahead.filter(stamp=day).update(due_at=moment)
 
 
