@@ -95,11 +95,7 @@ class Cursor(CompanyOwned):
 
 
 # Without a constraint, a record that is deleted this instant cannot fail a confirmed send.
-_LINK: dict[str, Any] = {
-    "blank": True,
-    "related_name": "messages",
-    "db_constraint": False,
-}
+_LINK: dict[str, Any] = {"blank": True, "related_name": "messages", "db_constraint": False}
 
 
 class Message(CompanyOwned):

@@ -42,9 +42,7 @@ class JoinForm(auth_forms.SetPasswordForm):
 class ProfileForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200, required=False)
     language = forms.ChoiceField(
-        label=_("Language"),
-        choices=[("", _("As my company")), *settings.LANGUAGES],
-        required=False,
+        label=_("Language"), choices=[("", _("As my company")), *settings.LANGUAGES], required=False
     )
 
     def __init__(self, member: Member, data: Any) -> None:

@@ -9,8 +9,7 @@ from operator import or_
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext as _, ngettext
 
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import Team

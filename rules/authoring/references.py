@@ -9,8 +9,7 @@ from typing import Any
 from unicodedata import normalize
 
 from django.core.exceptions import ValidationError
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Company, Member, User
 from firmspace.crm.models import Stage

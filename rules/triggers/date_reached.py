@@ -5,8 +5,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.utils.translation import gettext, ngettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _, ngettext
 
 from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
@@ -47,10 +46,7 @@ class WatchedDate(forms.ChoiceField):
 class DateParams(Params):
     field = WatchedDate(label=_("Which date"), choices=list(DATES.items()))
     offset_days = forms.IntegerField(
-        label=_("Days from that date"),
-        required=False,
-        min_value=-3650,
-        max_value=3650,
+        label=_("Days from that date"), required=False, min_value=-3650, max_value=3650
     )
     at = forms.RegexField(
         r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z",

@@ -1,5 +1,4 @@
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.billing.models import Document, DocumentStatus
 from firmspace.events.catalogue import DOCUMENT_EVENTS

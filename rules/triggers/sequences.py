@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.events.models import Event
 from rules.actions.params import Params, Reference

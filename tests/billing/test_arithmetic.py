@@ -5,8 +5,7 @@ from fractions import Fraction
 from math import floor
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from firmspace.billing.lines import MAX_LINES, cleaned_lines, sums_of
 from firmspace.billing.recurrence import Every, first_after

@@ -9,8 +9,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import F, Model, QuerySet, Value
 from django.utils.text import capfirst
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Company, Role, Token, User
 from firmspace.events.models import Change

@@ -6,8 +6,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Count
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext as _, ngettext
 
 from firmspace.companies.models import Company, Operation
 from firmspace.companies.team import Team

@@ -2,8 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.template.loader import render_to_string
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.runtime.daily.steps import COUNT_LABELS, STEPS
 from firmspace.runtime.models import DailyRun

@@ -1,6 +1,5 @@
 from django import forms
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.crm.models import Contact, Note
 from firmspace.crm.services import notes

@@ -1,5 +1,4 @@
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.companies.team import colleagues
 from firmspace.crm.models import Deal

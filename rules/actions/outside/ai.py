@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from django import forms
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.assistant import client, prompt, quota
 from firmspace.assistant.conversation import Conversation

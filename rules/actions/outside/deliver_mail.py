@@ -1,8 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.core.actor import Actor
 from firmspace.events.models import Event

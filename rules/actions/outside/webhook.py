@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.events.models import Event
 from firmspace.webhooks.delivery import deliver, payload

@@ -1,8 +1,7 @@
 """The writes that ask for mail. `deliver_mail` sends it, so all they can report is "queued"."""
 
 import pydantic
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.assistant.refusals import Mistake, Refused
 from firmspace.assistant.tools.base import Arguments, Draft, Id, Text, WriteTool, find

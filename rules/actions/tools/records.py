@@ -4,8 +4,7 @@ from dataclasses import asdict
 from typing import Any, ClassVar
 
 import pydantic
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.assistant.refusals import Mistake
 from firmspace.assistant.tools.base import Arguments, Draft, Id, Text, WriteTool, find

@@ -1,8 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext, pgettext, pgettext_lazy
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _, pgettext, pgettext_lazy
 
 from firmspace.crm.models import Deal, Task
 from firmspace.events.catalogue import CUSTOM, CUSTOM_NAME

@@ -24,9 +24,7 @@ def answered_today(job: Job, action: Action, proposal: Proposal, now: datetime) 
     company = job.company
     lock_companies([company.pk])  # held until this answer is counted too
     answers = Attempt.objects.of(company).filter(
-        sent_at__gte=_midnight(job, now),
-        job__rule=job.rule,
-        recipient__iexact=proposal.target,
+        sent_at__gte=_midnight(job, now), job__rule=job.rule, recipient__iexact=proposal.target
     )
     if answers.exclude(outcome=Status.FAILED).exclude(job=job).exists():
         return _answered()

@@ -1,7 +1,6 @@
 """What a rule must pass at the event, and again when its job is due: the two lists at the end."""
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation

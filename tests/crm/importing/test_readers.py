@@ -9,8 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from babel.dates import format_date
 from babel.numbers import format_currency
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.columns import Vocabulary

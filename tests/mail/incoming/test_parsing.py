@@ -1,7 +1,6 @@
 from email.message import EmailMessage
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from firmspace.core.text import is_storable
 from firmspace.mail.incoming.imap import Fetched
