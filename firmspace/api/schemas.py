@@ -13,12 +13,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
+    SerializationInfo,
     StrictBool,
     WithJsonSchema,
     create_model,
     model_validator,
 )
 
+from firmspace.core.columns import MoneyField
+from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.validation import MAX_ID
 
 Types = Mapping[str, Any]
@@ -37,10 +41,18 @@ def _iso_day(value: Any) -> Any:
     raise ValueError("Write a date as YYYY-MM-DD")
 
 
+def _in_currency(amount: Decimal, info: SerializationInfo) -> Decimal:
+    """Only a reply has a context. What was sent goes to the service as it is."""
+    if not info.context:
+        return amount
+    return with_decimals(amount, decimals_of(info.context["request"].company.currency))
+
+
 Integer = Annotated[int, BeforeValidator(_no_boolean)]
 Percent = Annotated[int, Field(ge=0, le=100), BeforeValidator(_no_boolean)]
 Day = Annotated[date, BeforeValidator(_iso_day)]
 Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "examples": ["1200.50"]})]
+Money = Annotated[Amount, PlainSerializer(_in_currency, return_type=Amount)]
 
 _TYPES: dict[type[models.Field], Any] = {
     models.BooleanField: StrictBool,
@@ -50,6 +62,7 @@ _TYPES: dict[type[models.Field], Any] = {
     models.DateTimeField: datetime,
     models.TimeField: time,
     models.DecimalField: Amount,
+    MoneyField: Money,
     models.FloatField: float,
     models.ForeignKey: Integer,
     models.IntegerField: Integer,

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from firmspace.api import ApiRequest, Routes, api_names
 from firmspace.api.resources import Resource
-from firmspace.api.schemas import Amount, Input, Shape
+from firmspace.api.schemas import Amount, Input, Money, Shape
 from firmspace.billing.models import Document, Kind, Payment
 from firmspace.billing.services import documents, payments, recurring_invoices
 from firmspace.billing.services.issuing import printout
@@ -20,7 +20,7 @@ class Line(Input):
     tax_rate: Amount | None = Decimal(0)
 
 
-TYPES = {"lines": list[Line], "balance": Amount}
+TYPES = {"lines": list[Line], "balance": Money}
 CONTENT = ["contact_id", "deal_id", "lines", "note", "due_date", "service_date", "service_end"]
 
 

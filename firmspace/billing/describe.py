@@ -4,6 +4,7 @@ from typing import Any
 
 from firmspace.billing.models import BillingDetails, Document
 from firmspace.companies.models import Company
+from firmspace.core.money import decimals_of
 from firmspace.crm.describe import Data, values_of
 from firmspace.crm.models import Contact
 
@@ -18,11 +19,15 @@ def document_data(document: Document) -> Data:
     return {"document": frozen | live_data(document)}
 
 
+def currency_of(company: Company) -> Data:
+    return {"currency": company.currency, "decimals": decimals_of(company.currency)}
+
+
 def letterhead(company: Company, details: BillingDetails, contact: Contact) -> Data:
     names = dict.fromkeys([contact.organisation, contact.name])
     return values_of(details, "address", "tax_number", "bank") | {
         "company": company.name,
-        "currency": company.currency,
+        **currency_of(company),
         "recipient": "\n".join(part for part in (*names, contact.address) if part),
     }
 

@@ -1,26 +1,35 @@
 """A document's table as people read it, on its page and in its PDF alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from typing import Any
 
 from django.utils.translation import gettext as _
 
+from firmspace.billing.describe import currency_of
 from firmspace.billing.lines import LineForm, Lines, net_of, sums_of
+from firmspace.billing.models.document import decimals_in
 from firmspace.companies.models import Company
 from firmspace.core.formats import money, number
 
 
 class Figures:
-    def __init__(self, lines: Lines, company: Company) -> None:
-        self.company, self.exact = company, sums_of(lines)
+    def __init__(
+        self, lines: Lines, company: Company, letterhead: Mapping[str, Any] | None = None
+    ) -> None:
+        """Amounts stay in the currency of the `letterhead`, whatever the company's is now."""
+        letterhead = letterhead or currency_of(company)
+        self.company, self.currency = company, letterhead["currency"]
+        decimals = decimals_in(letterhead)
+        self.exact = sums_of(lines, decimals)
         self.headings = [*(str(f.label) for f in LineForm.base_fields.values()), _("Amount")]
         self.rows = [
             (
                 line["text"],
                 number(Decimal(line["quantity"]), company),
-                money(Decimal(line["unit_price"]), company, exact=True),
+                self._money(Decimal(line["unit_price"])),
                 number(Decimal(line["tax_rate"]), company),
-                self._money(net_of(line)),
+                self._money(net_of(line, decimals)),
             )
             for line in lines
         ]
@@ -38,4 +47,4 @@ class Figures:
             yield _("Still open"), self._money(self.exact.total - paid), True
 
     def _money(self, amount: Decimal) -> str:
-        return money(amount, self.company, exact=True)
+        return money(amount, self.company, exact=True, currency=self.currency)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.core.money import USUAL_DECIMALS, rounded, with_decimals
 from firmspace.core.validation import refusal
 
 MAX_LINES = 200  # the editor posts four fields for each, and Django reads a thousand
@@ -32,12 +33,13 @@ class LineForm(forms.Form):
     tax_rate = _number(_("Tax %"), 3, 100, min_value=0, required=False)
 
 
-def cents(amount: Decimal) -> Decimal:
-    return amount.quantize(ZERO, ROUND_HALF_UP) + ZERO  # the sum drops the sign of -0.00
+def cents(amount: Decimal, decimals: int = USUAL_DECIMALS) -> Decimal:
+    """To the currency's smallest unit."""
+    return with_decimals(rounded(amount, decimals))
 
 
-def net_of(line: Mapping[str, str]) -> Decimal:
-    return cents(Decimal(line["quantity"]) * Decimal(line["unit_price"]))
+def net_of(line: Mapping[str, str], decimals: int = USUAL_DECIMALS) -> Decimal:
+    return cents(Decimal(line["quantity"]) * Decimal(line["unit_price"]), decimals)
 
 
 @dataclass(frozen=True)
@@ -54,25 +56,33 @@ class Sums:
     total: Decimal
 
 
-def sums_of(lines: Lines) -> Sums:
-    """Each line is rounded to the cent, and tax once for each rate, so the printed parts add up."""
+def sums_of(lines: Lines, decimals: int = USUAL_DECIMALS) -> Sums:
+    """Each line is rounded, and tax once for each rate, so the printed parts add up."""
     bases: dict[Decimal, Decimal] = defaultdict(Decimal)
     for line in lines:
-        bases[Decimal(line["tax_rate"])] += net_of(line)
-    taxes = [Tax(rate, base, cents(base * rate / 100)) for rate, base in sorted(bases.items())]
+        bases[Decimal(line["tax_rate"])] += net_of(line, decimals)
+    taxes = [
+        Tax(rate, base, cents(base * rate / 100, decimals)) for rate, base in sorted(bases.items())
+    ]
     net = sum(bases.values(), ZERO)
     return Sums(net, taxes, sum((tax.amount for tax in taxes), net))
 
 
-def cleaned_lines(lines: Any) -> list[dict[str, str]]:
+def total_of(lines: Lines, decimals: int) -> Decimal:
+    """As it is stored, or a refusal."""
+    if not 0 <= (total := sums_of(lines, decimals).total) < MAX_TOTAL:
+        message = _("The total must not be negative, and has twelve digits at most.")
+        raise refusal("lines", message, "invalid_total")
+    return with_decimals(total)
+
+
+def cleaned_lines(lines: Any, decimals: int = USUAL_DECIMALS) -> list[dict[str, str]]:
     """The lines as they are stored, or a refusal that names the line and its fault."""
     if not isinstance(lines, list) or not 0 < len(lines) <= MAX_LINES:
         message = _("Enter at least one line, and %(limit)d at most.")
         raise refusal("lines", message, "invalid_lines", limit=MAX_LINES)
     cleaned = [_cleaned_line(line, number) for number, line in enumerate(lines, 1)]
-    if not 0 <= sums_of(cleaned).total < MAX_TOTAL:
-        message = _("The total must not be negative, and has twelve digits at most.")
-        raise refusal("lines", message, "invalid_total")
+    total_of(cleaned, decimals)
     return cleaned
 
 

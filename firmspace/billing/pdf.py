@@ -71,9 +71,8 @@ def response(sheet: Sheet) -> HttpResponse:
 
 
 def render(sheet: Sheet) -> bytes:
-    # Amounts stay in the currency that the document was issued in.
-    company = Company(language=get_language()[:2], currency=sheet["currency"])
-    figures, file = Figures(sheet["lines"], company), BytesIO()
+    company = Company(language=get_language()[:2])
+    figures, file = Figures(sheet["lines"], company, sheet), BytesIO()
     with _printing:
         footer = _footer(sheet)
         bottom = 20 * mm + footer.wrap(WIDTH, A4[1])[1]

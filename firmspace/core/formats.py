@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING
 from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal
 
+from firmspace.core.money import decimals_of, rounded
+
 if TYPE_CHECKING:
     from firmspace.companies.models import Company
 
 _LOCALES = {"en": "en_GB", "de": "de_DE"}
 
 
-def money(amount: Decimal, company: "Company", *, exact: bool = False) -> str:
+def money(amount: Decimal, company: "Company", *, exact: bool = False, currency: str = "") -> str:
     """With `exact`, a price of fractions of a cent is not rounded."""
-    locale = _LOCALES[company.language]
-    return format_currency(amount, company.currency, locale=locale, decimal_quantization=not exact)
+    currency, locale = currency or company.currency, _LOCALES[company.language]
+    shown = amount if exact else rounded(Decimal(amount), decimals_of(currency))
+    return format_currency(shown, currency, locale=locale, decimal_quantization=False)
 
 
 def number(value: Decimal, company: "Company") -> str:

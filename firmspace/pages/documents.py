@@ -45,7 +45,7 @@ def listing(request: MemberRequest) -> HttpResponse:
         if request.GET.get(name) in choices.values:
             rows = rows.filter(**{name: request.GET[name]})
     found = matching(rows, request.GET.get("q", ""), "number", "customer_name")
-    page = page_of(request, found.defer("lines", "note", "letterhead").order_by("-pk"))
+    page = page_of(request, found.defer("lines", "note").order_by("-pk"))
     context = {"page": page, "kinds": Kind.choices, "statuses": DocumentStatus.choices}
     return render(request, "documents/list.html", context)
 
@@ -57,10 +57,11 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
     payment_form = PaymentForm(request, initial=suggested | {"balance": document.balance})
     if payment_form.enter(document):
         return redirect(document)
-    figures = Figures(document.lines, request.company)
+    letterhead = as_issued(document).get("letterhead", document.letterhead)
+    figures = Figures(document.lines, request.company, letterhead)
     context = {
         "document": document,
-        "letterhead": as_issued(document).get("letterhead", document.letterhead),
+        "letterhead": letterhead,
         "figures": figures,
         "sums": figures.sums(document.paid),
         "progress": mail_progress(document),

@@ -14,6 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from firmspace.companies.models import Company
 from firmspace.core import formats
+from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.text import storable
 from rules.language.syntax import MAX_LENGTH, parse
 
@@ -60,6 +61,14 @@ def _printed(value: Any) -> str:
     return "" if value is None or isinstance(value, (dict, list)) else str(value)
 
 
+@pass_context
+def _output(context: Context, value: Any) -> str:
+    """Only amounts are decimals here."""
+    if isinstance(value, Decimal):
+        return str(with_decimals(value, decimals_of(context[_COMPANY].currency)))
+    return _printed(value)
+
+
 def _default(value: Any, fallback: Any = "", if_false: Any = False) -> Any:
     return fallback if _printed(value) == "" or (if_false and not value) else value
 
@@ -90,7 +99,7 @@ def _money(context: Context, value: Any) -> str:
     return _printed(value)
 
 
-_environment = _DataOnly(undefined=_Missing, finalize=_printed)
+_environment = _DataOnly(undefined=_Missing, finalize=_output)
 _environment.globals = {}
 _environment.filters = {
     "default": _default,

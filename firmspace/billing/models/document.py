@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -8,6 +9,8 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _, pgettext_lazy
 
 from firmspace.billing.lines import ZERO
+from firmspace.core.columns import MoneyField
+from firmspace.core.money import USUAL_DECIMALS, with_decimals
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.models.contact import contact_link
 from firmspace.crm.models.deal import deal_link
@@ -18,6 +21,11 @@ PLAUSIBLE_DAY = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(220
 
 def optional_day(label: Any) -> "models.DateField[date | None, date | None]":
     return models.DateField(label, null=True, blank=True, validators=PLAUSIBLE_DAY)
+
+
+def decimals_in(letterhead: Mapping[str, Any]) -> int:
+    """One that names none is from 0.1.0, which rounded every currency to two."""
+    return int(letterhead.get("decimals", USUAL_DECIMALS))
 
 
 class Kind(models.TextChoices):
@@ -49,9 +57,13 @@ class Document(CompanyOwned):
     registered = models.BooleanField(default=False)
     contact = contact_link(_("customer"), models.SET_NULL, "documents", blank=False)
     deal = deal_link(models.SET_NULL, "documents")
+    # The quote, order or contract that this invoice bills.
+    source = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="invoices"
+    )
     recurring_invoice_id = models.BigIntegerField(null=True, editable=False)
     customer_name = models.CharField(_("customer"), max_length=300, blank=True)
-    # Both parties' details, as they were when it was issued.
+    # Both parties' details and the currency, as they were when it was issued.
     letterhead = models.JSONField(default=dict, blank=True)
 
     issue_date = models.DateField(_("date"), validators=PLAUSIBLE_DAY)
@@ -60,8 +72,8 @@ class Document(CompanyOwned):
     service_end = optional_day(_("service until"))
     lines = models.JSONField(_("lines"), default=list)
     note = models.TextField(_("closing text"), max_length=20_000, blank=True)
-    total = models.DecimalField(_("total"), max_digits=14, decimal_places=2, default=ZERO)
-    paid = models.DecimalField(_("paid"), max_digits=14, decimal_places=2, default=ZERO)
+    total = MoneyField(_("total"), default=ZERO)
+    paid = MoneyField(_("paid"), default=ZERO)
 
     sent_at = models.DateTimeField(_("sent"), null=True, blank=True)
     reminder_level = models.PositiveSmallIntegerField(default=0)  # the highest one asked for
@@ -87,8 +99,17 @@ class Document(CompanyOwned):
         return self.kind == Kind.INVOICE
 
     @property
+    def currency(self) -> str:
+        return str(self.letterhead.get("currency") or self.company.currency)
+
+    @property
+    def decimals(self) -> int:
+        return decimals_in(self.letterhead)
+
+    @property
     def balance(self) -> Decimal:
-        return ZERO if self.status == DocumentStatus.CANCELLED else self.total - self.paid
+        is_cancelled = self.status == DocumentStatus.CANCELLED
+        return ZERO if is_cancelled else with_decimals(self.total - self.paid)
 
     @property
     def is_issued(self) -> bool:
@@ -102,14 +123,15 @@ class Document(CompanyOwned):
 
 class Payment(CompanyOwned):
     document = models.ForeignKey(Document, models.CASCADE, related_name="payments")
-    amount = models.DecimalField(
-        _("amount"),
-        max_digits=14,
-        decimal_places=2,
-        validators=[MinValueValidator(Decimal("0.01"))],
+    amount = MoneyField(
+        _("amount"), validators=[MinValueValidator(Decimal("0.001"), _("Enter an amount above 0."))]
     )
     paid_on = models.DateField(_("received on"), validators=PLAUSIBLE_DAY)
 
     class Meta:
         verbose_name = _("payment")
         verbose_name_plural = _("payments")
+
+    @property
+    def decimals(self) -> int:
+        return self.document.decimals

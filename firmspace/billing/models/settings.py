@@ -19,6 +19,12 @@ class BillingDetails(CompanyOwned):
     payment_term = models.PositiveSmallIntegerField(
         _("payment term (days)"), default=14, validators=[MaxValueValidator(365)]
     )
+    invoice_note = models.TextField(
+        _("closing text of invoices"),
+        max_length=20_000,
+        blank=True,
+        help_text=_("For each new invoice that has none of its own."),
+    )
 
     class Meta:
         verbose_name = verbose_name_plural = _("billing details")

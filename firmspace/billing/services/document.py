@@ -7,7 +7,7 @@ from django.db.models import prefetch_related_objects
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing.describe import document_data
-from firmspace.billing.lines import cleaned_lines, sums_of
+from firmspace.billing.lines import cleaned_lines, total_of
 from firmspace.billing.models import BillingDetails, Document, DocumentStatus, Kind
 from firmspace.billing.services.delivery import mail_for, mail_key, mail_progress
 from firmspace.billing.services.issuing import (
@@ -122,8 +122,7 @@ class Documents(Records[Document]):
 
     def complete(self, write: Write[Document]) -> None:
         if write.changes("lines"):
-            write.record.lines = cleaned_lines(write.record.lines)
-            write.record.total = sums_of(write.record.lines).total
+            write.record.lines = cleaned_lines(write.record.lines, write.record.decimals)
 
     def check(self, write: Write[Document]) -> None:
         document, old = write.record, write.old
@@ -137,6 +136,8 @@ class Documents(Records[Document]):
             require_contact(document)
             for name, value in addressed(document, BillingDetails.of(document.company)).items():
                 setattr(document, name, value)
+        if write.changes("lines") or write.changes("letterhead"):
+            document.total = total_of(document.lines, document.decimals)
         if document.is_invoice and document.due_date is None:
             raise refusal("due_date", _("An invoice needs a due date."), "required")
         start, end = document.service_date, document.service_end

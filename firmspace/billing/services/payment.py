@@ -8,6 +8,7 @@ from firmspace.billing.services.document import documents, wrong_status
 from firmspace.billing.services.issuing import as_issued
 from firmspace.core import formats
 from firmspace.core.actor import Actor
+from firmspace.core.money import with_decimals
 from firmspace.core.validation import conflict, refusal
 from firmspace.events.records import Records, Write
 
@@ -31,8 +32,10 @@ class Payments(Records[Payment]):
                 raise conflict("document", _("Only an invoice can be paid."), "wrong_kind")
             if invoice.status == DocumentStatus.CANCELLED:
                 raise wrong_status(invoice)
+            invoice = documents.update(write.actor, invoice, **as_issued(invoice))
             if amount > invoice.balance:
-                balance = formats.money(invoice.balance, write.actor.company)
+                company, currency = write.actor.company, invoice.currency
+                balance = formats.money(invoice.balance, company, exact=True, currency=currency)
                 message = _("That is more than the %(balance)s that is still open.")
                 raise refusal("amount", message, "overpayment", balance=balance)
             _book(write.actor, invoice, amount)
@@ -42,12 +45,12 @@ class Payments(Records[Payment]):
 
 
 def _book(actor: Actor, invoice: Document, amount: Decimal) -> None:
-    paid, status = invoice.paid + amount, invoice.status
+    paid, status = with_decimals(invoice.paid + amount), invoice.status
     if paid == invoice.total:
         status = DocumentStatus.PAID
     elif status == DocumentStatus.PAID:
         status = DocumentStatus.SENT if invoice.sent_at else DocumentStatus.DRAFT
-    documents.update(actor, invoice, paid=paid, status=status, **as_issued(invoice))
+    documents.update(actor, invoice, paid=paid, status=status)
 
 
 payments = Payments()

@@ -6,6 +6,7 @@ from firmspace.billing.lines import cleaned_lines
 from firmspace.billing.models import RecurringInvoice
 from firmspace.billing.recurrence import first_after
 from firmspace.billing.services.document import require_contact
+from firmspace.core.money import decimals_of
 from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 
@@ -17,7 +18,8 @@ class RecurringInvoices(Records[RecurringInvoice]):
 
     def complete(self, write: Write[RecurringInvoice]) -> None:
         if write.changes("lines"):
-            write.record.lines = cleaned_lines(write.record.lines)
+            decimals = decimals_of(write.actor.company.currency)
+            write.record.lines = cleaned_lines(write.record.lines, decimals)
 
     def check(self, write: Write[RecurringInvoice]) -> None:
         template, old = write.record, write.old

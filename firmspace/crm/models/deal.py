@@ -4,7 +4,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.core.columns import optional_user
+from firmspace.core.columns import MoneyField, optional_user
+from firmspace.core.money import decimals_of
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.models.contact import contact_link, unique_external_id
 from firmspace.crm.validators import validate_custom
@@ -53,9 +54,7 @@ class Deal(CompanyOwned):
     stage = models.ForeignKey(Stage, models.RESTRICT, related_name="deals", verbose_name=_("stage"))
     contact = contact_link(_("customer"), models.SET_NULL, "deals")
     owner = optional_user(_("owner"))
-    amount = models.DecimalField(
-        _("amount"), max_digits=14, decimal_places=2, null=True, blank=True
-    )
+    amount = MoneyField(_("amount"), null=True, blank=True)
     close_date = models.DateField(_("close date"), null=True, blank=True)
     external_id = models.CharField(_("external id"), max_length=200, blank=True)
     custom = models.JSONField(default=dict, blank=True, validators=[validate_custom])
@@ -71,6 +70,10 @@ class Deal(CompanyOwned):
 
     def get_absolute_url(self) -> str:
         return f"/deals/{self.pk}/"
+
+    @property
+    def decimals(self) -> int:
+        return decimals_of(self.company.currency)
 
 
 def deal_link(on_delete: Any, related_name: str) -> "models.ForeignKey[Any, Deal | None]":

@@ -14,6 +14,7 @@ from firmspace.billing.widgets import LinesInput
 from firmspace.companies.configuration import configure
 from firmspace.companies.models.company import validate_reminder_days
 from firmspace.core import formats
+from firmspace.core.money import decimals_of
 from firmspace.web.admin import RecordAdminForm, RecordsAdmin, site
 from rules.authoring.proofreading import typos
 from rules.language.syntax import validate_message
@@ -125,4 +126,5 @@ class RecurringInvoiceAdmin(RecordsAdmin):
 
     @admin.display(description=_("total"))
     def total(self, template: RecurringInvoice) -> str:
-        return formats.money(sums_of(template.lines).total, template.company)
+        sums = sums_of(template.lines, decimals_of(template.company.currency))
+        return formats.money(sums.total, template.company)

@@ -9,6 +9,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 
 from firmspace.assistant import client
+from firmspace.billing.models import Document
 from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.crm.custom_inputs import shown_values
@@ -22,6 +23,12 @@ register = template.Library()
 @register.filter
 def money(amount: Decimal | None, company: Company) -> str:
     return "" if amount is None else formats.money(amount, company)
+
+
+@register.simple_tag(takes_context=True)
+def billed(context: template.Context, amount: Decimal, document: Document) -> str:
+    """An amount of a document, which keeps its currency when the company changes to another."""
+    return formats.money(amount, context["request"].company, exact=True, currency=document.currency)
 
 
 @register.filter

@@ -9,6 +9,7 @@ from django.contrib.admin.utils import display_for_field, unquote
 from django.db.models import DateField, DecimalField, QuerySet
 from django.http import HttpResponse
 from django.template.response import TemplateResponse
+from django.utils.formats import number_format
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -89,6 +90,8 @@ def _in_words(field: Any, value: Any) -> str:
         return ", ".join(f"{name}: {item}" for name, item in value.items())
     if isinstance(value, list):
         return ", ".join(map(str, value))
-    if field.choices or isinstance(field, DateField | DecimalField):
+    if isinstance(field, DecimalField):
+        return number_format(field.to_python(value))
+    if field.choices or isinstance(field, DateField):
         return str(display_for_field(field.to_python(value), field, ""))
     return str(value)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
@@ -7,7 +8,9 @@ from django.core.exceptions import BadRequest
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpResponse
 
-from firmspace.companies.models import Role
+from firmspace.companies.models import Company, Role
+from firmspace.core import formats
+from firmspace.core.columns import MoneyField
 from firmspace.core.ids import is_id
 from firmspace.web.access import holds
 from firmspace.web.forms import TouchedForm, choosable
@@ -28,6 +31,15 @@ class Autocomplete(AutocompleteSelect):
     def optgroups(self, name: str, value: Any, attrs: Any = None) -> Any:
         """Django would look up even a value that the form has just refused."""
         return super().optgroups(name, [pk for pk in value if is_id(pk)], attrs)
+
+
+def _money_column(field: MoneyField, company: Company) -> Callable[[Model], str | None]:
+    @admin.display(description=field.verbose_name, ordering=field.name)
+    def money(record: Model) -> str | None:
+        amount = getattr(record, field.name)
+        return None if amount is None else formats.money(amount, company)
+
+    return money
 
 
 class ScopedAdmin(admin.ModelAdmin):
@@ -60,6 +72,14 @@ class ScopedAdmin(admin.ModelAdmin):
         form: Any = super().get_form(request, obj, change, **options)  # a new class each time
         form.request = request
         return form
+
+    def get_list_display(self, request: Any) -> list[Any]:
+        """Django would print every amount with three decimals, and without its currency."""
+        amounts = {f.name: f for f in self.opts.fields if isinstance(f, MoneyField)}
+        return [
+            _money_column(amounts[name], request.company) if name in amounts else name
+            for name in self.list_display
+        ]
 
     def get_list_filter(self, request: Any) -> list[Any]:
         relations = [field.name for field in self.opts.fields if field.is_relation]
