@@ -35,6 +35,15 @@ def member_for(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
+def is_backup(path: Path) -> bool:
+    """Many kinds of zip file have a `manifest.json`, so it is read."""
+    try:
+        with ZipFile(path) as archive:
+            return bool(Manifest.model_validate_json(archive.read(MANIFEST)))
+    except _DAMAGE:
+        return False
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[Manifest, ZipFile]]:
     """Only after every checksum has been compared."""

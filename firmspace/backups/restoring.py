@@ -1,5 +1,6 @@
 """Puts a backup in the database's place. Until the one commit, nothing is lost."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from django.utils import timezone
 
 from firmspace.backups import tables
 from firmspace.backups.archive import MANIFEST, Manifest, member_for, opened
+from firmspace.backups.exclusion import database_to_ourselves
 from firmspace.backups.schema import Schema
 from firmspace.backups.writing import keep_copy
 from firmspace.billing.models import NumberRange
@@ -23,7 +25,7 @@ from firmspace.core.actor import Actor
 from firmspace.crm.models import Notification
 from firmspace.keys import SECRET_PREFIX, replace_keys
 from firmspace.outbound.secrets import keys
-from rules.engine.results.restore import doubt_open_jobs
+from rules.engine.results.restore import JobKey, doubt_open_jobs
 
 _IN_USE = ("companies_company", "companies_user")
 
@@ -37,10 +39,11 @@ class Restored:
 
 
 def restore(path: Path, *, replace: bool = False) -> Restored:
-    with opened(path) as (manifest, archive):
+    with opened(path) as (manifest, archive), database_to_ourselves():
         wanted, present = Schema(manifest.migrations, "The backup"), Schema.of_database()
         _check_columns(manifest, wanted)
         copy = _save_present(present, replace)
+        tried = _tried_since(manifest.made_at, present)
         warnings = _add_encryption_keys(manifest)
         # In this order, or SQLite cannot change tables inside the transaction.
         with connection.constraint_checks_disabled(), transaction.atomic():
@@ -51,7 +54,7 @@ def restore(path: Path, *, replace: bool = False) -> Restored:
             if not wanted.is_current:
                 # Django's own: ours would first back up what has just come from a backup.
                 call_command(migrate.Command(), interactive=False, verbosity=0)
-            unknown_jobs = _hold_everything()
+            unknown_jobs = _hold_everything(tried)
     return Restored(manifest.made_at, unknown_jobs, copy, warnings + _take_secret_key(manifest))
 
 
@@ -68,6 +71,14 @@ def _save_present(present: Schema, replace: bool) -> Path | None:
     if not replace:
         raise CommandError("The database has data. To put the backup in its place, add --replace.")
     return keep_copy(present, "before-restore", f"{timezone.now():%Y%m%d-%H%M%S-%f}")
+
+
+def _tried_since(made_at: datetime, present: Schema) -> set[JobKey]:
+    """Only the data that is being replaced knows of jobs that were started before their time."""
+    if not (jobs := present.models.get("rules_job")):
+        return set()
+    tried = jobs._base_manager.filter(attempts__gt=0).exclude(ended_at__lt=made_at)
+    return set(tried.values_list("pk", "event__at").iterator())
 
 
 def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
@@ -89,15 +100,16 @@ def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
     connection.check_constraints()
 
 
-def _hold_everything() -> int:
+def _hold_everything(tried: Collection[JobKey]) -> int:
     """Nobody knows what went out after the backup was made. Returns how many jobs are in doubt."""
     now = timezone.now()
     NumberRange.across_companies.update(confirmed=False)
     Notification.across_companies.filter(mail_claim="").update(mail_claim="restored")
-    return sum(
-        doubt_open_jobs(configure(Actor(company), operation=Operation.STOPPED, restored_at=now))
+    stopped = (
+        configure(Actor(company), operation=Operation.STOPPED, restored_at=now)
         for company in Company.objects.order_by("pk")
     )
+    return sum(doubt_open_jobs(company, tried) for company in stopped)
 
 
 def _add_encryption_keys(manifest: Manifest) -> list[str]:

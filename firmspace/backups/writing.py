@@ -3,14 +3,14 @@ import tempfile
 from io import BufferedWriter
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.utils import timezone
 
 from firmspace.backups import tables
-from firmspace.backups.archive import FORMAT, MANIFEST, Manifest, StoredTable, member_for
+from firmspace.backups.archive import FORMAT, MANIFEST, Manifest, StoredTable, is_backup, member_for
 from firmspace.backups.schema import Schema
 from firmspace.keys import put_in_place
 from firmspace.outbound.secrets import keys
@@ -53,12 +53,7 @@ def keep_copy(schema: Schema, occasion: str, name: str) -> Path:
 
 
 def _may_replace(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    if not is_zipfile(path):
-        return path.stat().st_size == 0
-    with ZipFile(path) as archive:
-        return MANIFEST in archive.namelist()
+    return path.is_file() and (path.stat().st_size == 0 or is_backup(path))
 
 
 def _fill(archive: ZipFile, schema: Schema) -> Manifest:

@@ -43,7 +43,7 @@ def older_schema(transactional_db):
 def test_every_row_comes_back_and_no_id_is_given_out_again(
     firm, outsider, mailbox, file, monkeypatch
 ):
-    monkeypatch.setattr(restoring, "_hold_everything", lambda: 0)
+    monkeypatch.setattr(restoring, "_hold_everything", lambda tried: 0)
     firm.rule(delay="now")
     firm.deal('Dach "Süd" 🏠', firm.offer, amount="12345678.90")
     issued(outsider)
@@ -170,7 +170,7 @@ def test_an_older_backup_is_migrated_in_the_same_transaction(firm, older_schema,
     before = everything()
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(restoring, "_hold_everything", lambda: 1 / 0)
+        patch.setattr(restoring, "_hold_everything", lambda tried: 1 / 0)
         run("restore", file, "--replace")
     assert everything() == before
 
@@ -226,3 +226,26 @@ def test_a_newer_database_is_refused(firm, file):
         assert "newer version" in cause(manage(env, "rqworker"))
     finally:
         recorder.record_unapplied("crm", "9999_next")
+
+
+def test_another_programs_zip_with_a_manifest_is_not_overwritten(firm, file):
+    with ZipFile(file, "w") as archive:
+        archive.writestr("manifest.json", '{"manifest_version": 3, "format": 1}')
+    before = file.read_bytes()
+
+    with pytest.raises(CommandError, match="exists and is no backup"):
+        run("backup", file)
+    assert file.read_bytes() == before
+
+
+def test_nothing_is_restored_under_a_running_server(firm, file):
+    run("backup", file)
+    firm.deal("After the backup")
+
+    with Served(environment(), "serve", "--port", "0"):
+        with pytest.raises(CommandError, match=r"in use.*Stop the server"):
+            run("restore", file, "--replace")
+        assert firm.all(Deal).count() == 1
+    run("restore", file, "--replace")
+    assert firm.all(Deal).count() == 0
+    assert manage(environment(), "sweep").returncode == 0  # and the lock is gone again

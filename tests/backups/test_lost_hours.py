@@ -174,3 +174,23 @@ def test_timers_and_followers_send_nothing_again(firm, clock, mailbox, mail_serv
     clock.advance(days=1)
     drain()
     assert ["A day later" in mail.text for mail in mail_server.received] == [False, False, True]
+
+
+def test_a_mail_that_was_started_early_after_the_backup_is_not_sent_again(
+    firm, clock, mailbox, mail_server, file, owner_client
+):
+    mail_rule(firm, delay="7d", params={"subject": "About {{ deal.title }}"})
+    for title in ("Roof", "Wall"):
+        firm.deal(title, firm.offer, contact=firm.contact(email=f"{title.lower()}@example.org"))
+    run("backup", file)
+    by_hand.run_now(firm.actor, firm.all(Job).first())
+    drain()
+
+    assert restore_at_noon(firm, clock, file)["unknown"] == 1
+    resume(firm)
+    clock.advance(days=7)
+    drain()
+
+    assert (firm.jobs(), len(mail_server.received)) == (["unknown", "succeeded"], 2)
+    page = owner_client.get(f"/jobs/{firm.all(Job).first().pk}/").text
+    assert "roof@example.org" in page and "About Roof" in page

@@ -21,7 +21,7 @@ from rules.engine.decision.judge import Act, Ask, Decision, Doubt, ModelsChoice,
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.claim import claim_under_lease
 from rules.engine.queue.lanes import may_send
-from rules.engine.results import approvals, attempts, uses
+from rules.engine.results import approvals, attempts, restore, uses
 from rules.engine.results.endings import conclude
 from rules.engine.results.outcomes import Outcome, Recorded, Released, outcome_of
 from rules.models import Attempt, Job, Rule, Status
@@ -93,6 +93,7 @@ def look_at(
                 return Recorded(Status.QUEUED) if until else Released()
             case Doubt.RESTORE:
                 uses.spend([job])
+                restore.note_proposals([attempt], now)
         return end(attempt, Outcome.of(decision))
 
     return judge(list(by_job), now, partial(_can_run, claimed[0].topic), follow, chosen=chosen)
