@@ -130,6 +130,7 @@ MIDDLEWARE = [
     "firmspace.core.tracing.TraceMiddleware",
     "csp.middleware.CSPMiddleware",
     "firmspace.api.errors.ErrorShapeMiddleware",
+    "firmspace.web.resubmission.OncePerFormMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -198,6 +199,7 @@ AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
+FORMAT_MODULE_PATH = "firmspace.site.formats"
 TIME_ZONE = "UTC"
 
 # System mail

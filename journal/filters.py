@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.companies.models import Company
 from firmspace.core.search import LONGEST_SEARCH, matching
 from firmspace.core.validation import MAX_ID
+from firmspace.web.retelling import retold
 from journal.models import Line
 
 
@@ -42,4 +43,10 @@ class LineFilter(forms.Form):
         wanted = self.cleaned_data
         exact = {"status": wanted["status"], "rule_id": wanted["rule"], "at__date": wanted["day"]}
         rows = self.all_lines.filter(**{name: value for name, value in exact.items() if value})
-        return matching(rows, wanted["q"], "message", "rule_name", "deal_title")
+        found = matching(rows, wanted["q"], "message", "rule_name", "deal_title")
+        if not (words := wanted["q"].casefold().split()):
+            return found
+        # The reader may see a line in another language than it is stored in.
+        shown = {pk: retold(text).casefold() for pk, text in rows.values_list("pk", "message")}
+        ids = [pk for pk, text in shown.items() if all(word in text for word in words)]
+        return found | rows.filter(pk__in=ids)

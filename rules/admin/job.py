@@ -5,6 +5,7 @@ from django.contrib.admin.utils import unquote
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
@@ -55,12 +56,20 @@ class JobAdmin(ScopedAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
     @admin.action(description=_("Run now"))
-    def run_now(self, request: Any, queryset: QuerySet[Job]) -> None:
+    def run_now(self, request: Any, queryset: QuerySet[Job]) -> HttpResponse | None:
+        warning = _("%(count)d jobs are selected. Those that wait act now, and not when due.")
+        if question := _ask(request, queryset, _("Run now"), warning):
+            return question
         steering.run_now(request, queryset)
+        return None
 
     @admin.action(description=_("Cancel the selected jobs"))
-    def cancel(self, request: Any, queryset: QuerySet[Job]) -> None:
+    def cancel(self, request: Any, queryset: QuerySet[Job]) -> HttpResponse | None:
+        warning = _("%(count)d jobs are selected. A cancelled job cannot be brought back.")
+        if question := _ask(request, queryset, _("Cancel the selected jobs"), warning):
+            return question
         steering.cancel(request, queryset)
+        return None
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.by_hand_view))
@@ -74,3 +83,17 @@ class JobAdmin(ScopedAdmin):
         job = self.get_object_or_404(request, unquote(object_id))
         getattr(self, step)(request, self.get_queryset(request).filter(pk=job.pk))
         return redirect("admin:rules_job_change", job.pk)
+
+
+def _ask(request: Any, jobs: QuerySet[Job], title: Any, warning: Any) -> HttpResponse | None:
+    """Before something is done to several jobs that cannot be taken back."""
+    if request.POST.get("post") or (count := jobs.count()) < 2:
+        return None
+    names = ("action", "select_across", "_selected_action")
+    context = site.each_context(request) | {
+        "title": title,
+        "opts": Job._meta,
+        "consequence": warning % {"count": count},
+        "selection": [(name, value) for name in names for value in request.POST.getlist(name)],
+    }
+    return TemplateResponse(request, "admin/rules/job/confirm.html", context)

@@ -54,8 +54,9 @@ class Jobs(Resource):
         "attempts",
         "event.trace_id",
         "progress",
+        "cancelled_because",
     ]
-    types = {"progress": int | None}
+    types = {"progress": int | None, "cancelled_because": str}
     filters = ["status", "rule_id", "deal_id", "code", "error_class", "event.trace_id"]
 
     def rows(self, request: ApiRequest) -> QuerySet:
@@ -63,7 +64,7 @@ class Jobs(Resource):
         rows: QuerySet = (
             super().rows(request).annotate(progress=Subquery(tries.values("progress")[:1]))
         )
-        return rows
+        return rows.prefetch_related("rule", "interventions__user", "reviews__decided_by")
 
     def by_hand(self, request: ApiRequest, pk: int, act: Callable[[Actor, Job], int]) -> Any:
         """The job as the act left it."""

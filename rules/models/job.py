@@ -1,3 +1,6 @@
+from operator import attrgetter
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils.functional import cached_property
@@ -5,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.outbound.errors import ErrorClass
+from rules.models.intervention import Intervention
 from rules.models.review import Review
 
 
@@ -17,6 +21,16 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled", _("Cancelled")
     FAILED = "failed", _("Failed")
     UNKNOWN = "unknown", _("Unknown")
+
+
+_BY_HAND: dict[str, Any] = {
+    Intervention.Kind.CANCEL: _("%(person)s cancelled the job."),
+    Intervention.Kind.DISCARD: _("%(person)s discarded the job after it had gone wrong."),
+}
+_UNAPPROVED: dict[str, Any] = {
+    Review.Status.REJECTED: _("%(person)s rejected the proposal."),
+    Review.Status.EXPIRED: _("Nobody answered the request for approval in time."),
+}
 
 
 class Job(WithoutCompanyIndex):
@@ -88,6 +102,21 @@ class Job(WithoutCompanyIndex):
 
     def __str__(self) -> str:
         return _("Job %(id)s") % {"id": self.pk}
+
+    @property
+    def cancelled_because(self) -> str:
+        """Told from what people did, so no way of cancelling can forget to give its reason."""
+        if self.status != Status.CANCELLED or self.ended_at is None:
+            return ""
+        for act in list(self.interventions.all())[-1:]:
+            if act.kind in _BY_HAND:
+                return str(_BY_HAND[act.kind]) % {"person": act.user or "Firmspace"}
+        for approval in sorted(self.reviews.all(), key=attrgetter("pk"))[-1:]:
+            if approval.status in _UNAPPROVED:
+                return str(_UNAPPROVED[approval.status]) % {"person": approval.decided_by}
+        if (deleted_at := self.rule.archived_at) and deleted_at <= self.ended_at:
+            return str(_("The rule was deleted before the job could act."))
+        return str(_("The rule was switched off before the job could act."))
 
     @cached_property
     def last_approval(self) -> Review | None:

@@ -11,6 +11,7 @@ from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
 from firmspace.events.catalogue import MAIL_REQUESTED
 from firmspace.web.access import MemberRequest, own_record, requires
+from firmspace.web.retelling import retold
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
 from rules.models import Attempt, Job
@@ -24,9 +25,13 @@ def jobs_of(deal: Deal) -> dict[str, Any]:
     jobs = Job.objects.of(deal.company_id).filter(deal_id=deal.pk).select_related("rule")
     tries = Attempt.objects.of(deal.company_id).filter(job=OuterRef("pk")).order_by("-number")
     ended = jobs.exclude(ended_at=None).annotate(message=Subquery(tries.values("message")[:1]))
+    ended = ended.prefetch_related("interventions__user", "reviews__decided_by")
+    latest = list(ended.order_by("-ended_at", "-pk")[:JOBS_OF_A_DEAL])
+    for job in latest:
+        job.message = job.cancelled_because or retold(job.message)
     return {
         "waiting_jobs": jobs.filter(ended_at=None).order_by("run_at", "pk")[:JOBS_OF_A_DEAL],
-        "ended_jobs": ended.order_by("-ended_at", "-pk")[:JOBS_OF_A_DEAL],
+        "ended_jobs": latest,
         "jobs_shown": JOBS_OF_A_DEAL,
     }
 

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from firmspace.companies.models import Company, Role
 from firmspace.crm.models import Deal
 from firmspace.web.access import MemberRequest, requires
+from firmspace.web.retelling import retold
 from firmspace.web.spreadsheets import csv_download
 from journal.filters import LineFilter
 from journal.models import LINES_KEPT
@@ -64,7 +65,7 @@ def download(request: MemberRequest) -> HttpResponse:
             line.get_status_display(),
             line.rule_name,
             line.deal_title,
-            line.message,
+            retold(line.message),
             line.code,
             line.job_id,
         ]

@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+from firmspace.companies.models import SentForm
 from firmspace.crm.services import deals
 from firmspace.monitoring import heartbeats
 from firmspace.outbound.secrets import reveal
@@ -30,6 +31,7 @@ def fill(network, model):
     assert api.post("events", EVENT, key="first").status_code == 202
     deals.delete(muster.actor, muster.deal("Its id must not be given out again"))
     heartbeats.start_listening()
+    SentForm.objects.create(page="a page", content="a form that has had no answer")
     return acme, {
         "owner": {"username": acme.owner.email, "password": PASSWORD},
         "tokens": {"acme": acme.api.secret, "muster": api.secret},

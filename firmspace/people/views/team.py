@@ -15,6 +15,7 @@ from firmspace.people.forms import InviteForm, SuccessorForm, TokenForm
 from firmspace.people.handover import work_of
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import refusals_as_messages, refusals_shown_in, submitted
+from firmspace.web.resubmission import carried_out
 
 
 @never_cache
@@ -33,7 +34,8 @@ def team(request: MemberRequest) -> HttpResponse:
         "members": people.order_by("-active", "user__name", "user__email"),
         "invitations": Invitation.objects.of(request.company).order_by("email"),
     }
-    return render(request, "people/team.html", context)
+    page = render(request, "people/team.html", context)
+    return carried_out(page) if link else page
 
 
 def _invite(request: MemberRequest, email: str, role: str) -> str:
@@ -103,7 +105,8 @@ def api_tokens(request: MemberRequest) -> HttpResponse:
             form = TokenForm()
     rows = Token.objects.of(request.company).filter(revoked_at=None).select_related("user")
     context = {"form": form, "secret": secret, "tokens": rows.order_by("-pk")}
-    return render(request, "people/tokens.html", context)
+    page = render(request, "people/tokens.html", context)
+    return carried_out(page) if secret else page
 
 
 @require_POST

@@ -16,6 +16,7 @@ from firmspace.crm.custom_inputs import shown_values
 from firmspace.crm.models import Notification
 from firmspace.monitoring import heartbeats
 from firmspace.web.access import MemberRequest
+from firmspace.web.retelling import retold
 
 register = template.Library()
 
@@ -89,4 +90,5 @@ def adds_to(text: str, plan: str) -> bool:
 
 
 custom_values = register.filter("custom_values", shown_values)
+register.filter(retold)
 register.simple_tag(heartbeats.silences)

@@ -37,7 +37,11 @@ document.addEventListener("DOMContentLoaded", () => {
     request = new AbortController();
     const { signal } = request;
     try {
-      const options = { method: "POST", body: new FormData(form), redirect: "error", signal };
+      // With the token as a header, the server does not take this for the form being sent.
+      const body = new FormData(form);
+      const headers = { "X-CSRFToken": body.get("csrfmiddlewaretoken") };
+      body.delete("csrfmiddlewaretoken");
+      const options = { method: "POST", body, headers, redirect: "error", signal };
       const response = await fetch(preview.dataset.url, options);
       if (!response.ok) throw new Error(response.statusText);
       preview.innerHTML = await response.text();

@@ -17,19 +17,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   location.reload();
 });
 
-// <form data-confirm="Question?"> asks before it is sent.
+// A form, or one of its buttons, with data-confirm="Question?" asks before it is sent.
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
-});
-
-// A double click on "Save" must not create two records. Later clicks count again, because a
-// form that downloads a file stays on the screen.
-const sentAt = new WeakMap();
-document.addEventListener("submit", (event) => {
-  if (event.defaultPrevented) return;
-  if (event.timeStamp - (sentAt.get(event.target) ?? -Infinity) < 1000) event.preventDefault();
-  else if (event.target.method === "post") sentAt.set(event.target, event.timeStamp);
 });
 
 // In a form whose answer takes a while, an element with data-while-waiting="Text" says so.

@@ -1,0 +1,114 @@
+"""Why a job ended is told, in the reader's language."""
+
+import re
+
+import pytest
+from django.utils import translation
+
+from firmspace.web import retelling
+from firmspace.web.retelling import retold
+from rules.approvals import answering
+from rules.authoring.service import rules
+from rules.engine import by_hand
+from rules.engine.sweep import drain
+from rules.models import Job
+from tests.admin.pages import act
+from tests.firm import Firm
+
+pytestmark = pytest.mark.any_database
+
+
+@pytest.mark.parametrize(
+    ("end", "reason"),
+    [
+        (lambda firm, job: by_hand.cancel(firm.actor, job), "acme owner cancelled the job."),
+        (lambda firm, job: firm.edit(job.rule, mode="off"), "The rule was switched off before"),
+        (lambda firm, job: rules.delete(firm.actor, job.rule), "The rule was deleted before"),
+        (
+            lambda firm, job: answering.reject(
+                firm.actor, dict(job.reviews.values_list("pk", "fingerprint"))
+            ),
+            "acme owner rejected the proposal.",
+        ),
+    ],
+)
+def test_a_cancelled_job_gives_its_reason(firm, owner_client, end, reason):
+    firm.rule(delay="now", mode="review")
+    deal, job = firm.deal(stage=firm.offer), firm.all(Job).get()
+
+    end(firm, job)
+
+    for path in (f"/jobs/{job.pk}/", deal.get_absolute_url(), f"/admin/rules/job/{job.pk}/change/"):
+        assert reason in owner_client.get(path).text, path
+
+
+def test_an_english_reader_in_a_german_company_reads_english(transactional_db, client, clock):
+    firm = Firm("acme", language="de")
+    firm.owner.name = "Dr. Muster"
+    firm.owner.save()
+    firm.rule(message="Angebot prüfen. Die Regel ist neu.")
+    stays, leaves = (firm.deal(title, firm.offer) for title in ("Dach", "Wand"))
+    firm.move(leaves, firm.lead)
+    clock.advance(hours=1)
+    drain()
+    firm.owner.language = "en"
+    firm.owner.save()
+    client.force_login(firm.owner)
+    done = "Created the task “Angebot prüfen. Die Regel ist neu.” for Dr. Muster."
+
+    assert "The deal has left" in client.get(leaves.get_absolute_url()).text
+    for path in ("/journal/?q=created", stays.get_absolute_url(), f"/jobs/{stays_job(firm)}/"):
+        assert done in client.get(path).text, path
+    assert "1 Mar 2027, 10:00" in client.get("/admin/rules/job/").text
+
+
+def stays_job(firm):
+    return firm.all(Job).get(status="succeeded").pk
+
+
+@pytest.mark.parametrize("text", ["Done", "Angebot", "Bitte rufen Sie an.", "", "x. " * 150])
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_other_text_stays_as_it_is(text, language):
+    with translation.override(language):
+        assert retold(text) == text
+
+
+def test_a_reason_within_a_reason_and_several_sentences_are_retold():
+    def words():
+        _ = translation.gettext
+        gone = _("The deal has been deleted.")
+        inner = _("It would fail: %(reason)s") % {"reason": gone}
+        return f"{_('It is not known whether this arrived.')} {inner}"
+
+    english = words()
+    with translation.override("de"):
+        german = words()
+        assert retold(english) == german != english
+    assert retold(german) == english
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_every_sentence_of_the_catalogue_finds_its_counterpart(language):
+    def filled(message):
+        return re.sub(r"%\((\w+)\)[sd]|\{(\w+)\}", lambda name: f"<{name[1] or name[2]}>", message)
+
+    meanings = {}
+    for english, german in retelling._catalogue():
+        source, target = (english, german) if language == "de" else (german, english)
+        if re.fullmatch(r"[A-Z][^<\n]{20,300}\.", source):
+            meanings.setdefault(filled(source), set()).add(filled(target))
+
+    with translation.override(language):
+        assert len(meanings) > 500
+        assert [text for text, right in meanings.items() if retold(text) not in right] == []
+
+
+@pytest.mark.parametrize(("action", "status"), [("cancel", "cancelled"), ("run_now", "succeeded")])
+def test_the_admin_asks_before_it_ends_several_jobs(firm, owner_client, action, status):
+    firm.rule()
+    firm.deals(2, firm.offer)
+
+    assert "2 jobs are selected" in act(owner_client, action, firm.all(Job)).text
+    assert firm.jobs() == ["queued"] * 2
+    act(owner_client, action, firm.all(Job), post="yes")
+    assert firm.jobs() == [status] * 2
