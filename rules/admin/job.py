@@ -86,14 +86,14 @@ class JobAdmin(ScopedAdmin):
 
 
 def _ask(request: Any, jobs: QuerySet[Job], title: Any, warning: Any) -> HttpResponse | None:
-    """Before something is done to several jobs that cannot be taken back."""
-    if request.POST.get("post") or (count := jobs.count()) < 2:
+    """After "select all", which takes in the jobs on pages that nobody has looked at."""
+    if request.POST.get("post") or request.POST.get("select_across") != "1":
         return None
     names = ("action", "select_across", "_selected_action")
     context = site.each_context(request) | {
         "title": title,
         "opts": Job._meta,
-        "consequence": warning % {"count": count},
+        "consequence": warning % {"count": jobs.count()},
         "selection": [(name, value) for name in names for value in request.POST.getlist(name)],
     }
     return TemplateResponse(request, "admin/rules/job/confirm.html", context)

@@ -104,11 +104,13 @@ def test_every_sentence_of_the_catalogue_finds_its_counterpart(language):
 
 
 @pytest.mark.parametrize(("action", "status"), [("cancel", "cancelled"), ("run_now", "succeeded")])
-def test_the_admin_asks_before_it_ends_several_jobs(firm, owner_client, action, status):
+def test_the_admin_asks_before_it_ends_all_jobs(firm, owner_client, action, status):
     firm.rule()
     firm.deals(2, firm.offer)
 
-    assert "2 jobs are selected" in act(owner_client, action, firm.all(Job)).text
+    assert (
+        "2 jobs are selected" in act(owner_client, action, firm.all(Job)[:1], select_across=1).text
+    )
     assert firm.jobs() == ["queued"] * 2
-    act(owner_client, action, firm.all(Job), post="yes")
+    act(owner_client, action, firm.all(Job)[:1], select_across=1, post="yes")
     assert firm.jobs() == [status] * 2
