@@ -27,6 +27,8 @@ def _number(label: Any, places: int, limit: int, **options: Any) -> forms.Decima
 
 
 class LineForm(forms.Form):
+    """Checks a line as the API writes it. People type theirs into a `LinesField`."""
+
     text = forms.CharField(label=_("Description"), max_length=2000)
     quantity = _number(_("Quantity"), 4, 10**9)
     unit_price = _number(_("Unit price"), 4, MAX_TOTAL)
@@ -86,6 +88,11 @@ def cleaned_lines(lines: Any, decimals: int = USUAL_DECIMALS) -> list[dict[str, 
     return cleaned
 
 
+def fault_in_line(number: int, field: forms.Field, error: ValidationError) -> str:
+    about = {"number": number, "field": field.label, "fault": " ".join(error.messages)}
+    return _("Line %(number)d, %(field)s: %(fault)s") % about
+
+
 def _cleaned_line(line: Any, number: int) -> dict[str, str]:
     values = {}
     # The fields are used without their form, which would copy them for each of many lines.
@@ -93,8 +100,6 @@ def _cleaned_line(line: Any, number: int) -> dict[str, str]:
         try:
             values[name] = field.clean(line.get(name) if isinstance(line, dict) else None)
         except ValidationError as error:
-            about = {"number": number, "field": field.label, "fault": " ".join(error.messages)}
-            message = _("Line %(number)d, %(field)s: %(fault)s") % about
-            raise refusal("lines", message, "invalid_lines") from None
+            raise refusal("lines", fault_in_line(number, field, error), "invalid_lines") from None
     text = values.pop("text")
     return {"text": text} | {name: format(Decimal(n or 0), "f") for name, n in values.items()}

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.core import formats
+from firmspace.core.numbers import NumberField
 from firmspace.crm.kinds import READERS, as_boolean, as_date, as_number
 from firmspace.crm.models import CustomField
 from firmspace.events.snapshots import plain
@@ -34,15 +35,23 @@ def with_inputs(custom: dict[str, Any], form: forms.BaseForm) -> dict[str, Any]:
     return {k: v for k, v in merged.items() if k not in touched or v not in (None, "")}
 
 
+class _NumberOrMisfit(NumberField):
+    """The stored value may stay, but only a number can take its place."""
+
+    def to_python(self, value: Any) -> Any:
+        return self.initial if value == str(self.initial) else super().to_python(value)
+
+
 def _input(field: CustomField, stored: Any) -> forms.Field:
     options: dict[str, Any] = {"label": field.label, "required": False}
     try:
         options["initial"] = None if stored in (None, "") else READERS[field.kind](stored)
     except ValueError:  # it is older than the definition, and must be seen to be put right
-        return forms.CharField(**options, initial=stored)
+        misfit = _NumberOrMisfit if field.kind == Kind.NUMBER else forms.CharField
+        return misfit(**options, initial=stored)
     match field.kind:
         case Kind.NUMBER:
-            return forms.DecimalField(**options, max_digits=30)
+            return NumberField(**options)
         case Kind.DATE:
             return forms.DateField(**options, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
         case Kind.BOOLEAN:

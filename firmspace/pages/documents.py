@@ -13,6 +13,7 @@ from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progres
 from firmspace.billing.services.issuing import as_issued, printout
 from firmspace.companies.models import Role
 from firmspace.core.ids import as_id
+from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.search import matching
 from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
@@ -53,8 +54,9 @@ def listing(request: MemberRequest) -> HttpResponse:
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
     document = _document(request, pk)
-    suggested = {"amount": document.balance, "paid_on": request.company.today()}
-    payment_form = PaymentForm(request, initial=suggested | {"balance": document.balance})
+    balance, today = document.balance, request.company.today()
+    suggested = {"amount": balance, "balance": balance, "paid_on": today}
+    payment_form = PaymentForm(request, invoice=document, initial=suggested)
     if payment_form.enter(document):
         return redirect(document)
     letterhead = as_issued(document).get("letterhead", document.letterhead)
@@ -114,7 +116,9 @@ def _suggested(request: MemberRequest) -> dict[str, Any]:
         content = {"lines": model.lines, "note": model.note}
         return values | content | {"contact": model.contact_id, "deal": model.deal_id}
     if deal := Deal.objects.of(company).filter(pk=as_id(wish.get("deal"))).first():
-        price = str(deal.amount or "")
+        price = (
+            str(with_decimals(deal.amount, decimals_of(company.currency))) if deal.amount else ""
+        )
         line = {"text": deal.title, "quantity": "1", "unit_price": price, "tax_rate": ""}
         return values | {"deal": deal.pk, "contact": deal.contact_id, "lines": [line]}
     return values

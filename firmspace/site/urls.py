@@ -4,6 +4,7 @@ from django.urls import include, path
 from firmspace.mail.unsubscribing import unsubscribe
 from firmspace.site.api import api
 from firmspace.web.admin import site
+from firmspace.web.numbers import understood
 
 urlpatterns = [
     path("", include("firmspace.pages.urls")),
@@ -11,6 +12,7 @@ urlpatterns = [
     path("", include("firmspace.monitoring.urls")),
     path("admin/", site.urls),
     path("api/v1/", api.urls),
+    path("number/", understood, name="understood_number"),
     path("unsubscribe/<str:token>/", unsubscribe, name="unsubscribe"),
     path("", include("firmspace.people.urls")),
 ]

@@ -13,6 +13,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import colleagues
+from firmspace.core.columns import MoneyField
+from firmspace.core.numbers import NumberField
 from firmspace.events.records import Records
 from firmspace.web.access import MemberRequest
 
@@ -45,7 +47,8 @@ class TouchedForm(forms.ModelForm):
     """Hands on only what the person changed, and never writes to its instance.
 
     The page carries each value as it was shown. What a colleague or a rule has changed in the
-    meantime is therefore not mistaken for an edit and put back.
+    meantime is therefore not mistaken for an edit and put back. Each field for a number becomes a
+    `NumberField`.
     """
 
     request: MemberRequest  # set before `__init__` runs
@@ -53,6 +56,7 @@ class TouchedForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.adapt_fields()
+        self._read_numbers_as_typed()
         for name, field in self.fields.items():
             is_secret = isinstance(field.widget, forms.PasswordInput)
             was_shown = not self.is_bound or self.add_initial_prefix(name) in self.data
@@ -62,6 +66,20 @@ class TouchedForm(forms.ModelForm):
 
     def adapt_fields(self) -> None:
         """Add or change fields for this company and this record."""
+
+    def _read_numbers_as_typed(self) -> None:
+        amounts = {f.name for f in self.instance._meta.fields if isinstance(f, MoneyField)}
+        for name, field in self.fields.items():
+            if not isinstance(field, forms.IntegerField) or field.widget.is_hidden:
+                continue
+            if name in amounts:
+                shown = self.initial.get(name)
+                self.fields[name] = NumberField.for_amount(field, self.currency(), shown)
+            else:
+                self.fields[name] = NumberField.replacing(field)
+
+    def currency(self) -> str:
+        return self.request.company.currency
 
     def _keep_choice(self, name: str, field: Any) -> None:
         """A colleague who has left stays on their records, though nobody else can choose them."""

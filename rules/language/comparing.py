@@ -19,6 +19,7 @@ ANY_DAY = date(2000, 1, 1)  # for the others
 
 _ANY = frozenset({"", *READERS})
 _ORDERED = frozenset({"", "number", "money", "date"})
+_BY_SIZE = ("gt", "gte", "lt", "lte")
 _TODAY = re.compile(r"today(?:\s*([+-])\s*([0-9]{1,4}))?")
 _CODE = re.compile(r"\+|0[0-9]")  # begins a phone number or a postcode, and never an amount
 
@@ -93,6 +94,12 @@ def inferred_kind(op: str, *values: Any) -> str:
         if kind in OPERATORS[op].kinds and all(is_readable(value, kind) for value in values):
             return kind
     return "text"
+
+
+def is_numeric(kind: str, op: str) -> bool:
+    """Whether digits stand for a number here. Without a type, “1.10” may well be a text."""
+    takes_value = op in OPERATORS and OPERATORS[op].test is not None
+    return takes_value and (kind in ("number", "money") or (not kind and op in _BY_SIZE))
 
 
 def is_readable(value: Any, kind: str) -> bool:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _, gettext_lazy
 
-from firmspace.crm.kinds import as_boolean, as_text
+from firmspace.core.numbers import page_language, written
+from firmspace.crm.kinds import as_boolean, as_number, as_text
 from firmspace.crm.models import CustomField
-from rules.language.comparing import OPERATORS, inferred_kind, is_readable
+from rules.language.comparing import OPERATORS, inferred_kind, is_numeric, is_readable
 from rules.language.fields import QUESTIONS, Field, field_at
 
 MAX_CONDITIONS = 50
@@ -45,9 +46,14 @@ class Condition(NamedTuple):
         if field.kind == "boolean" and self.op in ("eq", "ne"):
             is_yes = as_boolean(self.value) == (self.op == "eq")
             return str(field.label) if is_yes else _("not “%(fact)s”") % {"fact": field.label}
-        values = ", ".join(_("“%(name)s”") % {"name": as_text(value)} for value in self.values)
+        values = ", ".join(_("“%(name)s”") % {"name": self._shown(field, v)} for v in self.values)
         phrase = OPERATORS[self.op].worded(field.kind or inferred_kind(self.op, *self.values))
         return f"{field.label} {phrase} {values}".strip()
+
+    def _shown(self, field: Field, value: Any) -> str:
+        if is_numeric(field.kind, self.op) and is_readable(value, "number"):
+            return written(as_number(value).normalize(), page_language())
+        return as_text(value)
 
 
 Clause = list[Condition]  # holds if any of them does

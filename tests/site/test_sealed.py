@@ -49,6 +49,7 @@ class Walk:
             self.expect(set(policy.split("; ")) == STRICT_POLICY, "no strict CSP")
             inline = Markup(call.path, reply.text).inline
             self.expect(not inline, f"inline {inline}")
+            self.expect('type="number"' not in reply.text, "a number that is no NumberField")
         return reply
 
     def expect_no_change(self, reply):

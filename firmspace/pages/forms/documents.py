@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing.models import Document, Payment
 from firmspace.billing.services import documents, payments
-from firmspace.billing.widgets import LinesInput
+from firmspace.billing.widgets import LinesField
 from firmspace.core.ids import as_id
 from firmspace.crm.models import Deal
 from firmspace.pages.forms.records import ContactPicker, contact_choices
@@ -23,11 +23,8 @@ class DocumentForm(RecordForm):
     class Meta:
         model = Document
         fields = ["kind", *CONTENT]
-        widgets = {
-            "contact": ContactPicker,
-            "lines": LinesInput,
-            "note": forms.Textarea({"rows": 3}),
-        }
+        field_classes = {"lines": LinesField}
+        widgets = {"contact": ContactPicker, "note": forms.Textarea({"rows": 3})}
         help_texts = {
             "due_date": _("If empty, an invoice gets your payment term."),
             "lines": _("Prices are net. A line without a description and a price is left out."),
@@ -63,6 +60,13 @@ class PaymentForm(RecordForm):
     class Meta:
         model = Payment
         fields = ["amount", "paid_on"]
+
+    def __init__(self, request: MemberRequest, **options: Any) -> None:
+        self.invoice: Document | None = options.pop("invoice", None)
+        super().__init__(request, **options)
+
+    def currency(self) -> str:
+        return self.invoice.currency if self.invoice else super().currency()
 
     @transaction.atomic
     def enter(self, invoice: Document) -> bool:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.billing import services
 from firmspace.billing.lines import sums_of
 from firmspace.billing.models import BillingDetails, NumberRange, RecurringInvoice, ReminderText
-from firmspace.billing.widgets import LinesInput
+from firmspace.billing.widgets import LinesField
 from firmspace.companies.configuration import configure
 from firmspace.companies.models.company import validate_reminder_days
 from firmspace.core import formats
@@ -105,7 +105,8 @@ class ReminderTextAdmin(RecordsAdmin):
 
 class RecurringForm(RecordAdminForm):
     class Meta:
-        widgets = {"lines": LinesInput, "note": forms.Textarea({"rows": 3})}
+        field_classes = {"lines": LinesField}
+        widgets = {"note": forms.Textarea({"rows": 3})}
 
 
 @admin.register(RecurringInvoice, site=site)

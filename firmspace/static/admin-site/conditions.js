@@ -14,7 +14,7 @@ document.addEventListener("DOMContentLoaded", () => {
   function fitRow(row) {
     const field = part(row, "field");
     const op = part(row, "op");
-    const { kind = "", choices } = field.selectedOptions[0].dataset;
+    const { kind = "" } = field.selectedOptions[0].dataset;
     const trigger = form.dataset.likeTrigger ?? form.elements.trigger.value; // set by rule.js
     for (const option of field.options) {
       const isFilled = option.dataset.triggers?.split(" ").includes(trigger);
@@ -27,10 +27,10 @@ document.addEventListener("DOMContentLoaded", () => {
     if (op.selectedOptions[0].disabled) op.value = "eq";
     part(row, "path").hidden = field.value !== "other";
     row.classList.toggle("alternative", part(row, "join").value === "or");
-    fitValue(part(row, "value"), kind, op.value, choices);
+    fitValue(part(row, "value"), op.value, field.selectedOptions[0].dataset);
   }
 
-  function fitValue(old, kind, op, choices) {
+  function fitValue(old, op, { kind = "", choices, places = "", currency = "" }) {
     let offered = [];
     if (kind === "boolean") offered = [[list.dataset.yes, "true"], [list.dataset.no, "false"]];
     if (choices && ["eq", "ne"].includes(op)) offered = choices.split("\n").map((c) => [c, c]);
@@ -44,10 +44,11 @@ document.addEventListener("DOMContentLoaded", () => {
         if (isStored && !isOffered) offered.push([old.value, old.value]);
         input.append(...offered.map(([label, value]) => new Option(label, value)));
       } else {
-        input.type = ["number", "money"].includes(kind) && op !== "in" ? "number" : "text";
-        input.step = "any";
+        const isNumber = ["number", "money"].includes(kind);
+        input.type = "text";
+        if (isNumber && op !== "in") Object.assign(input.dataset, { number: places, currency });
         if (kind === "date") input.placeholder = list.dataset.dateHint;
-        if (op === "in") input.placeholder = list.dataset.listHint;
+        if (op === "in") input.placeholder = list.dataset[isNumber ? "numbersHint" : "listHint"];
       }
       if (isStored || isOffered || (!offered.length && old.tagName === "INPUT")) input.value = old.value;
       input.name = old.name;

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
@@ -12,8 +12,10 @@ from django.core.exceptions import ValidationError
 from django.template.loader import render_to_string
 
 from firmspace.companies.models import Company
+from firmspace.core.money import USUAL_DECIMALS, decimals_of
 from firmspace.crm.kinds import as_text
 from firmspace.crm.models import CustomField
+from rules.admin.editor import numbers
 from rules.authoring.proofreading import fills, named_values
 from rules.language.comparing import OPERATORS
 from rules.language.conditions import MAX_CONDITIONS, leaves, validate_conditions
@@ -30,17 +32,30 @@ class Row:
     value: str = ""
 
 
+class TypedRows(list[Row]):
+    """As they were sent, with their numbers in the page's language."""
+
+
 @dataclass(frozen=True, slots=True)
 class Offer:
     field: Field
     triggers: list[str]
+    currency: str = ""
+
+    @property
+    def places(self) -> int | None:
+        """An amount may be compared with cents even in a currency that has none."""
+        is_amount = self.field.kind == "money"
+        return max(decimals_of(self.currency), USUAL_DECIMALS) if is_amount else None
 
 
 def offers(company: Company, triggers: Sequence[str]) -> list[Offer]:
     definitions = list(CustomField.objects.of(company))
     paths = [*QUESTIONS, *BUILT_IN, *(d.path for d in definitions), *named_values(company)]
     return [
-        Offer(field_at(path, definitions), [t for t in triggers if fills(t, path)])
+        Offer(
+            field_at(path, definitions), [t for t in triggers if fills(t, path)], company.currency
+        )
         for path in dict.fromkeys(paths)
     ]
 
@@ -84,10 +99,28 @@ def _value_of(row: Row) -> dict[str, Any]:
 class ConditionRows(forms.Widget):
     offers: Sequence[Offer] = ()
 
-    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[Any]:
+    def shown(self, conditions: Sequence[Any]) -> list[Row]:
+        return [
+            replace(row, value=numbers.as_shown(self._offer(row).field, row.op, row.value))
+            for row in rows_of(conditions)
+        ]
+
+    def read(self, rows: TypedRows) -> list[Any]:
+        def stored(row: Row, offer: Offer) -> Row:
+            return replace(
+                row, value=numbers.as_stored(offer.field, row.op, row.value, offer.places)
+            )
+
+        return conditions_of([stored(row, self._offer(row)) for row in rows])
+
+    def _offer(self, row: Row) -> Offer:
+        offered = (offer for offer in self.offers if offer.field.path == row.field)
+        return next(offered, None) or Offer(field_at(row.field), [])
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> TypedRows:
         found = (re.fullmatch(rf"({name}-([0-9]{{1,6}}))-field", key) for key in data)
         prefixes = [match[1] for match in sorted(filter(None, found), key=lambda m: int(m[2]))]
-        rows = []
+        rows = TypedRows()
         for prefix in prefixes:
             join, chosen, typed, op, value = (
                 data.get(f"{prefix}-{part}", "").strip()
@@ -95,12 +128,13 @@ class ConditionRows(forms.Widget):
             )
             if chosen:
                 rows.append(Row(join, typed if chosen == OTHER else chosen, op, value))
-        return conditions_of(rows)
+        return rows
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
+        rows = value if isinstance(value, TypedRows) else self.shown(json.loads(value) or [])
         context = {
             "name": name,
-            "rows": [*rows_of(json.loads(value) or []), Row()],
+            "rows": [*rows, Row()],
             "offers": self.offers,
             "offered": {offer.field.path for offer in self.offers} | {""},
             "operators": OPERATORS,
@@ -112,9 +146,11 @@ class ConditionRows(forms.Widget):
 class ConditionsField(forms.JSONField):
     """JSON only in the hidden copy of what the page showed."""
 
-    widget = ConditionRows
+    widget: Any = ConditionRows
 
     def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, TypedRows):
+            return value
         if isinstance(value, str):  # from a link to a filled-in form
             try:
                 validate_conditions(value := self.to_python(value))
@@ -126,10 +162,12 @@ class ConditionsField(forms.JSONField):
         return data
 
     def to_python(self, value: Any) -> Any:
+        if isinstance(value, TypedRows):
+            return self.widget.read(value)
         return super().to_python(value) or []
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         try:
-            return rows_of(initial or []) != rows_of(data)
+            return bool(self.widget.shown(initial or []) != self.widget.shown(self.to_python(data)))
         except (ValidationError, ValueError, LookupError, TypeError):  # not what we had shown
             return True

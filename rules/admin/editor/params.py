@@ -79,12 +79,12 @@ def likeness(form: Any, chains: Chains) -> dict[str, Any]:
     }
 
 
-class DayOffset(forms.NumberInput):
+class DayOffset(forms.TextInput):
     """A signed number of days, asked for as a person says it: "2 days before"."""
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
         days = data.get(name, "").strip()
-        return f"-{days}" if days.isdecimal() and data.get(f"{name}-side") == BEFORE else days
+        return f"-{days}" if days[:1].isdecimal() and data.get(f"{name}-side") == BEFORE else days
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
         signed = "" if value is None else str(value)
@@ -96,7 +96,7 @@ class DayOffset(forms.NumberInput):
         )
         return format_html(
             '{} <span data-one="{}">{}</span> {}',
-            super().render(name, days, {**(attrs or {}), "min": 0, "placeholder": 0}, renderer),
+            super().render(name, days, {**(attrs or {}), "placeholder": 0}, renderer),
             _("day"),
             _("days"),
             sides.render(f"{name}-side", side),

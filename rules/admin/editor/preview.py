@@ -1,5 +1,6 @@
 """What the rule in an unsaved form would do to a real deal. Nothing is stored."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from firmspace.core.numbers import NumberField
 from firmspace.crm.models import Deal, Stage
 from rules.actions import ACTIONS
 from rules.actions.params import Params
@@ -42,14 +44,16 @@ def preview(form: RuleForm) -> Preview:
     for name, text in form.texts().items():
         result.errors += map(str, form.errors.get(name, ()))
         result.warnings += missing_values(text, company)
-    settings: Any = action.params(company, form.data, prefix=action.name)
+    result.errors += map(str, form.errors.get("conditions", ()))
+    data = _with_numbers_read(form)
+    settings: Any = action.params(company, data, prefix=action.name)
     for name, errors in settings.errors.items():
         if name not in field_names(action.name):
             result.errors += errors
         elif field_names(action.name)[name] not in form.texts():
             result.errors += [f"{settings[name].label}: {error}" for error in errors]
     declared = TRIGGER_PARAMS.get(typed["trigger"], Params)
-    timing = declared(company, form.data, prefix=typed["trigger"])
+    timing = declared(company, data, prefix=typed["trigger"])
     for name, errors in timing.errors.items():
         result.errors += [f"{timing[name].label}: {error}" for error in errors]
     if result.errors:
@@ -75,6 +79,15 @@ def preview(form: RuleForm) -> Preview:
     else:
         result.warnings.append(_("Choose a deal to see what this rule would do."))
     return result
+
+
+def _with_numbers_read(form: RuleForm) -> Any:
+    """Parameters take numbers as the API writes them, and not in the page's language."""
+    data: Any = copy(form.data)
+    for name, number in form.cleaned_data.items():
+        if isinstance(form.fields[name], NumberField):
+            data[name] = number
+    return data
 
 
 def _when(deal: Deal, rule: Rule) -> datetime | None:

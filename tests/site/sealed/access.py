@@ -17,7 +17,7 @@ _PAGES = """
     assistant decide_turn clear_chat
     journal journal_csv job upcoming trace runbooks /metrics
     inbox closed_incidents incident review answer_review review_group answer_reviews
-    profile password_change switch_company
+    profile password_change switch_company understood_number
 """
 _WRITTEN = "contacts deals tasks notes notifications documents"
 _READ = """
