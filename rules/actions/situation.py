@@ -37,6 +37,8 @@ class Facts:
     letters: dict[int, Letter | Unwanted] = field(default_factory=dict)
     # By rule and record: when a rule with a frequency limit has acted.
     uses: dict[tuple[int, str], list[Use]] = field(default_factory=lambda: defaultdict(list))
+    # By rule and subject: when the event of the newest job that has not ended happened.
+    open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
 
     def add(self, record: Model) -> None:
         if isinstance(record, (Constant, Variable)):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from django.utils.translation import gettext, gettext_lazy as _
 
+from firmspace.crm.describe import Data
 from firmspace.events.models import Event
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
@@ -53,6 +54,7 @@ _GROUPS = (*DOCUMENT_GROUPS, "task")  # the sequence's first trigger says which 
 RULE_SUCCEEDED = AfterRule("rule.succeeded", _("another rule has acted"), _GROUPS)
 RULE_FAILED = AfterFailure("rule.failed", _("another rule has failed"), _GROUPS)
 FOLLOWING = (RULE_SUCCEEDED.name, RULE_FAILED.name)
+_WRITABLE = ("stage", "owner")
 
 
 def _failed_job_id(event: Event) -> int | None:
@@ -61,10 +63,19 @@ def _failed_job_id(event: Event) -> int | None:
 
 
 def ending_event(
-    event: Event, rule_id: int, job_id: int | None, status: Status, stage_id: int | None
+    event: Event,
+    rule_id: int,
+    job_id: int | None,
+    status: Status,
+    stage_id: int | None,
+    deal: Data | None = None,
 ) -> Event:
-    """Unpublished. It is about the same record as the job's event, and carries the same data."""
+    """Unpublished. It is about the same record as the job's event, and carries the same data.
+
+    Only what a rule can write is taken anew, from the `deal` as the job has left it.
+    """
     after = {"rule_id": rule_id, "job_id": job_id, "first_type": first_type(event)}
+    written = {group: values for group, values in (deal or {}).items() if group in _WRITABLE}
     return Event(
         type=(RULE_SUCCEEDED if status == Status.SUCCEEDED else RULE_FAILED).name,
         subject_type=event.subject_type,
@@ -72,5 +83,5 @@ def ending_event(
         deal_id=event.deal_id,
         stage_id=stage_id,
         contact_id=event.contact_id,
-        data=event.data | {"after": after},
+        data=event.data | written | {"after": after},
     )

@@ -5,16 +5,21 @@ from django.utils.translation import gettext as _, gettext_lazy
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
-from rules.engine.decision import conditions, evidence, limits
+from rules.engine.decision import conditions, evidence, limits, restarts
 from rules.engine.decision.findings import Check, Objection
 from rules.models import Mode
 from rules.triggers import is_meant_for, trigger_behind, trigger_for
-from rules.triggers.base import happened_again
+from rules.triggers.base import REQUEST, happened_again
 from rules.triggers.deals import ARRIVALS
 from rules.triggers.documents import document_stands
 
 LONGEST_CHAIN = 3
 _LEFT_STAGE = Objection("left_stage", lambda: _("The deal has left this stage."))
+_CAME_BACK = Objection(
+    "left_stage", lambda: _("The deal has left this stage and come back, so a newer job counts.")
+)
+_NOT_IN_STAGE = Objection("left_stage", lambda: _("The deal is not in the rule's stage."))
+_STAGE_EDITED = Objection("left_stage", lambda: _("The rule has been changed to another stage."))
 
 
 def _rule_is_not_off(situation: Situation) -> Cancel | None:
@@ -56,11 +61,13 @@ def still_in_stage(situation: Situation) -> Skip | None:
         return Skip("rule_changed", _("The rule now needs a deal, and this event has none."))
     if deal is None:
         return Skip("record_deleted", _("The deal has been deleted."))
-    if deal.stage_id != stage_id or (
-        happened_again(situation) and situation.event.type in ARRIVALS
-    ):
-        return _LEFT_STAGE.to(situation)
-    return None
+    is_there = deal.stage_id == stage_id
+    if is_there and not (happened_again(situation) and situation.event.type in ARRIVALS):
+        return None
+    if situation.event.stage_id == stage_id:
+        return (_CAME_BACK if is_there else _LEFT_STAGE).to(situation)
+    # Only a job that was asked for is made whatever the stage.
+    return (_NOT_IN_STAGE if situation.event.remark(REQUEST) else _STAGE_EDITED).to(situation)
 
 
 def record_exists(situation: Situation) -> Refusal | None:
@@ -112,6 +119,7 @@ WHEN_DUE = (
     _TRIGGER,
     Check("stage", _IN_STAGE, still_in_stage, evidence.stage_now),
     Check("record", gettext_lazy("The record still exists"), record_exists),
+    Check("restart", gettext_lazy("Its sequence has not begun anew"), restarts.not_restarted),
     Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
     Check("document", gettext_lazy("No document has changed"), document_stands, evidence.document),
     Check("occasion", gettext_lazy("Its occasion has not passed"), occasion_stands),

@@ -5,12 +5,13 @@ from functools import lru_cache, partial
 from typing import Any
 
 from django.db.models import Model
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext as _, gettext_lazy
 from pydantic_core import from_json, to_json
 
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document
 from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, task_data
+from firmspace.crm.kinds import as_boolean
 from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
 from rules.actions.situation import Situation
@@ -22,6 +23,21 @@ from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.models import Rule
 
 _READS: dict[str, type[Model]] = {"customer.": Contact, "stage.": Stage, ".custom.": CustomField}
+# What is so, by the value of a field whose label is a statement.
+_FACTS = {
+    NOT_REPLIED: {
+        False: gettext_lazy("The customer has replied in the meantime."),
+        True: gettext_lazy("The customer has not replied, and the rule requires a reply."),
+    },
+    UNPAID: {
+        False: gettext_lazy("There is no unpaid invoice, and the rule requires one."),
+        True: gettext_lazy("The invoice is still unpaid, and the rule requires it to be paid."),
+    },
+    "customer.email_opt_out": {
+        False: gettext_lazy("The rule is only for customers who have opted out of e-mail."),
+        True: gettext_lazy("The customer wants no e-mail."),
+    },
+}
 
 
 def needs(rule: Rule) -> set[type[Model]]:
@@ -33,15 +49,17 @@ def all_hold(situation: Situation) -> Skip | None:
     if not (conditions := situation.rule.conditions):
         return None
     for clause in _parsed(to_json(conditions)):
-        problems = ""
+        problems = []
         for test in clause.tests:
             _found, holds, problem = test.judge(situation)
             if holds:
                 break
-            problems += problem and f" {problem}"
+            problems += [problem] if problem else []
         else:
             objection = clause.objection.to(situation)
-            return Skip(objection.code, objection.message + problems) if problems else objection
+            if problems:
+                return Skip(objection.code, " ".join([objection.message, *problems]))
+            return objection
     return None
 
 
@@ -84,7 +102,12 @@ def _parsed(conditions: bytes) -> list[_Clause]:
 
 
 def _does_not_hold(clause: Clause) -> str:
-    return _("A condition does not hold: %(clause)s.") % {"clause": in_words(clause)}
+    """Says what is so, or else what is required: a bare condition would read as the reason."""
+    path, op, value = clause[0]
+    if len(clause) == 1 and path in _FACTS and op in ("eq", "ne"):
+        wants_yes = as_boolean(value) == (op == "eq")
+        return str(_FACTS[path][not wants_yes])
+    return _("A condition does not hold. It requires: %(clause)s.") % {"clause": in_words(clause)}
 
 
 def _finder(path: str) -> Callable[[Situation], Any]:

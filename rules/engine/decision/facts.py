@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Exists, Max, Model, OuterRef, Q
+from django.utils import timezone
 
 from firmspace.billing.models import Document
 from firmspace.companies.models import Constant, Variable
@@ -16,11 +17,13 @@ from firmspace.mail.requesting import compose
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.engine.decision import conditions
-from rules.models import Job, Mode, Rule, Use
+from rules.engine.decision.restarts import can_restart
+from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of
 from rules.triggers import REVERSIBLE, trigger_behind, trigger_for
-from rules.triggers.base import REQUEST
+from rules.triggers.base import REQUEST, first_type
 from rules.triggers.deals import ARRIVALS
+from rules.triggers.sequences import FOLLOWING
 
 Pair = tuple[Rule, Event]
 _FEW_RULES = 25
@@ -61,8 +64,7 @@ def load_facts(pairs: Sequence[Pair], deals: Iterable[Deal] | None = None) -> di
             facts[record.company_id].add(record)
     for known in facts.values():
         _add_letters(known)
-    for company_id, rule_id, subject_id, event_type, event_id in _newest_events(pairs):
-        facts[company_id].newest_events[rule_id, subject_id, event_type] = event_id
+    _add_repeats(facts, pairs)
     return facts
 
 
@@ -124,24 +126,46 @@ def load_uses(pairs: Sequence[Pair]) -> Iterable[Use]:
     return list(rows.annotate(is_pending=Exists(calls)))
 
 
-def _newest_events(pairs: Sequence[Pair]) -> Iterable[tuple[Any, ...]]:
-    pairs = [(rule, event) for rule, event in pairs if event.pk and event.type in REVERSIBLE]
+def earlier_uses(rule: Rule) -> list[Use]:
+    """Unsaved: what the stored jobs have done, of a rule that has had no frequency limit."""
+    acted = Q(status__in=[Status.SUCCEEDED, Status.UNKNOWN]) | Q(sending=True) | Q(in_doubt=True)
+    jobs = rule.jobs.filter(acted).select_related("event").defer("event__data")
+    return [Use.by(rule, job.event, job.ended_at or timezone.now()) for job in jobs.iterator()]
+
+
+def _add_repeats(facts: dict[int, Facts], pairs: Sequence[Pair]) -> None:
+    """Which jobs there are for what may have happened again, or has begun a sequence again."""
+    steps = [(rule, event) for rule, event in pairs if event.pk and can_restart(event)]
+    pairs = steps + [(r, event) for r, event in pairs if event.pk and event.type in REVERSIBLE]
     rule_ids = {rule.pk for rule, _ in pairs}
-    # The rules are compared below and not in SQL, where they would tempt the planner to read
-    # every job of those rules instead of the few of these deals.
-    related = Q(deal_id__in={event.deal_id for _, event in pairs if event.type in ARRIVALS})
-    if others := [(rule, event) for rule, event in pairs if event.type not in ARRIVALS]:
-        # A task or an invoice need not have a deal, so these are found among the later jobs.
-        later = Job.across_companies.filter(
-            rule__in={rule.pk for rule, _ in others},
-            event__gte=min(event.pk for _, event in others),
-            event__subject_id__in={event.subject_id for _, event in others},
-        )
-        related |= Q(pk__in=list(later.values_list("pk", flat=True)))
+    if steps:
+        rules = Rule.across_companies.filter(company__in={rule.company_id for rule, _ in steps})
+        for leader in rules.filter(pk__in=rules.values("follows")):
+            facts[leader.company_id].add(leader)
+            rule_ids.add(leader.pk)
     rows = (
-        Job.across_companies.filter(related)
+        _jobs_about([event for _, event in pairs], rule_ids)
         .exclude(event__data__has_key=REQUEST)  # asking for a job repeats nothing
         .values_list("company", "rule", "event__subject_id", "event__type")
-        .annotate(newest=Max("event"))
+        .annotate(newest=Max("event"), open_since=Max("event__at", filter=Q(ended_at=None)))
     )
-    return (row for row in rows if row[1] in rule_ids and row[3] in REVERSIBLE)
+    for company_id, rule_id, subject_id, event_type, newest, open_since in rows:
+        if rule_id in rule_ids and (event_type in REVERSIBLE or event_type in FOLLOWING):
+            facts[company_id].newest_events[rule_id, subject_id, event_type] = newest
+            if open_since:
+                facts[company_id].open_since[rule_id, subject_id] = open_since
+
+
+def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
+    # The caller compares the rules. In SQL they would tempt the planner to read every job of
+    # those rules instead of the few of these deals.
+    related = Q(deal_id__in={event.deal_id for event in events if first_type(event) in ARRIVALS})
+    if others := [event for event in events if first_type(event) not in ARRIVALS]:
+        # A task or an invoice need not have a deal, so these are found among the later jobs.
+        later = Job.across_companies.filter(
+            rule__in=rule_ids,
+            event__gte=min(event.pk for event in others),
+            event__subject_id__in={event.subject_id for event in others},
+        )
+        related |= Q(pk__in=list(later.values_list("pk", flat=True)))
+    return Job.across_companies.filter(related)

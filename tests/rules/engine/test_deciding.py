@@ -114,7 +114,7 @@ def test_the_stage_that_counts_is_the_one_the_rule_has_now(firm, sweep_later):
     firm.edit(rule, stage=firm.negotiation)
     sweep_later()
     assert firm.journal() == [("skipped", "left_stage")]
-    assert firm.all(Line).get().message == "The deal has left this stage."
+    assert firm.all(Line).get().message == "The rule has been changed to another stage."
 
 
 def test_a_rule_without_a_stage_acts_wherever_the_deal_has_gone(firm, sweep_later):
