@@ -79,3 +79,8 @@ def stamp(value: date | None) -> str:
     if isinstance(value, datetime):
         value = value.astimezone(UTC)
     return value.isoformat() if value else ""
+
+
+def stamped(text: str) -> date:
+    """The value that a stamp names."""
+    return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)

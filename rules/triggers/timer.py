@@ -29,7 +29,7 @@ ALWAYS = datetime.min.replace(tzinfo=UTC)
 # By the group with which a date's path begins.
 MODELS: dict[str, Any] = {"deal": Deal, "task": Task, "document": Document, "customer": Contact}
 _OPEN_DOCUMENT = (DocumentStatus.DRAFT, DocumentStatus.SENT, DocumentStatus.OVERDUE)
-_FINISHED = {
+FINISHED = {
     "deal": _("The deal has been closed."),
     "task": _("The task is done."),
     "document": _("The document is no longer open."),
@@ -67,7 +67,7 @@ class TimerTrigger(Trigger, ABC):
             return None  # the step before may be the one that closed it
         stage = situation.facts.get(Stage, record.stage_id) if isinstance(record, Deal) else None
         if is_finished(situation.rule, record, stage):
-            return Skip("no_longer_true", str(_FINISHED[event.subject_type]))
+            return Skip("no_longer_true", str(FINISHED[event.subject_type]))
         return None
 
     def records_for(self, events: Sequence[Event]) -> Iterable[Model]:

@@ -5,7 +5,7 @@ the rule, or is seen when the rule's records are read.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -17,7 +17,7 @@ from firmspace.core.locks import lock_triggers
 from firmspace.events.records import Write
 from rules.models import Mode, Rule, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
-from rules.triggers.schedule import Reading, stamp
+from rules.triggers.schedule import Reading, Schedule, stamp, stamped
 from rules.triggers.timer import model_of
 
 CHUNK = 1000
@@ -62,13 +62,16 @@ def set_timers(moves: Moves, rules: Iterable[Rule]) -> None:
 
 def follow_rules(writes: Sequence[Write[Rule]]) -> None:
     """A time rule starts afresh when it is new, switched on, or given another schedule."""
-    changed = [w.record for w in writes if _running_schedule(w.record) != _running_schedule(w.old)]
-    if not changed:
+    writes = [write for write in writes if is_rescheduled(write.old, write.record)]
+    if not writes:
         return
+    changed, now = [write.record for write in writes], timezone.now()
     if starting := {rule.pk: rule for rule in changed if _running_schedule(rule)}:
         lock_triggers(rule.company_id for rule in starting.values())
+    kept = [timer for write in writes for timer in _overtaken(write.old, write.record, now)]
     TimerSetup.across_companies.filter(rule__in=changed).delete()
     Timer.across_companies.filter(rule__in=changed).delete()
+    Timer.across_companies.bulk_create(kept, batch_size=CHUNK, ignore_conflicts=True)
     for rule in starting.values():
         values = {"company": rule.company, "rule": rule, "started_at": timezone.now()}
         continue_setup(TimerSetup.across_companies.create(**values))  # the sweep does the rest
@@ -80,18 +83,48 @@ def continue_setup(setup: TimerSetup) -> None:
     assert schedule
     rows = model_of(schedule.field).objects.of(rule.company_id)
     records = list(rows.filter(pk__gt=setup.last_record_id).order_by("pk")[:CHUNK])
-    values, zone = TIMED[rule.trigger].values(schedule.field, records), rule.company.zone
-    timers = (
-        _timer(rule, record_id, value, due)
-        for record_id, value in values.items()
-        if (due := schedule.due_if_found(value, setup.started_at, zone))
-    )
+    timers = _found(rule, records, setup.started_at)
     Timer.across_companies.bulk_create(timers, ignore_conflicts=True)
     if len(records) < CHUNK:
         setup.delete()
     else:
         setup.last_record_id = records[-1].pk
         setup.save(update_fields=["last_record_id"])
+
+
+def timers_if_saved(draft: Rule, records: Sequence[Any], now: datetime) -> list[Timer]:
+    """The timers that these records would have, with the time rule saved so and all set up."""
+    ids, saved = [r.pk for r in records], Rule.across_companies.filter(pk=draft.pk).first()
+    if is_rescheduled(saved, draft):
+        timers = [*_found(draft, records, now), *_overtaken(saved, draft, now, record_id__in=ids)]
+    else:
+        setup = TimerSetup.across_companies.filter(rule=draft.pk).first()
+        unread = [record for record in records if setup and record.pk > setup.last_record_id]
+        timers = list(_found(draft, unread, setup.started_at if setup else now))
+        timers += Timer.across_companies.filter(rule=draft.pk, record_id__in=ids)
+    return list({timer.record_id: timer for timer in timers}.values())
+
+
+def is_rescheduled(old: Rule | None, rule: Rule) -> bool:
+    return _running_schedule(rule) != _running_schedule(old)
+
+
+def _found(rule: Rule, records: Sequence[Any], started_at: datetime) -> Iterator[Timer]:
+    if schedule := _running_schedule(rule):
+        for record_id, value in TIMED[rule.trigger].values(schedule.field, records).items():
+            if due := schedule.due_if_found(value, started_at, rule.company.zone):
+                yield _timer(rule, record_id, value, due)
+
+
+def _overtaken(old: Rule | None, rule: Rule, now: datetime, **only: Any) -> Iterator[Timer]:
+    """Those that had yet to ring, and whose time on the new schedule has gone by. They ring now."""
+    before, schedule = _running_schedule(old), _running_schedule(rule)
+    if before and schedule and before.field == schedule.field:
+        waiting = Timer.across_companies.filter(rule=rule.pk, **only).exclude(stamp="")
+        for record_id, text in waiting.values_list("record_id", "stamp"):
+            moment = schedule.moment(value := stamped(text), rule.company.zone)
+            if moment and moment < now:
+                yield _timer(rule, record_id, value, now)
 
 
 def follow_time_zone(instance: Company, created: bool, update_fields: Any, **signal: Any) -> None:
@@ -105,7 +138,7 @@ def follow_time_zone(instance: Company, created: bool, update_fields: Any, **sig
                 ahead.filter(stamp=day).update(due_at=moment)
 
 
-def _running_schedule(rule: Rule | None) -> object:
+def _running_schedule(rule: Rule | None) -> Schedule | None:
     return schedule_of(rule) if rule and rule.mode != Mode.OFF else None
 
 

@@ -1,8 +1,8 @@
 """A timer that is due becomes an event for its rule, once. From there on it is like any event."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -42,11 +42,31 @@ def run_timers(only: Company | None = None, *, to_the_end: bool = True) -> None:
 
 def upcoming(company: Company, until: datetime, limit: int = 1000) -> list[tuple[Rule, Event]]:
     """The events that the earliest timers would publish if nothing changed. They are not stored."""
-    timers = list(_due(until).filter(company=company).exclude(stamp="")[:limit])
-    occurrences = dict(_occurrences(timers))
+    timers = list(ahead(company, until)[:limit])
+    return _not_fired(company, dict(_occurrences(timers, _rules_of(timers))))
+
+
+def ahead(company: Company, until: datetime) -> QuerySet[Timer]:
+    return _due(until).filter(company=company).exclude(stamp="")
+
+
+def may_ring(
+    company: Company, timers: Sequence[Timer], rules: Mapping[int, Rule]
+) -> list[tuple[Rule, Event]]:
+    """Like `upcoming`, with those of closed deals: a job may reopen one before its time."""
+    return _not_fired(company, dict(_occurrences(timers, rules, with_closed=True)))
+
+
+def once_key(rule: Rule, field: str, record_id: int, value: date) -> str:
+    return f"timer:{rule.pk}:{field}:{record_id}:{stamp(value)}"
+
+
+def _not_fired(
+    company: Company, occurrences: Mapping[str, tuple[Rule, Event]]
+) -> list[tuple[Rule, Event]]:
     fired = is_claimed(company, occurrences)
-    ahead = (found for key, found in occurrences.items() if key not in fired)
-    return sorted(ahead, key=lambda found: found[1].at)
+    new = (found for key, found in occurrences.items() if key not in fired)
+    return sorted(new, key=lambda found: found[1].at)
 
 
 def _due(now: datetime) -> QuerySet[Timer]:
@@ -79,7 +99,7 @@ def _ring(company: Company) -> bool:
     starting = TimerSetup.objects.of(company).values("rule")
     due = _due(timezone.now()).filter(company=company).exclude(rule__in=starting)
     timers = list(due.select_for_update(skip_locked=True, of=["self"])[:CHUNK])
-    occurrences = dict(_occurrences(timers))
+    occurrences = dict(_occurrences(timers, _rules_of(timers)))
     new = claim_once(company, occurrences)
     events = [event for key, (_rule, event) in occurrences.items() if key in new]
     publish([(Actor(company, defers_rules=True), event) for event in events])
@@ -87,9 +107,14 @@ def _ring(company: Company) -> bool:
     return len(timers) == CHUNK
 
 
-def _occurrences(timers: Sequence[Timer]) -> Iterator[tuple[str, tuple[Rule, Event]]]:
+def _rules_of(timers: Sequence[Timer]) -> dict[int, Rule]:
+    return Rule.across_companies.exclude(mode=Mode.OFF).in_bulk({t.rule_id for t in timers})
+
+
+def _occurrences(
+    timers: Sequence[Timer], rules: Mapping[int, Rule], *, with_closed: bool = False
+) -> Iterator[tuple[str, tuple[Rule, Event]]]:
     """By once-key, those that the rule and the record, as they are now, still bear out."""
-    rules = Rule.across_companies.exclude(mode=Mode.OFF).in_bulk({t.rule_id for t in timers})
     by_field = defaultdict(list)
     for timer in timers:
         if timer.stamp and (rule := rules.get(timer.rule_id)) and (schedule := schedule_of(rule)):
@@ -103,6 +128,7 @@ def _occurrences(timers: Sequence[Timer]) -> Iterator[tuple[str, tuple[Rule, Eve
             record, value = records.get(timer.record_id), values.get(timer.record_id)
             if value is None or stamp(value) != timer.stamp:
                 continue
-            if not is_finished(rule, record, record.stage if isinstance(record, Deal) else None):
-                key = f"timer:{rule.pk}:{field}:{record.pk}:{timer.stamp}"
+            stage = record.stage if isinstance(record, Deal) else None
+            if (with_closed and stage) or not is_finished(rule, record, stage):
+                key = once_key(rule, field, record.pk, value)
                 yield key, (rule, time_event(rule, field, record, value, timer.due_at))

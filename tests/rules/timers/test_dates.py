@@ -15,7 +15,6 @@ from rules.engine.enqueue import timer_upkeep, timers
 from rules.engine.sweep import drain, sweep, tick
 from rules.models import Job, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
-from rules.triggers.schedule import Schedule
 from tests.conftest import BERLIN
 from tests.rules.engine.test_scale import count_statements, plans_of
 from tests.rules.timers.samples import date_rule, idle_rule, sweep_at
@@ -50,7 +49,7 @@ def test_a_task_one_day_before_the_close_date(firm, outsider, clock):
 )
 def test_clock_changes_and_the_ends_of_the_calendar(day, offset_days, at, expected):
     params = {"field": "deal.close_date", "offset_days": offset_days, "at": at}
-    moment = Schedule.of("date.reached", params).moment(date.fromisoformat(day), BERLIN)
+    moment = TIMED["date.reached"].schedule(params).moment(date.fromisoformat(day), BERLIN)
     assert moment == (expected and datetime.fromisoformat(expected))
 
 
@@ -237,3 +236,11 @@ def test_the_forecast_and_the_stored_changes_agree_with_what_happens(firm, clock
         found = schedule.firings(readings, start, timezone.now(), BERLIN)
         live = [event.at for event in firm.all(Event).filter(type=rule.trigger)]
         assert [due for _value, due in found] == live and len(live) == 3
+
+
+@pytest.mark.parametrize(("field", "fired"), [("deal.close_date", 1), ("deal.custom.renewal", 0)])
+def test_an_earlier_time_catches_up_on_the_same_date_only(firm, field, fired):
+    rule = date_rule(firm)
+    firm.deal(close_date="2027-03-04", custom={"renewal": "2027-03-04"})
+    firm.edit(rule, trigger_params={"field": field, "offset_days": -7})
+    assert sweep()["succeeded"] == fired

@@ -98,3 +98,19 @@ def test_stage_and_conditions_are_those_of_the_day_itself(firm, clock):
     deals.update(Actor(firm.company, job_id=1, publishes=False), moved, stage=firm.offer)
     sweep_at(clock, "2027-03-11 09:00")
     assert firm.tasks() == ["Nudge Moved by a rule"]
+
+
+def test_fewer_days_drop_nothing_that_was_ahead_and_revive_nothing_older(firm, clock):
+    firm.deal("Before the rule")
+    clock.advance(days=11)
+    rule = idle_rule(firm)
+    firm.deal("Eight days")
+    clock.advance(days=6)
+    firm.deal("Two days")
+    clock.advance(days=2)
+    firm.edit(rule, trigger_params={"days": 7})
+
+    assert sweep()["succeeded"] == 1
+    clock.advance(days=30)
+    sweep()
+    assert firm.tasks() == ["Nudge Eight days", "Nudge Two days"]
