@@ -6,25 +6,65 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils.translation import gettext, gettext_lazy as _, ngettext
 
 from rules.admin.pages import page
 from rules.authoring.service import rules
+from rules.engine.queue.transitions import UNSENT
 from rules.models import Job, Mode, Rule, Status
+from rules.simulation.forecast import MOST_DAYS, Forecast
+from rules.triggers import TIMED
+from rules.triggers.chains import Chains
 
 
 def cost(chosen: Sequence[Any]) -> str:
     """Of switching off or deleting rules that the admin has loaded, with their `waiting`."""
+    sentences = _waiting_jobs(chosen), _jobs_to_come(chosen), _later_steps(chosen)
+    return " ".join(filter(None, sentences)) or gettext("No jobs are waiting.")
+
+
+def _waiting_jobs(chosen: Sequence[Any]) -> str:
     count = sum(rule.waiting for rule in chosen)
-    if not count:
-        return gettext("No jobs are waiting.")
     message = ngettext(
         "%(count)d waiting job will be cancelled, and cannot be brought back.",
         "%(count)d waiting jobs will be cancelled, and cannot be brought back.",
         count,
     )
-    return message % {"count": count}
+    return message % {"count": count} if count else ""
+
+
+def _jobs_to_come(chosen: Sequence[Rule]) -> str:
+    ids = {rule.pk for rule in chosen if rule.follows_id or rule.trigger in TIMED}
+    if not ids:
+        return ""
+    forecast = Forecast(chosen[0].company, MOST_DAYS)
+    count = sum(entry.job.rule_id in ids for entry in forecast.expected)
+    message = ngettext(
+        "%(count)d upcoming job, which waits for its date or the step before, will not be made.",
+        "%(count)d upcoming jobs, which wait for their date or the step before, will not be made.",
+        count,
+    )
+    more = gettext("There may be more than could be counted.") if forecast.is_partial else ""
+    return f"{message % {'count': count} if count else ''} {more}".strip()
+
+
+def _later_steps(chosen: Sequence[Rule]) -> str:
+    """A job of a later step no longer needs the rule that set it off."""
+    if not chosen:
+        return ""
+    chains = Chains(chosen[0].company_id)
+    later = {step for rule in chosen for step, _distance in chains.from_(rule)} - set(chosen)
+    jobs = Job.across_companies.filter(UNSENT, rule__in=later).order_by("rule__name")
+    counts = list(jobs.values_list("rule__name").annotate(Count("pk")))
+    count = sum(each for _name, each in counts)
+    message = ngettext(
+        "%(count)d job of a later step goes on waiting. To stop it, switch off %(rules)s too.",
+        "%(count)d jobs of later steps go on waiting. To stop them, switch off %(rules)s too.",
+        count,
+    )
+    names = ", ".join(gettext("“%(name)s”") % {"name": name} for name, _count in counts)
+    return message % {"count": count, "rules": names} if count else ""
 
 
 @contextmanager
@@ -40,6 +80,9 @@ def reporting_cancellations(request: Any, chosen: Sequence[Rule]) -> Iterator[No
             "%(count)d waiting job was cancelled.", "%(count)d waiting jobs were cancelled.", count
         )
         messages.warning(request, message % {"count": count})
+    off = Rule.objects.of(request.company).filter(pk__in=[r.pk for r in chosen], mode=Mode.OFF)
+    if later_steps := _later_steps(list(off)):
+        messages.warning(request, later_steps)
     _report_held(request, chosen)
 
 

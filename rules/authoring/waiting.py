@@ -29,9 +29,14 @@ class Choice(models.TextChoices):
 
 
 def matters(rule: Rule, draft: Rule) -> bool:
-    """Whether there is anything to choose. Switching off leaves no choice."""
+    """Whether there is anything to choose."""
+    return is_decisive(rule, draft) and transitions.waiting_jobs(rule).exists()
+
+
+def is_decisive(rule: Rule, draft: Rule) -> bool:
+    """Switching off leaves no choice, and has a warning of its own."""
     is_changed = any(getattr(rule, name) != getattr(draft, name) for name in _DECISIVE)
-    return is_changed and draft.mode != Mode.OFF and transitions.waiting_jobs(rule).exists()
+    return is_changed and draft.mode != Mode.OFF
 
 
 @transaction.atomic

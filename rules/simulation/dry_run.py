@@ -1,28 +1,35 @@
 """Every check of a rule, saved or not, on one record as it is now. Nothing is stored."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from firmspace.billing.models import Document, Kind
 from firmspace.crm.models import Stage
 from firmspace.events.models import Event
 from firmspace.mail.models import Message
+from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal, Skip
 from rules.engine.decision.facts import SUBJECTS, load_facts
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule
-from rules.simulation.loop import Phase, RuleStep, Simulation, World
+from rules.simulation.dates import Starts
+from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.predictions import Fate, Prediction, in_words
+from rules.simulation.present import Present
 from rules.simulation.preview import last_reported
-from rules.simulation.supposing import in_operation, switched_on
-from rules.triggers import TIMED, schedule_of, trigger_named
+from rules.simulation.supposing import in_operation, recall_uses, switched_on
+from rules.triggers import TIMED, trigger_named
 from rules.triggers.chains import data_trigger
 from rules.triggers.events import event_on
+
+_SUPPOSED = ("mode", "restart")  # checks that a dry run cannot fail
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +41,10 @@ class Checked:
 
 @dataclass(frozen=True, slots=True)
 class DryRun:
-    due_at: datetime | None  # none, if the record lacks the date that the rule waits for
+    due_at: datetime | None  # none, if a time rule does not start for the record
     checks: list[Checked]
     prediction: Prediction
+    waits_for: str = ""  # why it would not act at that time, if so
 
 
 def candidates(rule: Rule) -> QuerySet:
@@ -53,12 +61,10 @@ def candidates(rule: Rule) -> QuerySet:
 
 def dry_run(rule: Rule, record: Any) -> DryRun:
     """As if the rule were live, and its trigger happened now or, for a time rule, at its time."""
-    company = in_operation(rule.company)
-    rule, at, has_date = switched_on(rule, company), timezone.now(), True
-    if schedule := schedule_of(rule):
-        value = TIMED[rule.trigger].values(schedule.field, [record])[record.pk]
-        moment = schedule.moment(value, company.zone)
-        at, has_date = max(at, moment or at), moment is not None
+    really, company = rule.company, in_operation(rule.company)
+    rule, now = switched_on(rule, company), timezone.now()
+    start = Starts(rule, [record], now).start_for(record) if rule.trigger in TIMED else now
+    at = now if isinstance(start, Skip) else start
     if isinstance(record, Message):
         event = _arrivals(rule).filter(subject_id=record.pk)[0]
         event.pk, event.type, event.at = None, rule.trigger, at
@@ -68,24 +74,31 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
     facts = load_facts([(rule, event)])[company.pk]
     for stage in Stage.objects.of(company):
         facts.add(stage)
+    recall_uses(rule, facts)
 
     due = due_time(rule, at, company)
     # The job is there even if the event would make none, so that every check is shown.
     steps = RuleStep(at, Phase.EVENT, 0, rule, event), RuleStep(due, Phase.DUE, 1, rule, event)
-    happening, acting = Simulation(World(facts, at), has_effects=False).run(steps)
-    findings = {found.name: found for found in explain(happening.situation, at_the_event=True)}
-    for finding in explain(acting.situation):
+    happening, acting = Simulation(Present(facts, really, now), has_effects=False).run(steps)
+    checks = list(_checks(happening.situation, acting.situation))
+    if isinstance(start, Skip):
+        checks.insert(0, Checked(_("The rule starts for this record"), False, [start.message]))
+        return DryRun(None, checks, Prediction.of(rule, start, Fate.NO_JOB))
+    end = happening if happening.fate == Fate.NO_JOB else acting
+    return DryRun(acting.at, checks, Prediction.of(rule, end.verdict, end.fate), end.waits_for)
+
+
+def _checks(happening: Situation, acting: Situation) -> Iterator[Checked]:
+    findings = {found.name: found for found in explain(happening, at_the_event=True)}
+    for finding in explain(acting):
         if finding.name not in findings or findings[finding.name].passed:
             findings[finding.name] = finding
-    checks = []
     for name, finding in findings.items():
-        details = [in_words(compared, company) for compared in finding.compared]
+        details = [in_words(compared, acting.company) for compared in finding.compared]
         if isinstance(finding.verdict, Skip | Refusal) and not details:
             details.append(finding.verdict.message)
-        if name != "mode":
-            checks.append(Checked(str(finding.label), finding.passed, details))
-    end = happening if happening.fate == Fate.NO_JOB else acting
-    return DryRun(due if has_date else None, checks, Prediction.of(rule, end.verdict, end.fate))
+        if name not in _SUPPOSED:
+            yield Checked(str(finding.label), finding.passed, details)
 
 
 def _arrivals(rule: Rule) -> QuerySet[Event]:

@@ -2,102 +2,169 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from firmspace.companies.models import Company
-from rules.actions import LOCAL
-from rules.engine.enqueue import timers
-from rules.models import Frequency, Job, Rule, Status
+from firmspace.companies.models import Company, Variable
+from rules.actions import ALL_ACTIONS, LOCAL
+from rules.engine.decision.facts import Pair, needs_of
+from rules.engine.enqueue import timer_upkeep, timers
+from rules.models import Job, Rule, Status, Timer, TimerSetup
+from rules.simulation.dates import records_of
 from rules.simulation.outlook import Entry, Outlook, place
+from rules.simulation.predictions import changes_records
+from rules.triggers import schedule_of
+from rules.triggers.timer import model_of
 
 USUAL_DAYS, MOST_DAYS = 7, 3650
 TIMERS = 1000  # the earliest that are looked at
 NEXT_STEPS = 1000  # the earliest that are listed
 EARLIER = 1000  # jobs that are judged only for what they do to those shown
 
-_HAS_EFFECTS = ~Q(frequency=Frequency.EVERY_TIME) | Q(
-    action__in=[name for name, action in LOCAL.items() if action.shows_in_facts]
-)
-
 
 class Forecast:
     """Counts and slices like a list of entries, in order of time.
 
-    Only a slice is judged, and the jobs that decide which others will be made.
+    Of the waiting jobs, only a slice is judged, and those that can affect others.
     """
 
     def __init__(
-        self, company: Company, days: int, rule_id: int | None = None, deal_id: int | None = None
+        self,
+        company: Company,
+        days: int,
+        rule_id: int | None = None,
+        deal_id: int | None = None,
+        *,
+        draft: Rule | None = None,
     ) -> None:
-        self.company, self._outlook = company, Outlook(company, timezone.now())
+        """With a `draft`, as if that rule had just been saved so."""
+        self.company, self._outlook = company, Outlook(company, timezone.now(), draft)
         self.is_partial = False  # a bound was reached
-        until = self._outlook.now + timedelta(days=days)
+        self._rule_id, self._deal_id = rule_id, deal_id
+        self._until = self._outlook.now + timedelta(days=days)
         waiting = Q(status=Status.QUEUED) | Q(status=Status.WAITING_FOR_REVIEW)
-        self._all_jobs = Job.objects.of(company).filter(waiting, run_at__lte=until)
-        changing = Rule.objects.of(company).filter(_HAS_EFFECTS)
-        self._changing = set(changing.values_list("pk", flat=True))
-        self._all_expected = self._to_come(until, [deal_id] if deal_id else None)
+        self._all_jobs = Job.objects.of(company).filter(waiting, run_at__lte=self._until)
         wanted = {name: pk for name, pk in (("rule_id", rule_id), ("deal_id", deal_id)) if pk}
         self._jobs = self._all_jobs.filter(**wanted)
-        self._expected = [
-            job
-            for job in self._all_expected
-            if all(getattr(job, name) == pk for name, pk in wanted.items())
-        ]
 
     def __len__(self) -> int:
-        return self._jobs.count() + len(self._expected)
+        return self._jobs.count() + len(self.expected)
 
     def __getitem__(self, part: slice) -> list[Entry]:
         # No stored job can be pushed further back than by all the expected ones.
-        skipped = max((part.start or 0) - len(self._expected), 0)
-        stored = self._jobs.order_by("run_at", "pk").values_list("run_at", "pk")
-        keys = [*stored[skipped : part.stop], *map(place, self._expected)]
-        keys = sorted(keys)[(part.start or 0) - skipped : part.stop - skipped]
-        if not keys:
+        skipped = max((part.start or 0) - len(self.expected), 0)
+        stored = self._jobs.select_related("event").order_by("run_at", "pk")[skipped : part.stop]
+        jobs = sorted([*stored, *(entry.job for entry in self.expected)], key=place)
+        jobs = jobs[(part.start or 0) - skipped : part.stop - skipped]
+        shown = set(map(id, jobs))
+        entries = [entry for entry in self.expected if id(entry.job) in shown]
+        entries += self.judged([job for job in jobs if job.pk])
+        return sorted(entries, key=lambda entry: (entry.at, place(entry.job)))
+
+    def judged(self, jobs: Sequence[Job]) -> list[Entry]:
+        """What these stored jobs come to, after all that goes before them."""
+        if not jobs:
             return []
-        ids = {pk for _at, pk in keys}
-        shown = _read(Job.across_companies.filter(pk__in=ids))
-        shown += [job for job in self._expected if place(job)[1] in ids]
-        until = keys[-1][0]
-        earlier = self._stored(self._changing, until, {job.deal_id for job in shown})
-        earlier += [
-            job
-            for job in self._all_expected
-            if job.rule_id in self._changing and job.run_at <= until
+        until, ids = max(map(self._outlook.time_of, jobs)), {job.pk for job in jobs}
+        rings = [(rule, event) for rule, event in self._rings if event.at <= until]
+        entries = self._entries(jobs, rings, until)
+        return [entry for entry in entries if entry.job.pk in ids]
+
+    @cached_property
+    def expected(self) -> list[Entry]:
+        """Of the jobs that timers and the ends of other jobs have yet to make."""
+        leading = self._earliest(self._outlook.followers, self._until, {self._deal_id})
+        entries = [
+            entry
+            for entry in self._entries(leading, self._rings, self._until)
+            if not entry.job.pk
+            and self._rule_id in (None, entry.job.rule_id)
+            and self._deal_id in (None, entry.job.deal_id)
         ]
-        entries = self._outlook.entries(_distinct([*earlier, *shown]))
-        return [entry for entry in entries if place(entry.job)[1] in ids]
-
-    def _to_come(self, until: datetime, deal_ids: Collection[int] | None) -> list[Job]:
-        rings, followed = timers.upcoming(self.company, until, TIMERS), self._outlook.followers
-        self.is_partial |= len(rings) == TIMERS
-        for rule, _event in rings:
-            rule.company = self.company
-        jobs = self._stored(followed.keys(), until, deal_ids)
-        if deals := {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}:
-            jobs = _distinct(jobs + self._stored(self._changing, until, deal_ids or deals))
-        coming = list(self._outlook.jobs_to_come(jobs, rings, {*followed, *self._changing}, until))
-        steps = [job for job in coming if job.rule.follows_id]
+        steps = [entry for entry in entries if entry.job.rule.follows_id]
         self.is_partial |= len(steps) > NEXT_STEPS
-        return [job for job in coming if not job.rule.follows_id] + steps[:NEXT_STEPS]
+        return [entry for entry in entries if not entry.job.rule.follows_id] + steps[:NEXT_STEPS]
 
-    def _stored(
-        self, rules: Collection[int], until: datetime, deal_ids: Collection[int | None] | None
+    def _entries(self, jobs: Sequence[Job], rings: Sequence[Pair], until: datetime) -> list[Entry]:
+        if not (jobs or rings):
+            return []
+        outlook = self._outlook
+        affecting = [
+            pk for pk, r in outlook.rules.items() if pk in outlook.followers or _affects(r)
+        ]
+        deal_ids = {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}
+        by_id = {job.pk: job for job in (*self._earliest(affecting, until, deal_ids), *jobs)}
+        return list(outlook.entries(list(by_id.values()), rings, until))
+
+    def _earliest(
+        self, rule_ids: Collection[int], until: datetime, deal_ids: Collection[int | None]
     ) -> list[Job]:
-        """Of too many, the earliest on the deals that matter."""
-        jobs = self._all_jobs.filter(rule__in=rules, run_at__lte=until).order_by("run_at", "pk")
-        if jobs[EARLIER:].exists():
-            self.is_partial = True
-            jobs = jobs if deal_ids is None else jobs.filter(deal_id__in=deal_ids)
-        return _read(jobs[:EARLIER])
+        """These rules' earliest jobs, and as many again on the deals that matter."""
+        if not rule_ids:
+            return []
+        jobs = (
+            self._all_jobs
+            if self._needs_all_deals
+            else self._all_jobs.filter(deal_id=self._deal_id)
+        )
+        jobs = jobs.filter(rule__in=rule_ids, run_at__lte=until).order_by("run_at", "pk")
+        self.is_partial |= jobs[EARLIER:].exists()
+        jobs = jobs.filter(Q(pk__in=jobs.values("pk")[:EARLIER]) | Q(deal_id__in=deal_ids))
+        return list(jobs.select_related("event")[: 2 * EARLIER])
+
+    @cached_property
+    def _rings(self) -> list[Pair]:
+        found = list(self._timers_of_deal)
+        if self._needs_all_deals:
+            found += (earliest := list(timers.ahead(self.company, self._until)[:TIMERS]))
+            is_starting = TimerSetup.objects.of(self.company).exists()
+            self.is_partial |= len(earliest) == TIMERS or is_starting
+        if draft := self._outlook.draft:
+            others = [timer for timer in found if timer.rule_id != draft.pk]
+            found = others + self._timers_of_draft(draft, found)
+        return timers.may_ring(self.company, found, self._outlook.rules)
+
+    def _timers_of_draft(self, draft: Rule, stored: Sequence[Timer]) -> list[Timer]:
+        """For the records that have one now, and those that saving would read first."""
+        if not (schedule := schedule_of(draft)):
+            return []
+        rows: QuerySet = model_of(schedule.field).objects.of(self.company).order_by("pk")
+        ids = [timer.record_id for timer in stored if timer.rule_id == draft.pk]
+        records = list(rows.filter(Q(pk__in=ids) | Q(pk__in=rows.values("pk")[:TIMERS])))
+        self.is_partial |= len(records) >= TIMERS
+        found = timer_upkeep.timers_if_saved(draft, records, self._outlook.now)
+        return [timer for timer in found if timer.due_at <= self._until]
+
+    @cached_property
+    def _timers_of_deal(self) -> list[Timer]:
+        by_field: dict[str, list[int]] = {}
+        for rule in self._outlook.rules.values():
+            if schedule := schedule_of(rule):
+                by_field.setdefault(schedule.field, []).append(rule.pk)
+        wanted = Q(pk__in=[])
+        for field, rule_ids in by_field.items() if self._deal_id else ():
+            records = records_of(self.company.pk, self._deal_id, field)
+            wanted |= Q(rule__in=rule_ids, record_id__in=records.values("pk"))
+        return list(timers.ahead(self.company, self._until).filter(wanted)[:TIMERS])
+
+    @cached_property
+    def _needs_all_deals(self) -> bool:
+        """Most of what rules will do with one deal can be told without looking at the others."""
+        if self._deal_id is None:
+            return True
+        waiting = self._all_jobs.filter(deal_id=self._deal_id).values_list("rule", flat=True)
+        outlook, firsts = self._outlook, {*waiting, *(t.rule_id for t in self._timers_of_deal)}
+        return any(_shares(step) for pk in firsts for step in outlook.steps_from(outlook.rules[pk]))
 
 
-def _distinct(jobs: Sequence[Job]) -> list[Job]:
-    return list({place(job): job for job in jobs}.values())
+def _affects(rule: Rule) -> bool:
+    """Whether its jobs can change what becomes of later ones."""
+    return changes_records(rule) or rule.has_frequency_limit or ALL_ACTIONS[rule.action].is_mail
 
 
-def _read(jobs: QuerySet[Job]) -> list[Job]:
-    return list(jobs.select_related("event"))
+def _shares(rule: Rule) -> bool:
+    """Whether its jobs read what those of other deals write: turns, variables, the mail sent."""
+    is_exclusive = rule.action in LOCAL and LOCAL[rule.action].exclusive
+    return is_exclusive or ALL_ACTIONS[rule.action].is_mail or Variable in needs_of(rule)

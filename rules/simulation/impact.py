@@ -1,20 +1,24 @@
-"""What saving a rule would mean for its waiting jobs."""
+"""What saving a rule would mean for its waiting jobs, and for the dates that it waits for."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.utils import timezone
 
-from rules.actions.verdicts import Wait
-from rules.engine.decision.facts import load_facts
-from rules.engine.decision.timing import due_time
+from rules.engine.decision.timing import due_time, planned_time
 from rules.engine.queue import transitions
-from rules.models import Job, Rule
-from rules.simulation.loop import Phase, RuleStep, Simulation, World
+from rules.models import Job, Mode, Rule, Status
+from rules.models.memory import record_of
+from rules.simulation.forecast import MOST_DAYS, Forecast
+from rules.simulation.predictions import about
+from rules.simulation.supposing import in_operation, switched_on
+from rules.triggers import TIMED
 
 MAX_JUDGED = 1000
+EXAMPLES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,17 @@ class NewTime:
 
 
 @dataclass(frozen=True, slots=True)
+class DatesAhead:
+    """Of a time rule: the records that have no job yet. No choice applies to them."""
+
+    listed: int = 0  # without the change
+    at_once: int = 0
+    moved: int = 0  # to another time ahead
+    dropped: int = 0
+    partial: bool = False  # there are more than could be looked at
+
+
+@dataclass(frozen=True, slots=True)
 class Impact:
     waiting: int
     judged: int  # the earliest ones; all other numbers are of these
@@ -47,6 +62,9 @@ class Impact:
     due_at_once: int
     left_alone: int
     examples: list[NewTime]
+    held_back: int = 0  # by the new working hours, although their due times are kept
+    held_back_examples: Sequence[NewTime] = ()
+    dates: DatesAhead = DatesAhead()
 
 
 def impact(rule: Rule, draft: Rule) -> Impact:
@@ -56,22 +74,35 @@ def impact(rule: Rule, draft: Rule) -> Impact:
     movable = list(waiting.filter(transitions.UNTOUCHED, pk__in=[job.pk for job in jobs]))
     times = new_due_times(draft, movable)
     moves = [
-        NewTime(job.pk, job.event.data.get("deal", {}).get("title", ""), job.due_at, times[job.pk])
+        NewTime(job.pk, about(job.event), job.due_at, planned_time(draft, times[job.pk], now))
         for job in movable
         if job.pk in times
     ]
-    kept = _counts(draft, jobs, {}, now)
+    held_back = [
+        NewTime(job.pk, about(job.event), old, new)
+        for job in jobs
+        if job.status == Status.QUEUED
+        and (old := planned_time(rule, job.run_at, now))
+        < (new := planned_time(draft, job.run_at, now))
+    ]
+    before, after = _forecast(rule), _forecast(draft)
+    kept = _counts(after, jobs, {})
     return Impact(
         waiting=waiting.count(),
         judged=len(jobs),
-        before=_counts(rule, jobs, {}, now),
+        before=_counts(before, jobs, {}),
         kept=kept,
-        recomputed=_counts(draft, jobs, times, now) if times else kept,
+        recomputed=_counts(after, jobs, times) if times else kept,
         earlier=sum(move.new < move.old for move in moves),
         later=sum(move.new > move.old for move in moves),
         due_at_once=sum(move.new <= now for move in moves),
         left_alone=len(jobs) - len(movable),
-        examples=moves[:5],
+        examples=moves[:EXAMPLES],
+        held_back=len(held_back),
+        held_back_examples=held_back[:EXAMPLES],
+        dates=_dates(before, after)
+        if TIMED.keys() & {rule.trigger, draft.trigger}
+        else DatesAhead(),
     )
 
 
@@ -81,15 +112,38 @@ def new_due_times(rule: Rule, jobs: Sequence[Job]) -> dict[int, datetime]:
     return {job.pk: due for job, due in times if due != job.due_at}
 
 
-def _counts(
-    rule: Rule, jobs: Sequence[Job], moved: Mapping[int, datetime], now: datetime
-) -> Counts:
-    if not jobs:
-        return Counts()
-    facts = load_facts([(rule, job.event) for job in jobs])[rule.company_id]
-    steps = sorted(
-        RuleStep(max(now, moved.get(job.pk, job.run_at)), Phase.DUE, number, rule, job.event)
-        for number, job in enumerate(jobs)
+def _forecast(rule: Rule) -> Forecast:
+    """What matters is what its jobs come to once nothing holds them up."""
+    company = in_operation(rule.company)
+    draft = switched_on(rule, company) if rule.mode in (Mode.PAUSED, Mode.REVIEW) else copy(rule)
+    return Forecast(company, MOST_DAYS, rule.pk, draft=draft)
+
+
+def _counts(forecast: Forecast, jobs: Sequence[Job], moved: Mapping[int, datetime]) -> Counts:
+    jobs = [copy(job) for job in jobs]
+    for job in jobs:
+        if job.pk in moved:
+            job.due_at = job.run_at = moved[job.pk]
+    return Counts(**Counter(entry.prediction.verdict.value for entry in forecast.judged(jobs)))
+
+
+def _dates(before: Forecast, after: Forecast) -> DatesAhead:
+    old, new = _times_of_dates(before), _times_of_dates(after)
+    at_once = {key for key, at in new.items() if at is None and old.get(key, True)}
+    return DatesAhead(
+        listed=len(old),
+        at_once=len(at_once),
+        moved=sum(key in new and new[key] != at for key, at in old.items() if key not in at_once),
+        dropped=len(old.keys() - new.keys()),
+        partial=before.is_partial or after.is_partial,
     )
-    results = Simulation(World(facts, now)).run(steps)
-    return Counts(**Counter("wait" if isinstance(r.verdict, Wait) else r.fate for r in results))
+
+
+def _times_of_dates(forecast: Forecast) -> dict[str, datetime | None]:
+    """By record. None for one that is due already."""
+    now = timezone.now()
+    return {
+        record_of(entry.job.event): entry.at if entry.at > now else None
+        for entry in forecast.expected
+        if entry.job.rule.trigger in TIMED
+    }

@@ -5,7 +5,7 @@ Each use brings its own steps, and its own `World` to take the facts from. Nothi
 
 from bisect import insort
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
@@ -18,12 +18,14 @@ from firmspace.events.models import Event
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Verdict, Wait
 from rules.engine.decision.approval import as_approved
+from rules.engine.decision.restarts import can_restart
 from rules.engine.decision.timing import acting_time, due_time
 from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
 from rules.models import Job, Mode, Rule
 from rules.simulation.predictions import Fate, fate_of
 from rules.simulation.supposing import ending_of, switched_on
 from rules.triggers import REVERSIBLE
+from rules.triggers.base import REQUEST
 from rules.triggers.timer import ALWAYS, is_finished
 
 BATCH = 4000  # steps whose records are read together
@@ -86,8 +88,9 @@ class World:
         """It tells of its record as that is by then. None, if the record is gone."""
         return step.event
 
-    def obstacle(self, step: RuleStep, verdict: Verdict, at: datetime) -> str:
-        return ""
+    def judge(self, step: RuleStep, verdict: Verdict, at: datetime) -> tuple[Verdict, str]:
+        """Adds what depends on other jobs and systems: the last word, and what it waits for."""
+        return verdict, ""
 
     def keep_effect(self, rule: Rule, event: Event) -> None:
         """The rule has acted, and what it did to the facts must last."""
@@ -106,16 +109,14 @@ class Simulation:
         *,
         until: datetime = ALWAYS,
         followers: Mapping[int, Sequence[Rule]] | None = None,
-        judged: Container[int] | None = None,
         has_effects: bool = True,
     ) -> None:
         """The jobs that it makes are decided too, if they are due by `until`.
 
-        `followers` are by the rule that they follow. If only the jobs of some rules can make a
-        difference to the caller, `judged` has their ids, and all others are left waiting.
+        `followers` are by the rule that they follow.
         """
         self.world, self.until, self.followers = world, until, followers or {}
-        self.judged, self.has_effects = judged, has_effects
+        self.has_effects = has_effects
         self._numbers = count(MADE_UP)
         self._soon: deque[RuleStep] = deque()  # the batch, in order
         self._later: list[RuleStep] = []  # a heap
@@ -137,7 +138,7 @@ class Simulation:
             while soon:
                 step = soon.popleft()
                 if step.phase == Phase.DUE:
-                    yield from self._decide(step)
+                    yield from self._sweep(step)
                 elif (situation := self._happen(step)) and (end := self._match(situation)):
                     yield end
 
@@ -158,41 +159,65 @@ class Simulation:
         rule, event, facts = situation.rule, situation.event, situation.facts
         if objection := misfit(situation):
             return Simulated(situation, event.at, Fate.NO_JOB, objection)
-        if self.has_effects and event.type in REVERSIBLE:
+        is_repeat = event.type in REVERSIBLE or (can_restart(event) and not event.remark(REQUEST))
+        if self.has_effects and is_repeat:
             facts.newest_events[rule.pk, event.subject_id or 0, event.type] = event.pk
+            if rule.pk in self.followers:
+                facts.open_since[rule.pk, event.subject_id or 0] = event.at
         due = due_time(rule, event.at, facts.company)
         if due > self.until:
             return Simulated(situation, due, Fate.WAIT, Wait(due))
-        if due < self._horizon:
-            insort(self._soon, RuleStep(due, Phase.DUE, next(self._numbers), rule, event))
-        else:
-            event = self.world.set_aside(event)
-            heappush(self._later, RuleStep(due, Phase.DUE, next(self._numbers), rule, event))
+        self._queue(RuleStep(due, Phase.DUE, next(self._numbers), rule, event))
         return None
 
-    def _decide(self, step: RuleStep) -> Iterator[Simulated]:
-        rule, at = step.rule, self.world.time_of(step)
-        facts = self.world.at(at, step.event)
+    def _queue(self, step: RuleStep) -> None:
+        if step.at < self._horizon:
+            insort(self._soon, step)
+        else:
+            heappush(self._later, step._replace(event=self.world.set_aside(step.event)))
+
+    def _sweep(self, first: RuleStep) -> Iterator[Simulated]:
+        """As in a batch, the jobs that are due together all act before any next step is made."""
+        steps, soon, now = [first], self._soon, max(first.at, self.world.now)
+        while soon and soon[0].phase == Phase.DUE and soon[0].at <= now:
+            steps.append(soon.popleft())
+        results = []
+        for step in steps:
+            if (at := self.world.time_of(step)) > now:  # it is snoozed until working hours begin
+                self._queue(step._replace(at=at))
+            else:
+                results.append(self._decide(step, at))
+        for result in results:
+            if result.situation.rule.pk in self.followers:
+                yield from self._pass_on(result)
+            else:
+                yield result
+
+    def _decide(self, step: RuleStep, at: datetime) -> Simulated:
+        rule, facts = step.rule, self.world.at(at, step.event)
         if rule.mode == Mode.PAUSED:  # what matters is what happens once it goes on
             rule = switched_on(rule, facts.company)
         situation = Situation(rule, step.event, facts, at)
-        if self.judged is not None and rule.pk not in self.judged:
-            yield Simulated(situation, at, Fate.WAIT, Wait(at), step)
-            return
-        verdict = decide(situation)
-        waits_for = self.world.obstacle(step, verdict, at)
+        verdict, waits_for = self.world.judge(step, decide(situation), at)
         if isinstance(verdict, Proposal):
             verdict = as_approved(step.job, verdict) if step.job else verdict
             if self.has_effects and not waits_for:
                 simulate_effect(situation, verdict)
                 self.world.keep_effect(rule, step.event)
+        return Simulated(situation, at, fate_of(verdict), verdict, step, waits_for)
+
+    def _pass_on(self, result: Simulated) -> Iterator[Simulated]:
+        situation, event = result.situation, result.event
+        rule, facts = situation.rule, self.world.at(result.at, event)
+        ending = ending_of(situation, result.verdict, next(self._numbers))
         heard = [
-            Situation(follower, ending, facts, at)
-            for follower in self.followers.get(rule.pk, ())
-            if (ending := ending_of(situation, verdict, next(self._numbers)))
-            and ending.type == follower.trigger
+            Situation(follower, ending, facts, result.at)
+            for follower in self.followers[rule.pk]
+            if ending and ending.type == follower.trigger
         ]
-        next_steps = list(filter(fits, heard))
-        yield Simulated(situation, at, fate_of(verdict), verdict, step, waits_for, next_steps)
-        if not waits_for:
+        result.next_steps = list(filter(fits, heard))
+        yield result
+        if not result.waits_for:
+            if facts.open_since.get(key := (rule.pk, event.subject_id or 0)) == event.at:
+                del facts.open_since[key]
             yield from filter(None, map(self._match, heard))

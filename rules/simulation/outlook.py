@@ -1,31 +1,23 @@
 """Simulates the work ahead: waiting jobs and coming timers, with today's records."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.models import Company, Operation
-from firmspace.crm.describe import deal_data
-from firmspace.crm.models import Deal, Stage
-from firmspace.events.models import Event
-from firmspace.outbound import health
-from firmspace.outbound.models import Dependency
-from rules.actions import ALL_ACTIONS, OUTSIDE
+from firmspace.companies.models import Company
+from firmspace.crm.models import Stage
 from rules.actions.situation import Facts
-from rules.actions.verdicts import Proposal, Verdict
 from rules.engine.decision import approval
-from rules.engine.decision.facts import Pair, attach_rules, load_facts
+from rules.engine.decision.facts import Pair, load_facts
+from rules.engine.decision.timing import acting_time
 from rules.engine.enqueue.jobs import new_job
-from rules.engine.queue.due import is_in_house
-from rules.engine.queue.lanes import may_send
-from rules.models import Job, Mode, Review, Rule, Status
-from rules.simulation.loop import Phase, RuleStep, Simulated, Simulation, World
+from rules.models import Job, Mode, Rule
+from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.predictions import Prediction, about
-from rules.simulation.supposing import in_operation
+from rules.simulation.present import Present
+from rules.simulation.supposing import in_operation, recall_uses
 from rules.triggers.sequences import RULE_FAILED
 from rules.triggers.timer import ALWAYS
 
@@ -56,107 +48,65 @@ def place(job: Job) -> tuple[datetime, int]:
 
 
 class Outlook:
-    def __init__(self, company: Company, now: datetime) -> None:
-        self.company, self.now = company, now
-        self.followers: dict[int, list[Rule]] = defaultdict(list)  # by the rule that they follow
-        steps = Rule.listed(company).exclude(follows=None).exclude(mode=Mode.OFF)
-        for rule in steps.select_related("follows").order_by("pk"):
-            rule.company = company
-            self.followers[rule.follows_id or 0].append(rule)
-        self.down = {d.pk for d in Dependency.objects.of(company) if not health.calls_allowed(d)}
+    def __init__(self, company: Company, now: datetime, draft: Rule | None = None) -> None:
+        """A `draft` takes the place of its saved rule."""
+        self.company, self.now, self.draft = company, now, draft
+        self.rules = Rule.objects.of(company).order_by("pk").in_bulk()
+        self.rules |= {draft.pk: draft} if draft else {}
+        self.followers: dict[int, list[Rule]] = {}  # by the rule that they follow
+        for rule in self.rules.values():
+            rule.company, rule.follows = company, self.rules.get(rule.follows_id or 0)
+            if rule.follows_id and rule.mode != Mode.OFF:
+                self.followers.setdefault(rule.follows_id, []).append(rule)
 
-    def entries(self, jobs: Sequence[Job]) -> Iterator[Entry]:
-        """Each sees the effects of those before it."""
-        for result in self._simulate(jobs):
-            if result.due and (job := result.due.job):
-                prediction = Prediction.of(job.rule, result.verdict)
-                made = [new_job(each.rule, each.event, self.company) for each in result.next_steps]
-                yield Entry(job, result.at, about(job.event), prediction, result.waits_for, made)
+    def entries(
+        self, jobs: Sequence[Job], rings: Sequence[Pair] = (), until: datetime = ALWAYS
+    ) -> Iterator[Entry]:
+        """Of these jobs, and of those that they and the timers' events make until then.
 
-    def jobs_to_come(
-        self, jobs: Sequence[Job], rings: Sequence[Pair], judged: Container[int], until: datetime
-    ) -> Iterator[Job]:
-        """Those that the timers' events and the ends of jobs will make, in order of time.
-
-        Only the jobs of the `judged` rules can make a difference to that.
+        They come in order of time, and each sees the effects of those before it.
         """
-        for result in self._simulate(jobs, rings, until=until, judged=judged):
-            if (step := result.due) and not step.job:
-                yield new_job(step.rule, step.event, self.company)
-
-    def _simulate(
-        self, jobs: Sequence[Job], rings: Sequence[Pair] = (), **options: Any
-    ) -> Iterable[Simulated]:
         if not (jobs or rings):
-            return ()
-        world = _Present(self._facts(jobs, rings), self)
+            return
+        world = Present(self._facts(jobs, rings), self.company, self.now)
         steps = [RuleStep(j.run_at, Phase.DUE, place(j)[1], j.rule, j.event, j) for j in jobs]
         for number, (rule, event) in enumerate(rings):
             # The next sweep rings all timers that are due before it runs any job.
             at = event.at if event.at > self.now else ALWAYS
             steps.append(RuleStep(at, Phase.TIMER, number, rule, event))
-        return Simulation(world, followers=self.followers, **options).run(sorted(steps))
+        for result in Simulation(world, until=until, followers=self.followers).run(sorted(steps)):
+            if step := result.due:
+                job = step.job or new_job(step.rule, step.event, self.company)
+                prediction = Prediction.of(job.rule, result.verdict)
+                made = [new_job(each.rule, each.event, self.company) for each in result.next_steps]
+                yield Entry(job, result.at, about(job.event), prediction, result.waits_for, made)
+
+    def jobs_to_come(
+        self, jobs: Sequence[Job], rings: Sequence[Pair], judged: object, until: datetime
+    ) -> Iterator[Job]:
+        """As in 0.1.0, except that the jobs of all rules are judged."""
+        return (entry.job for entry in self.entries(jobs, rings, until) if not entry.job.pk)
+
+    def time_of(self, job: Job) -> datetime:
+        return acting_time(self.rules[job.rule_id], max(job.run_at, self.now), self.company)
+
+    def steps_from(self, rule: Rule) -> Iterator[Rule]:
+        yield rule
+        for follower in self.followers.get(rule.pk, ()):
+            yield from self.steps_from(follower)
 
     def _facts(self, jobs: Sequence[Job], rings: Sequence[Pair]) -> Facts:
         stored = [job for job in jobs if job.pk]
-        attach_rules(stored)
         for job in stored:
+            job.rule, job.company = self.rules[job.rule_id], self.company
             job.attempts += 1  # in memory, as its claim will
         approval.attach_approvals(stored)
         firsts = [*((job.rule, job.event) for job in jobs), *rings]
-        pairs = [(rule, event) for first, event in firsts for rule in self._sequence_from(first)]
+        pairs = [(rule, event) for first, event in firsts for rule in self.steps_from(first)]
         facts = load_facts(pairs)[self.company.pk]
-        for stage in Stage.objects.of(self.company) if rings else ():
-            facts.add(stage)
+        for record in (*Stage.objects.of(self.company), *self.rules.values()):
+            facts.add(record)
+        if self.draft:
+            recall_uses(self.draft, facts)
         facts.company = in_operation(self.company)
         return facts
-
-    def _sequence_from(self, rule: Rule) -> Iterator[Rule]:
-        yield rule
-        for follower in self.followers.get(rule.pk, ()):
-            yield from self._sequence_from(follower)
-
-
-class _Present(World):
-    def __init__(self, facts: Facts, outlook: Outlook) -> None:
-        super().__init__(facts, outlook.now)
-        self.company, self._down = outlook.company, outlook.down
-
-    def timer_event(self, step: RuleStep) -> Event:
-        """It tells of the deal as the earlier jobs will have left it."""
-        event, facts = step.event, self.facts
-        if deal := facts.get(Deal, event.deal_id):
-            stage, event.stage_id = facts.get(Stage, deal.stage_id), deal.stage_id
-            groups = deal_data(deal, stage, facts.team.user(deal.owner_id))
-            event.data |= {name: values for name, values in groups.items() if values}
-        return event
-
-    def obstacle(self, step: RuleStep, verdict: Verdict, at: datetime) -> str:
-        job = step.job or new_job(step.rule, step.event, self.company)
-        return self._stoppage(job.rule) or _approval(job, verdict, at)
-
-    def _stoppage(self, rule: Rule) -> str:
-        if rule.mode == Mode.PAUSED:
-            return _("Waits, because its rule is paused.")
-        if self.company.operation == Operation.STOPPED:
-            return _("Waits, because all rules are stopped.")
-        if is_in_house(rule):
-            return ""
-        if not may_send(self.company):
-            return _("Waits, because nothing may be sent at present.")
-        action = OUTSIDE.get(rule.action)  # we do not call an external worker
-        connection = action.connection(rule, self.facts) if action else None
-        if connection and connection.dependency_id in self._down:
-            return _("Waits until %(name)s works again.") % {"name": connection}
-        return ""
-
-
-def _approval(job: Job, verdict: Verdict, at: datetime) -> str:
-    if job.status == Status.WAITING_FOR_REVIEW:
-        return _("Waits for an approval in the inbox.")
-    if not isinstance(verdict, Proposal):
-        return ""
-    reason = approval.reason_to_ask(job, ALL_ACTIONS[job.rule.action], verdict, at, caps=False)
-    if reason is None or (reason == Review.Reason.SPOT_CHECK and not job.pk):  # not drawn yet
-        return ""
-    return _("Will wait for an approval. %(reason)s") % {"reason": reason.label}

@@ -76,6 +76,9 @@ def in_words(compared: Compared, company: Company) -> str:
         "found": _value(compared.found, company),
         "wanted": _value(compared.wanted, company),
     }
+    if compared.holds is not None and isinstance(compared.found, bool):
+        # The value would only repeat the statement, or negate it once more.
+        return (_("%(label)s: true.") if compared.holds else _("%(label)s: not true.")) % words
     if compared.holds is not None:
         held = _("%(label)s: true, with the value %(found)s.")
         failed = _("%(label)s: not true, with the value %(found)s.")
@@ -85,14 +88,18 @@ def in_words(compared: Compared, company: Company) -> str:
     return _("%(label)s: %(found)s, and the rule asks for %(wanted)s.") % words
 
 
+def moment(at: datetime, company: Company) -> str:
+    local = at.astimezone(company.zone)
+    return f"{formats.day(local.date(), company)}, {local:%H:%M}"
+
+
 def _value(value: Any, company: Company) -> str:
     if value is None or value == "":
         return _("none")
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, datetime):
-        local = value.astimezone(company.zone)
-        return f"{formats.day(local.date(), company)}, {local:%H:%M}"
+        return moment(value, company)
     if isinstance(value, str) and value in TRIGGERS:
         value = TRIGGERS[value].phrase
     return _("“%(name)s”") % {"name": value}

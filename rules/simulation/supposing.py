@@ -3,10 +3,13 @@
 from copy import copy
 
 from firmspace.companies.models import Company, Operation
+from firmspace.crm.describe import Data, deal_data
+from firmspace.crm.models import Deal, Stage
 from firmspace.events.models import Event
-from rules.actions.situation import Situation
+from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Verdict
-from rules.models import Mode, Rule, Status
+from rules.engine.decision.facts import earlier_uses
+from rules.models import Frequency, Mode, Rule, Status
 from rules.triggers.sequences import ending_event
 
 
@@ -24,13 +27,30 @@ def switched_on(rule: Rule, company: Company) -> Rule:
     return rule
 
 
+def recall_uses(draft: Rule, facts: Facts) -> None:
+    """Saving a rule with its first frequency limit makes all that it has done count."""
+    unlimited = Rule.across_companies.filter(pk=draft.pk, frequency=Frequency.EVERY_TIME)
+    if draft.has_frequency_limit and unlimited.exists():
+        for use in earlier_uses(draft):
+            facts.add(use)
+
+
+def described(deal: Deal, facts: Facts) -> Data:
+    """With the effects so far. An owner who has left the team is not in the facts, nor here."""
+    groups = deal_data(deal, facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id))
+    if deal.owner_id and not groups["owner"]:
+        del groups["owner"]
+    return groups
+
+
 def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | None:
     """What the next steps of a sequence would hear, once the verdict's effect is simulated."""
     if not isinstance(verdict, Proposal | Refusal):
         return None
     status = Status.SUCCEEDED if isinstance(verdict, Proposal) else Status.FAILED
-    stage_id = situation.deal.stage_id if situation.deal else None
-    event = ending_event(situation.event, situation.rule.pk, None, status, stage_id)
+    deal = situation.deal
+    left = (deal.stage_id, described(deal, situation.facts)) if deal else (None, None)
+    event = ending_event(situation.event, situation.rule.pk, None, status, *left)
     event.pk, event.at, event.depth = number, situation.now, situation.event.depth
     event.company_id = situation.company.pk
     return event

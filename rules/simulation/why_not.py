@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Deal, Stage
@@ -12,16 +13,19 @@ from firmspace.events import catalogue
 from firmspace.events.models import Change, Event
 from rules.actions.verdicts import Skip
 from rules.engine.decision.verdict import explain
-from rules.models import Job, Mode, Rule, RuleVersion, Status, Timer
+from rules.models import Job, Mode, Rule, RuleVersion, Status
+from rules.simulation.dates import PASSED, STARTED, Starts, records_of
 from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.past.facts import Past
-from rules.simulation.predictions import in_words
+from rules.simulation.predictions import in_words, moment
 from rules.simulation.supposing import in_operation
 from rules.triggers import is_meant_for, phrase_of, schedule_of
 from rules.triggers.deals import CLOSING_KINDS
-from rules.triggers.timer import model_of
 
 EVENTS = 100  # the latest of the deal
+RECORDS = 10  # of its tasks or documents, the latest whose dates are explained
+
+Versions = Sequence[tuple[datetime, Rule]]  # of one rule, latest first
 
 
 @dataclass(slots=True)
@@ -47,6 +51,8 @@ class Account:
     answers: list[Answer]  # latest first
     outlook: str  # what the rule is waiting for, if it has no answers
     rings_at: datetime | None
+    # Of a time rule: what becomes of each date, with the name of its record unless it is the deal.
+    dates: Sequence[tuple[str, str]] = ()
 
 
 def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
@@ -70,10 +76,32 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
                 answers[rule.pk].append(answer)
     _add_checks(deal, [a for found in answers.values() for a in found if a.rule and a.event.pk])
 
-    on_deals = [r for r in rules if (s := schedule_of(r)) and model_of(s.field) is Deal]
-    timers = Timer.objects.of(company).filter(rule__in=on_deals, record_id=deal.pk)
-    rings = dict(timers.exclude(stamp="").values_list("rule", "due_at"))
-    return [Account(rule, answers[rule.pk], _outlook(rule), rings.get(rule.pk)) for rule in rules]
+    return [_account(deal, rule, answers[rule.pk], versions[rule.pk]) for rule in rules]
+
+
+def _account(deal: Deal, rule: Rule, answers: list[Answer], versions: Versions) -> Account:
+    schedule = schedule_of(rule)
+    if schedule is None or rule.mode == Mode.OFF:
+        return Account(rule, answers, _outlook(rule), None)
+    records = list(records_of(deal.company_id, deal.pk, schedule.field).order_by("-pk")[:RECORDS])
+    rule.company, now = deal.company, timezone.now()
+    starts, lines, rings_at = Starts(rule, records, now), [], None
+    answered = {(a.event.subject_type, a.event.subject_id) for a in answers}
+    for record in records:
+        match start := starts.start_for(record):
+            case Skip(code=code) if code == PASSED:
+                line = starts.why_passed(record, versions)
+            case Skip(code=code, message=line):
+                if code == STARTED and (record._meta.model_name, record.pk) in answered:
+                    continue
+            case _:
+                rings_at = min(start, rings_at or start)
+                ahead = _("Its time has not come yet: %(time)s.")
+                overdue = _("Its time has come: %(time)s. It starts with the next sweep.")
+                line = (ahead if start > now else overdue) % {"time": moment(start, deal.company)}
+        lines.append(("" if record == deal else str(record), line))
+    nothing = _("Nothing that belongs to this deal has the date that the rule waits for.")
+    return Account(rule, answers, "" if records else nothing, rings_at, lines)
 
 
 def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
@@ -96,8 +124,8 @@ def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
             yield Event(type=name, at=change.at, data=data)
 
 
-def _answer(event: Event, job: Job | None, versions: Sequence[tuple[datetime, Rule]]) -> Answer:
-    """As far as the records tell. `versions` come latest first."""
+def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
+    """As far as the records tell."""
     tried = max(job.tries.all(), key=lambda attempt: attempt.number, default=None) if job else None
     if job and tried and job.status != Status.CANCELLED:
         rule = next((rule for _at, rule in versions if rule.version == tried.rule_version), None)

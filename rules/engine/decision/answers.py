@@ -1,5 +1,6 @@
 """Ends the exchange with an auto-responder that does not say it is one."""
 
+from collections.abc import Callable
 from datetime import datetime, time
 
 from django.utils.translation import gettext as _
@@ -14,21 +15,27 @@ from rules.models import Attempt, Consultation, Job, Status
 from rules.triggers.base import first_type
 
 
-def answered_today(job: Job, action: Action, proposal: Proposal, now: datetime) -> Skip | None:
+def _has_answered(job: Job, recipient: str, now: datetime) -> bool:
+    lock_companies([job.company_id])  # held until this answer is counted too
+    answers = Attempt.objects.of(job.company).filter(
+        sent_at__gte=midnight(job, now), job__rule=job.rule, recipient__iexact=recipient
+    )
+    return answers.exclude(outcome=Status.FAILED).exclude(job=job).exists()
+
+
+def answered_today(
+    job: Job,
+    action: Action,
+    proposal: Proposal,
+    now: datetime,
+    has_answered: Callable[[Job, str, datetime], bool] = _has_answered,
+) -> Skip | None:
     """A rule answers each sender once a day. Telling a colleague of a mail is no answer."""
     if first_type(job.event) != catalogue.MESSAGE_RECEIVED.name or not action.is_mail:
         return None
     to_sender = proposal.target.lower() == job.event.data["message"]["sender"]
-    if not (to_sender or proposal.values["message"]["contact_id"]):
-        return None
-    company = job.company
-    lock_companies([company.pk])  # held until this answer is counted too
-    answers = Attempt.objects.of(company).filter(
-        sent_at__gte=_midnight(job, now), job__rule=job.rule, recipient__iexact=proposal.target
-    )
-    if answers.exclude(outcome=Status.FAILED).exclude(job=job).exists():
-        return _answered()
-    return None
+    is_answer = to_sender or proposal.values["message"]["contact_id"]
+    return _answered() if is_answer and has_answered(job, proposal.target, now) else None
 
 
 def ai_answered_today(job: Job, write: ChosenWrite, now: datetime) -> Skip | None:
@@ -39,14 +46,14 @@ def ai_answered_today(job: Job, write: ChosenWrite, now: datetime) -> Skip | Non
     answers = Consultation.objects.of(job.company_id).filter(
         job__rule=job.rule,
         job__status=Status.SUCCEEDED,
-        job__ended_at__gte=_midnight(job, now),
+        job__ended_at__gte=midnight(job, now),
         write__tool=write.tool,
         write__arguments__contact_id=write.arguments["contact_id"],
     )
     return _answered() if answers.exists() else None
 
 
-def _midnight(job: Job, now: datetime) -> datetime:
+def midnight(job: Job, now: datetime) -> datetime:
     return datetime.combine(job.company.day_of(now), time.min, job.company.zone)
 
 

@@ -10,16 +10,14 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-from django.db.models import Count, Q
-
-from firmspace.core.locks import lock_companies
 from firmspace.events.snapshots import snapshot
 from rules.actions.base import Action
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
+from rules.engine.decision.caps import MailCount, cap_reached, count_sent
 from rules.engine.decision.timing import is_very_late
 from rules.engine.decision.verdict import decide
-from rules.models import Attempt, Job, Mode, Review, Rule, Status
+from rules.models import Job, Mode, Review, Rule
 
 # What a yes covers, beside the proposal. Adding a name voids every approval that is waiting.
 _COVERED = (
@@ -42,11 +40,17 @@ def attach_approvals(jobs: Sequence[Job]) -> None:
 
 
 def reason_to_ask(
-    job: Job, action: Action, proposal: Proposal, now: datetime, *, caps: bool = True
+    job: Job,
+    action: Action,
+    proposal: Proposal,
+    now: datetime,
+    *,
+    caps: bool = True,
+    count: MailCount = count_sent,
 ) -> Review.Reason | None:
     """An approval of this very proposal lets it pass, unless a mail is very late since then.
 
-    Without `caps`, which count what has just been sent, this takes no lock and counts nothing.
+    Only the `caps` take a lock and make a query. A simulation brings its own `count` for them.
     """
     rule, last = job.rule, job.last_approval
     is_mail = action.mails(proposal)
@@ -61,7 +65,8 @@ def reason_to_ask(
         return Review.Reason.REVIEW_MODE if rule.review_percent == 100 else Review.Reason.SPOT_CHECK
     if is_late(job.due_at):
         return Review.Reason.LATE
-    if caps and is_mail and proposal.capped and (cap := _cap_reached(job, proposal, now)):
+    is_capped = caps and is_mail and proposal.capped
+    if is_capped and (cap := cap_reached(job.company, *count(job, proposal.target, now))):
         return cap
     return Review.Reason.ASKED_BEFORE if last else None
 
@@ -81,21 +86,6 @@ def _approves(approval: Review, rule: Rule, proposal: Proposal) -> bool:
 def _lot_of(job: Job) -> int:
     """From 0 to 99, and the same on every try, so that no retry slips past a spot check."""
     return int(sha256(f"{job.event.trace_id} {job.pk}".encode()).hexdigest(), 16) % 100
-
-
-def _cap_reached(job: Job, proposal: Proposal, now: datetime) -> Review.Reason | None:
-    company = job.company
-    lock_companies([company.pk])  # held until this mail is counted too
-    calls = Attempt.objects.of(company).filter(capped=True, sent_at__gt=now - timedelta(days=1))
-    sent = calls.exclude(outcome=Status.FAILED).aggregate(
-        by_rule=Count("pk", filter=Q(job__rule=job.rule, sent_at__gt=now - timedelta(hours=1))),
-        to_recipient=Count("pk", filter=Q(recipient__iexact=proposal.target)),
-    )
-    if sent["by_rule"] >= company.hourly_mails_per_rule:
-        return Review.Reason.RULE_CAP
-    if sent["to_recipient"] >= company.daily_mails_per_recipient:
-        return Review.Reason.RECIPIENT_CAP
-    return None
 
 
 def question(job: Job, situation: Situation, proposal: Proposal, reason: Review.Reason) -> Review:

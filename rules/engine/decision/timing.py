@@ -17,6 +17,12 @@ def acting_time(rule: Rule, moment: datetime, company: Company) -> datetime:
     return next_working_moment(moment, company) if rule.working_hours else moment
 
 
+def planned_time(rule: Rule, due: datetime, now: datetime) -> datetime:
+    """The due time, unless working hours keep the job waiting for longer."""
+    at = acting_time(rule, max(due, now), rule.company)
+    return at if at > max(due, now) else due
+
+
 def is_very_late(rule: Rule, since: datetime, now: datetime, company: Company) -> bool:
     """Days on which the rule may not act do not count, or every weekend would make a mail late."""
     excess = now - since - timedelta(hours=rule.late_after_hours)

@@ -50,6 +50,8 @@ class Past(World):
         for model in needs - {*SUBJECTS.values(), *_SETTINGS, Turn}:
             for row in model.objects.of(company).order_by("pk"):
                 self.facts.add(row)
+        for rule in rules:
+            self.facts.add(rule)
         settings = [
             line
             for model in {Stage} | needs.intersection(_SETTINGS)

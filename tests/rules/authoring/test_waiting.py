@@ -9,6 +9,7 @@ from rules.engine.sweep import drain
 from rules.models import Job, Rule
 from tests.admin.pages import Form, url
 from tests.api.client import refusal
+from tests.rules.timers.samples import follower, idle_rule
 
 LARGE = [{"field": "deal.amount", "op": "gt", "value": "100"}]
 
@@ -81,3 +82,65 @@ def test_the_form_asks_first(rule, boss, firm, choice, hours, status):
 def test_a_new_name_needs_no_question(rule, boss, firm):
     Form(boss, url(rule)).submit(name="Chase")
     assert firm.all(Rule).get().name == "Chase"
+
+
+def test_kept_and_recomputed_times_give_way_to_working_hours(rule, api, boss, firm, clock):
+    clock.set("2027-03-05 12:00")
+    drain()
+    deal = firm.deal(stage=firm.offer)
+    page = Form(boss, url(rule)).submit(working_hours="on").text
+    assert "1 job is due outside working hours" in page and "→ 8 Mar 2027, 09:00" in page
+    clock.set("2027-03-05 20:00")
+    impact = api.post(f"rules/{rule.pk}/impact", {"working_hours": True, "delay": "now"}).json()
+    assert (impact["held_back"], impact["due_at_once"], impact["later"]) == (1, 0, 1)
+    firm.edit(rule, working_hours=True)
+    assert "Planned for 8 Mar 2027, 09:00" in boss.get(deal.get_absolute_url()).text
+
+
+def test_the_outlook_knows_what_other_rules_do_first(rule, api, firm):
+    firm.rule(trigger="deal.created", action="move_stage", params={"stage_id": firm.won.pk})
+    firm.deal(stage=firm.offer)
+    impact = api.post(f"rules/{rule.pk}/impact", {"delay": "now"}).json()
+    assert (impact["kept"]["skip"], impact["recomputed"]["skip"]) == (1, 0)
+
+
+def test_the_outlook_counts_what_was_done_before_a_new_frequency_limit(clock, api, firm):
+    rule, deal = firm.rule(stage=None), firm.deal()
+    clock.advance(hours=1)
+    drain()
+    firm.move(deal, firm.offer)
+    assert api.post(f"rules/{rule.pk}/impact", {"frequency": "once"}).json()["kept"]["skip"] == 1
+
+
+def test_saving_a_time_rule_says_what_becomes_of_its_dates(clock, boss, firm):
+    rule = idle_rule(firm)
+    firm.deal()
+    clock.advance(days=8)
+    form = Form(boss, url(rule))
+    assert "1 upcoming job will no longer be made" in form.submit(stage=firm.offer.pk).text
+    assert "For 1 record the new time has passed" in form.submit(**{"deal.idle-days": 7}).text
+    form.submit(**{"deal.idle-days": 7, "waiting_jobs": "keep"})
+    drain()
+    assert firm.tasks() == ["Nudge Roof"]
+
+
+def switch_off(boss, *rules, **answer):
+    chosen = {"action": "switch_off", "_selected_action": [rule.pk for rule in rules]}
+    return boss.post(url(Rule, "changelist"), chosen | answer, follow=True).text
+
+
+def test_switching_a_time_rule_off_counts_its_dates(clock, boss, firm):
+    rule = idle_rule(firm)
+    firm.deals(2), firm.deal(stage=firm.won)
+    page = switch_off(boss, rule)
+    assert "2 upcoming jobs" in page and "No jobs are waiting" not in page
+
+
+def test_switching_a_step_off_names_the_later_ones_that_go_on(clock, boss, firm):
+    first = firm.rule(delay="now")
+    third = follower(firm, follower(firm, first), name="Third", delay="1d")
+    firm.deal(stage=firm.offer)
+    warning = "1 job of a later step goes on waiting. To stop it, switch off “Third” too."
+    assert warning in switch_off(boss, first)
+    assert "later step" not in switch_off(boss, first, third)
+    assert warning in switch_off(boss, first, post="yes")

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from firmspace.companies.configuration import configure
 from firmspace.crm.models import Task
 from firmspace.crm.services import contacts
 from firmspace.outbound.models import Dependency
@@ -191,3 +192,32 @@ def test_the_page_judges_a_bounded_number_of_jobs(firm, clock, owner_client, mon
     assert page.context["is_partial"] and queries[1] <= queries[0]
     assert page.text.count("The deal has left this stage.") == 50
     assert len(owner_client.get("/upcoming/?verdict=act&page=2").context["entries"]) == 33
+
+
+@pytest.mark.parametrize("cap", ["hourly_mails_per_rule", "daily_mails_per_recipient"])
+def test_the_caps_count_the_mail_that_went_and_that_will_go(firm, clock, api, mailbox, boss, cap):
+    configure(firm.actor, **{cap: 2})
+    follower(firm, firm.rule(action="send_email", params={"to": "owner"}, delay="10m"), delay="1d")
+    firm.deal(stage=firm.offer)
+    clock.advance(minutes=10)
+    drain()
+    _second, third = firm.deals(2, firm.offer)
+
+    held = ["approval" in item["waits_for"] for item in api.items("forecast")]
+    assert held == [False, True, False, False]  # two mails, and the steps of those that go out
+    assert "approval" in api.items("forecast?offset=1&limit=1")[0]["waits_for"]
+    assert "Will wait for an approval" in boss.get(third.get_absolute_url()).text
+    assert boss.get("/upcoming/").text.count("Would wait") == 1
+    clock.advance(minutes=10)
+    drain()
+    assert firm.jobs()[2:4] == ["succeeded", "waiting_for_review"]
+
+
+def test_a_job_that_working_hours_hold_back_is_judged_after_those_before_it(firm, clock):
+    clock.set("2027-03-05T12:00")
+    late = firm.rule(delay="1d")
+    firm.rule(delay="2d", action="move_stage", params={"stage_id": firm.won.pk})
+    firm.deal(stage=firm.offer)
+    firm.edit(late, working_hours=True)
+    ahead = [(f"{e.at:%a}", e.prediction.verdict) for e in Forecast(firm.company, 7)[:9]]
+    assert ahead == [("Sun", "act"), ("Mon", "skip")]

@@ -1,0 +1,78 @@
+"""Today's records and connections, as the world in which the work ahead is simulated."""
+
+from copy import copy
+from datetime import datetime
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from firmspace.companies.models import Company, Operation
+from firmspace.crm.models import Deal
+from firmspace.events.models import Event
+from firmspace.outbound import health
+from firmspace.outbound.models import Dependency
+from rules.actions import ALL_ACTIONS, OUTSIDE
+from rules.actions.situation import Facts
+from rules.actions.verdicts import Proposal, Verdict
+from rules.engine.decision import answers, approval
+from rules.engine.enqueue.jobs import new_job
+from rules.engine.queue.due import is_in_house
+from rules.engine.queue.lanes import may_send
+from rules.models import Job, Mode, Review, Rule, Status
+from rules.simulation.loop import RuleStep, World
+from rules.simulation.mail_log import MailLog
+from rules.simulation.supposing import described
+
+
+class Present(World):
+    def __init__(self, facts: Facts, company: Company, now: datetime) -> None:
+        """The facts suppose that nothing is stopped. The `company` is as it really is."""
+        super().__init__(facts, now)
+        self._company, self._mail = company, MailLog(company, now)
+
+    def timer_event(self, step: RuleStep) -> Event:
+        """It tells of the deal as the earlier jobs will have left it."""
+        event = copy(step.event)
+        if deal := self.facts.get(Deal, event.deal_id):
+            event.stage_id, event.data = deal.stage_id, event.data | described(deal, self.facts)
+        return event
+
+    def judge(self, step: RuleStep, verdict: Verdict, at: datetime) -> tuple[Verdict, str]:
+        job = step.job or new_job(step.rule, step.event, self._company)
+        if isinstance(verdict, Proposal):
+            action, has_answered = ALL_ACTIONS[job.rule.action], self._mail.has_answered
+            verdict = answers.answered_today(job, action, verdict, at, has_answered) or verdict
+        waits_for = self._stoppage(job.rule) or self._approval(job, verdict, at)
+        if isinstance(verdict, Proposal) and verdict.capped and not waits_for:
+            self._mail.add(job, verdict.target, at)
+        return verdict, waits_for
+
+    def _stoppage(self, rule: Rule) -> str:
+        if rule.mode == Mode.PAUSED:
+            return _("Waits, because its rule is paused.")
+        if self._company.operation == Operation.STOPPED:
+            return _("Waits, because all rules are stopped.")
+        if is_in_house(rule):
+            return ""
+        if not may_send(self._company):
+            return _("Waits, because nothing may be sent at present.")
+        action = OUTSIDE.get(rule.action)  # we do not call an external worker
+        connection = action.connection(rule, self.facts) if action else None
+        if connection and connection.dependency_id in self._down:
+            return _("Waits until %(name)s works again.") % {"name": connection}
+        return ""
+
+    def _approval(self, job: Job, verdict: Verdict, at: datetime) -> str:
+        if job.status == Status.WAITING_FOR_REVIEW:
+            return _("Waits for an approval in the inbox.")
+        if not isinstance(verdict, Proposal):
+            return ""
+        action = ALL_ACTIONS[job.rule.action]
+        reason = approval.reason_to_ask(job, action, verdict, at, count=self._mail.count)
+        if reason is None or (reason == Review.Reason.SPOT_CHECK and not job.pk):  # not drawn yet
+            return ""
+        return _("Will wait for an approval. %(reason)s") % {"reason": reason.label}
+
+    @cached_property
+    def _down(self) -> set[int]:
+        return {d.pk for d in Dependency.objects.of(self._company) if not health.calls_allowed(d)}

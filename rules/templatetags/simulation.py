@@ -1,0 +1,24 @@
+"""What lies ahead, for the pages about deals and jobs."""
+
+from datetime import datetime
+
+from django import template
+from django.utils import timezone
+
+from firmspace.crm.models import Deal
+from rules.engine.decision.timing import planned_time
+from rules.models import Job
+from rules.simulation.forecast import MOST_DAYS, Forecast
+from rules.simulation.outlook import Entry
+
+register = template.Library()
+
+
+@register.simple_tag
+def work_ahead(deal: Deal, limit: int) -> list[Entry]:
+    return Forecast(deal.company, MOST_DAYS, deal_id=deal.pk)[:limit]
+
+
+@register.filter
+def planned_at(job: Job) -> datetime:
+    return planned_time(job.rule, job.run_at, timezone.now())
