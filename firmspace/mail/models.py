@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.companies.models import Company
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.validators import validate_address
 from firmspace.mail import smtp
@@ -65,6 +66,11 @@ class Mailbox(Connection):
 
     def __str__(self) -> str:
         return self.address
+
+    @classmethod
+    def reading(cls, company: Company) -> models.QuerySet["Mailbox"]:
+        """Those whose inbox is read."""
+        return cls.objects.of(company).exclude(imap_host="")
 
     def smtp_account(self) -> smtp.SmtpAccount:
         return smtp.SmtpAccount(
@@ -148,6 +154,7 @@ class MailRequest(CompanyOwned):
     subject = models.CharField(max_length=300, blank=True)
     body = models.TextField(blank=True)
     event_id = models.BigIntegerField(null=True)
+    job_id = models.BigIntegerField(null=True)  # the one that asked for it, if a job did
     sent_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -156,4 +163,9 @@ class MailRequest(CompanyOwned):
                 fields=["company", "key"], condition=models.Q(current=True), name="mail_once"
             )
         ]
-        indexes = [models.Index(fields=["purpose", "record_id"], name="mail_about_a_record")]
+        indexes = [
+            models.Index(fields=["purpose", "record_id"], name="mail_about_a_record"),
+            models.Index(
+                fields=["job_id"], condition=models.Q(job_id__isnull=False), name="mail_of_a_job"
+            ),
+        ]

@@ -1,4 +1,4 @@
-"""Warns, wherever the admin deletes something, about the rules that name it."""
+"""Warns, wherever the admin deletes something, about the rules that need it."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,10 +6,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Stage
+from firmspace.mail.models import Mailbox
 from firmspace.web.admin import warners
 from rules.actions import ACTIONS
+from rules.actions.outside.send_email import SendEmail
 from rules.actions.params import Reference
-from rules.models import Rule
+from rules.authoring.cautions import if_no_mail_is_read
+from rules.models import Mode, Rule
 
 
 def affected_rules(records: Sequence[Any]) -> Iterator[str]:
@@ -34,4 +37,38 @@ def affected_rules(records: Sequence[Any]) -> Iterator[str]:
                 yield message % {"rule": rule, "name": names[value]}
 
 
-warners.append(affected_rules)
+def affected_mail(records: Sequence[Any]) -> Iterator[str]:
+    """Much depends on a mailbox without naming it."""
+    if isinstance(records[0], Mailbox):
+        yield from _without_sending(records)
+        if any(mailbox.imap_host for mailbox in records):
+            yield from without_reading(records)
+
+
+def _without_sending(lost: Sequence[Mailbox]) -> Iterator[str]:
+    company = lost[0].company
+    mailboxes = list(Mailbox.objects.of(company).order_by("pk"))
+    successor = next((mailbox for mailbox in mailboxes if mailbox not in lost), None)
+    if successor is None:
+        yield _("No mailbox will be left. No quote, invoice or payment reminder can be e-mailed.")
+        message = _("The rule “%(rule)s” will have no mailbox to send from, and will fail.")
+    elif successor != mailboxes[0]:
+        message = _("Quotes, invoices and payment reminders will be sent from %(mailbox)s.")
+        yield message % {"mailbox": successor}
+        message = _("The rule “%(rule)s” will send from %(mailbox)s.")
+    else:
+        return
+    for rule in Rule.listed(company).filter(action=SendEmail.name).order_by("name"):
+        if not rule.params.get("mailbox_id"):
+            yield message % {"rule": rule, "mailbox": successor}
+
+
+def without_reading(lost: Sequence[Mailbox]) -> Iterator[str]:
+    """What goes wrong for the rules if these mailboxes are no longer read."""
+    company = lost[0].company
+    if not Mailbox.reading(company).exclude(pk__in=[mailbox.pk for mailbox in lost]).exists():
+        rules = Rule.listed(company).exclude(mode=Mode.OFF).order_by("name")
+        yield from filter(None, map(if_no_mail_is_read, rules))
+
+
+warners.extend([affected_rules, affected_mail])

@@ -7,10 +7,13 @@ from functools import cache
 from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Stage
-from firmspace.events.catalogue import DEAL_CREATED, STAGE_ENTERED
+from firmspace.events.catalogue import DEAL_CREATED, MESSAGE_RECEIVED, STAGE_ENTERED
+from firmspace.mail.models import Mailbox
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.outside.send_email import CUSTOMER, SendEmail
 from rules.authoring.references import STAGE, Directory
+from rules.language.conditions import fields_in
+from rules.language.fields import NOT_REPLIED
 from rules.models import Mode, Rule
 from rules.triggers import TRIGGERS, triggers_hearing
 from rules.triggers.deals import CLOSING_KINDS
@@ -33,6 +36,8 @@ def cautions(rule: Rule) -> list[Caution]:
     others = Rule.listed(rule.company).exclude(pk=rule.pk).order_by("name", "pk")
     everyone = [rule, *others]
     found = list(_gone(rule, directory))
+    if (consequence := if_no_mail_is_read(rule)) and not Mailbox.reading(rule.company).exists():
+        found.append(Caution("no_incoming_mail", consequence))
     for other in others:
         if other.mode in (Mode.OFF, Mode.SHADOW):
             continue
@@ -43,6 +48,20 @@ def cautions(rule: Rule) -> list[Caution]:
             if _misses(listener, mover, stages) and not _is_bridged(mover, listener, everyone):
                 found.append(_unheard(mover, listener, other, stages))
     return found
+
+
+def if_no_mail_is_read(rule: Rule) -> str:
+    """What goes wrong for the rule then, if anything."""
+    if rule.trigger == MESSAGE_RECEIVED.name:
+        message = _("Without a mailbox whose inbox is read, “%(rule)s” hears of no e-mail.")
+    elif NOT_REPLIED in fields_in(rule.conditions):
+        message = _(
+            "Without a mailbox whose inbox is read, “%(rule)s” sees no replies, "
+            "and takes every customer for one who has not replied."
+        )
+    else:
+        return ""
+    return message % {"rule": rule}
 
 
 def _gone(rule: Rule, directory: Directory) -> Iterator[Caution]:

@@ -5,6 +5,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext, gettext_lazy as _
 
+from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact
@@ -64,6 +65,9 @@ class SendEmail(OutsideAction):
     editable: ClassVar[tuple[str, ...]] = ("subject", "text")
     will = _("Send an e-mail to {target}: “{subject}”")
     did = _("Sent an e-mail to {target}: “{subject}”")
+
+    def obstacle(self, company: Company) -> str:
+        return "" if Mailbox.objects.of(company).exists() else no_mailbox().message
 
     def connection(self, rule: Rule, facts: Facts) -> Mailbox | None:
         if chosen := rule.params.get("mailbox_id"):
