@@ -4,6 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
+from firmspace.core.text import one_line
 from firmspace.core.validation import refusal
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.records import Records, Write
@@ -15,6 +16,7 @@ from firmspace.outbound.connections import Connections
 from firmspace.outbound.errors import CallFailed
 
 IMAP_PORT = 993
+_READING_SETTINGS = ("address", "imap_host", "imap_port", "username", "password")
 
 
 class Mailboxes(Connections[Mailbox]):
@@ -42,7 +44,8 @@ class Mailboxes(Connections[Mailbox]):
     def stored(self, writes: Sequence[Write[Mailbox]]) -> None:
         super().stored(writes)
         for write in writes:
-            _read_soon(write.record)
+            is_new_way = any(map(write.changes, _READING_SETTINGS))
+            _read_soon(write.record, **{"failure": "", "read_at": None} if is_new_way else {})
 
     def test(self, connection: Mailbox) -> None:
         super().test(connection)
@@ -50,15 +53,17 @@ class Mailboxes(Connections[Mailbox]):
             return
         try:
             with imap.opened(connection):
-                _read_soon(connection)
+                _read_soon(connection, failure="")
         except CallFailed as failure:
+            cursor = Cursor.objects.of(connection.company_id).filter(mailbox=connection)
+            cursor.update(failure=one_line(failure.message, 300))
             message = _("Sending works, but incoming e-mail cannot be read: %(reason)s")
             message %= {"reason": failure.message}
             raise CallFailed(failure.error_class, failure.code, message) from failure
 
 
-def _read_soon(mailbox: Mailbox) -> None:
-    fresh = {"due_at": timezone.now(), "failure": ""}
+def _read_soon(mailbox: Mailbox, **forgotten: object) -> None:
+    fresh = {"due_at": timezone.now(), **forgotten}
     cursors = Cursor.objects.of(mailbox.company_id)
     cursors.update_or_create(fresh, company_id=mailbox.company_id, mailbox_id=mailbox.pk)
 

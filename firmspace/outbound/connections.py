@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, TypeVar
 
+from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.events.records import Records, Write
 from firmspace.outbound import guard, health
+from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Connection, Dependency
 
 C = TypeVar("C", bound=Connection)
@@ -40,7 +43,8 @@ class Connections(Records[C]):
         kind = self.model._meta.model_name or ""
         with transaction.atomic(savepoint=False):
             dependencies = Dependency.across_companies.bulk_create(
-                Dependency(company=actor.company, kind=kind) for actor, _ in drafts
+                Dependency(company=actor.company, kind=kind, unconfirmed_since=timezone.now())
+                for actor, _ in drafts
             )
             for (_, connection), dependency in zip(drafts, dependencies, strict=True):
                 connection.dependency = dependency
@@ -54,8 +58,16 @@ class Connections(Records[C]):
 
     def test(self, connection: C) -> None:
         """Raise `CallFailed`, or let the waiting jobs try again. Call it outside a transaction."""
-        self.try_out(connection)
-        health.give_a_chance(connection.dependency_id)
+        try:
+            self.try_out(connection)
+        except CallFailed as failure:
+            if settings.OUTBOUND:  # else it was not asked
+                health.failed_its_test(connection.dependency_id, failure)
+            raise
+        self.passed(connection)
+
+    def passed(self, connection: C) -> None:
+        health.start_afresh(connection.dependency_id, proven=True)
 
     def try_out(self, connection: C) -> None:
         connection.probe()
@@ -71,4 +83,4 @@ class Connections(Records[C]):
             connection.dependency.name = one_line(str(connection), 300)
             connection.dependency.save(update_fields=["name"])
             if write.old and any(map(write.changes, self.call_settings)):
-                health.give_a_chance(connection.dependency_id)
+                health.start_afresh(connection.dependency_id, proven=False)

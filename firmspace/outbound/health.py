@@ -39,9 +39,9 @@ def succeeded(dependency: Dependency) -> None:
     """A straggler's success does not end an outage: only trials do."""
     if dependency.state in Dependency.NOT_WORKING:
         return
-    if not (dependency.failures or dependency.down_since):
+    if not (dependency.failures or dependency.down_since or dependency.unconfirmed_since):
         return
-    dependency.failures = 0
+    dependency.failures, dependency.unconfirmed_since = 0, None
     dependency.successes += 1
     if dependency.successes >= SUCCESSES_TO_RECOVER:
         dependency.state, dependency.probes, dependency.probe_at = State.UP, 0, None
@@ -54,10 +54,7 @@ def failed(dependency: Dependency, failure: CallFailed) -> None:
     if not failure.blames_dependency or dependency.state == State.LOCKED:
         return
     now = timezone.now()
-    dependency.failures += 1
-    dependency.successes = 0
-    dependency.error_class, dependency.code = failure.error_class, failure.code
-    dependency.message = one_line(failure.message, 300)
+    _note(dependency, failure)
     if failure.error_class == ErrorClass.PERMISSION or failure.lasting:
         # Trying a wrong password again and again gets accounts locked.
         dependency.state, dependency.probe_at = State.LOCKED, None
@@ -70,6 +67,18 @@ def failed(dependency: Dependency, failure: CallFailed) -> None:
     dependency.save()
 
 
+@transaction.atomic
+def failed_its_test(dependency_id: int, failure: CallFailed) -> None:
+    """It counts as a call. Even what the breaker overlooks is noted: no job can be to blame."""
+    if (dependency := locked(dependency_id)) is None:
+        return
+    if failure.blames_dependency and dependency.state != State.LOCKED:
+        failed(dependency, failure)
+    else:
+        _note(dependency, failure)
+        dependency.save()
+
+
 def claim_probe(dependency: Dependency, now: datetime) -> bool:
     """Take the probe that is due, and set the time of the next. Only one caller wins."""
     dependency.probes += 1
@@ -79,11 +88,26 @@ def claim_probe(dependency: Dependency, now: datetime) -> bool:
 
 @transaction.atomic
 def give_a_chance(dependency_id: int) -> None:
-    """It has answered a probe or a test, or its settings have changed: try one job at a time."""
+    """It may be working again: try one job at a time."""
     dependency = locked(dependency_id)
     if dependency and dependency.state in Dependency.NOT_WORKING:
         dependency.state, dependency.probe_at, dependency.successes = State.TRIAL, None, 0
         dependency.save()
+
+
+@transaction.atomic
+def start_afresh(dependency_id: int, *, proven: bool) -> None:
+    """It has passed a test, or has new settings, and so its earlier failures say nothing."""
+    give_a_chance(dependency_id)
+    row = Dependency.across_companies.filter(pk=dependency_id)
+    row.update(failures=0, unconfirmed_since=None if proven else timezone.now())
+
+
+def _note(dependency: Dependency, failure: CallFailed) -> None:
+    dependency.failures += 1
+    dependency.successes, dependency.unconfirmed_since = 0, None
+    dependency.error_class, dependency.code = failure.error_class, failure.code
+    dependency.message = one_line(failure.message, 300)
 
 
 def _gap(dependency: Dependency) -> timedelta:

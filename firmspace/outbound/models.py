@@ -16,6 +16,16 @@ class Dependency(CompanyOwned):
         TRIAL = "trial", _("Recovering")
         LOCKED = "locked", _("Needs attention")  # down, and not probed
 
+    class Condition(models.TextChoices):
+        """What people are told. The breaker's state is still "up" after a first failure."""
+
+        WORKING = "up", _("Working")
+        UNCONFIRMED = "unconfirmed", _("Not confirmed yet")
+        FAILING = "failing", _("The last call failed")
+        DOWN = "down", _("Cannot be reached")
+        RECOVERING = "trial", _("Recovering")
+        LOCKED = "locked", _("Needs attention")
+
     NOT_WORKING = (State.DOWN, State.LOCKED)
 
     kind = models.CharField(max_length=30)  # the model name of its connection
@@ -26,6 +36,7 @@ class Dependency(CompanyOwned):
     probes = models.PositiveIntegerField(default=0)  # in this outage
     probe_at = models.DateTimeField(null=True)
     down_since = models.DateTimeField(null=True)
+    unconfirmed_since = models.DateTimeField(null=True)  # new or changed, and no success since
     error_class = models.CharField(max_length=30, choices=ErrorClass, blank=True)
     code = models.CharField(max_length=50, blank=True)
     message = models.CharField(max_length=300, blank=True)
@@ -39,6 +50,20 @@ class Dependency(CompanyOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def condition(self) -> "Dependency.Condition":
+        if self.state in self.NOT_WORKING:
+            return self.Condition(self.state)
+        if self.failures:
+            is_on_trial = self.state == self.State.TRIAL
+            return self.Condition.RECOVERING if is_on_trial else self.Condition.FAILING
+        return self.Condition.UNCONFIRMED if self.unconfirmed_since else self.Condition.WORKING
+
+    @property
+    def fault(self) -> str:
+        """The last failure, unless a success or new settings have come since."""
+        return self.message if self.failures or self.state in self.NOT_WORKING else ""
 
     @property
     def connection(self) -> "Connection":

@@ -34,11 +34,14 @@ class ConnectionAdmin(RecordsAdmin):
 
     @admin.display(description=_("state"))
     def health(self, connection: Connection) -> str:
-        return connection.dependency.get_state_display()
+        return connection.dependency.condition.label
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         with self.service.looked_up(self.entered(request)):
-            return super().changeform_view(request, *args, **kwargs)
+            response = super().changeform_view(request, *args, **kwargs)
+        if connection := getattr(request, "saved_for_test", None):  # and committed by now
+            self.test(request, connection)
+        return response
 
     def entered(self, request: Any) -> dict[str, Any]:
         return dict(request.POST.items())
@@ -73,6 +76,13 @@ class ConnectionAdmin(RecordsAdmin):
 
     def response_add(self, request: Any, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         messages.success(request, gettext("“%(name)s” is saved. Test it now.") % {"name": obj})
+        return self.to_page(obj)
+
+    def response_change(self, request: Any, obj: Any) -> HttpResponse:
+        """The test button sends the form, or it would test old settings and drop the typed ones."""
+        if "_test" not in request.POST:
+            return super().response_change(request, obj)
+        request.saved_for_test = obj
         return self.to_page(obj)
 
     def render_change_form(self, request: Any, context: Any, *args: Any, **kwargs: Any) -> Any:

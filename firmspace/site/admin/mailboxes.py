@@ -1,15 +1,19 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
+from django.utils.html import escape
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.mail.models import Mailbox
 from firmspace.mail.providers import PROVIDERS
 from firmspace.mail.services import mailboxes
+from firmspace.site.admin import kept_secret
 from firmspace.site.admin.connections import ConnectionAdmin
 from firmspace.web.admin import RecordAdminForm, site
+from firmspace.web.retelling import retold
+from rules.admin.dependants import without_reading
 
 SERVER_FIELDS = ("smtp_host", "smtp_port", "smtp_security")
 
@@ -31,6 +35,7 @@ class MailboxForm(RecordAdminForm):
         widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
         help_text=_("Many providers want an app password here. It is stored encrypted."),
     )
+    password_ticket = forms.CharField(required=False, widget=forms.HiddenInput)
     no_login = forms.BooleanField(label=_("This server needs no login"), required=False)
     read_inbox = forms.BooleanField(
         label=_("Read the inbox at the provider chosen above"),
@@ -45,6 +50,26 @@ class MailboxForm(RecordAdminForm):
         self.fields["signature"].widget.attrs["rows"] = 5
         if self.instance.password:
             self.fields["password"].help_text = _("Leave this empty to keep the stored password.")
+        if self.instance.imap_host and (deaf := list(without_reading([self.instance]))):
+            self.fields["imap_host"].help_text = escape(" ".join(deaf))
+
+    def full_clean(self) -> None:
+        """A password field comes back empty, so a refused form keeps what was typed in it."""
+        super().full_clean()
+        if self.errors and (password := self.cleaned_data.get("password")):
+            ticket = kept_secret.keep(self.request, password)
+            self.data = {**self.request.POST.dict(), "password_ticket": ticket}
+            self.fields["password"].help_text = _(
+                "The password that you typed is kept. Leave this empty to use it."
+            )
+
+    def clean_password(self) -> str:
+        typed, ticket = self.cleaned_data["password"], self.data.get("password_ticket")
+        if typed or not ticket or self.data.get("no_login"):
+            return str(typed)
+        if not (kept := kept_secret.redeem(self.request, ticket)):
+            raise forms.ValidationError(_("Enter the password again. It is no longer kept."))
+        return kept
 
     def clean_read_inbox(self) -> bool:
         if self.cleaned_data["read_inbox"] and not self.cleaned_data.get("provider"):
@@ -57,10 +82,9 @@ class MailboxForm(RecordAdminForm):
             values |= {name: getattr(provider, name) for name in SERVER_FIELDS}
             if self.cleaned_data["read_inbox"]:  # never unasked: the whole team sees that mail
                 values |= {"imap_host": provider.imap_host, "imap_port": None}
-        if not self.cleaned_data["password"]:
-            values.pop("password", None)
-            if self.cleaned_data["no_login"]:
-                values["password"] = ""
+        values.pop("password", None)
+        if self.cleaned_data["password"] or self.cleaned_data["no_login"]:
+            values["password"] = self.cleaned_data["password"]
         return values
 
 
@@ -70,7 +94,7 @@ class MailboxAdmin(ConnectionAdmin):
     form = MailboxForm
     change_form_template = "admin/connections/mailbox.html"
     fieldsets = [
-        (None, {"fields": ["address", "username", "password", "no_login"]}),
+        (None, {"fields": ["address", "username", "password", "password_ticket", "no_login"]}),
         (_("Server"), {"fields": ["provider", *SERVER_FIELDS]}),
         (_("Incoming e-mail"), {"fields": ["read_inbox", "imap_host", "imap_port"]}),
         (_("What customers see"), {"fields": ["sender_name", "reply_to", "signature"]}),
@@ -91,9 +115,19 @@ class MailboxAdmin(ConnectionAdmin):
                 values["imap_host"] = provider.imap_host
         return values
 
+    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
+        was_read = change and obj.imap_host
+        super().save_model(request, obj, form, change)
+        kept_secret.forget(request)
+        if was_read and not obj.imap_host:
+            for sentence in without_reading([obj]):
+                messages.warning(request, sentence)
+
     @admin.display(description=_("incoming e-mail"))
     def reading(self, mailbox: Mailbox) -> str:
         if not mailbox.imap_host:
             return gettext("Not set up")
         cursor = mailbox.cursor
-        return cursor.failure or (gettext("Working") if cursor.read_at else gettext("Not read yet"))
+        if cursor.failure:
+            return retold(cursor.failure)
+        return gettext("Working") if cursor.read_at else gettext("Not read yet")
