@@ -12,6 +12,11 @@ from firmspace.monitoring.models import Alert
 class Runbook:
     finding: Promise | str  # takes the figure
     steps: list[Promise | str]
+    place: tuple[str, Promise | str] | None = None  # where to begin, unless that is on the server
+
+
+WAITING_JOBS = "/admin/rules/job/?status__exact=queued"
+_INBOX = "/inbox/", _("Open the inbox")
 
 
 RUNBOOKS: dict[str, Runbook] = {
@@ -32,6 +37,7 @@ RUNBOOKS: dict[str, Runbook] = {
             _("Mend the cause that the incident names, and resume the rule."),
             _("Retry the jobs from the incident. Those that no longer apply are skipped."),
         ],
+        _INBOX,
     ),
     Alert.Kind.BACKLOG: Runbook(
         _("The oldest due job has been waiting for %(figure)d minutes."),
@@ -41,6 +47,7 @@ RUNBOOKS: dict[str, Runbook] = {
             _("If all connections work, check that sweeps run, with “firmspace doctor”."),
             _("If there is simply much to do, run “firmspace sweep --drain”, or add workers."),
         ],
+        (WAITING_JOBS, _("See the jobs")),
     ),
     Alert.Kind.UNUSABLE_REPLIES: Runbook(
         _("%(figure)d in 100 of the model's replies in the last 24 hours were unusable."),
@@ -50,6 +57,7 @@ RUNBOOKS: dict[str, Runbook] = {
             _("If all are, ask whether the model was changed. It must be able to call tools."),
             _("Retry the jobs. The alert clears as good replies come in and bad ones age."),
         ],
+        _INBOX,
     ),
     Alert.Kind.OLD_REVIEW: Runbook(
         _("An approval has been waiting for %(figure)d hours."),
@@ -58,6 +66,7 @@ RUNBOOKS: dict[str, Runbook] = {
             _("If the person who should answer is away, have a deputy named for them."),
             _("If a rule is always approved, consider letting it act without asking."),
         ],
+        _INBOX,
     ),
 }
 

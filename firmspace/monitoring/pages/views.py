@@ -18,6 +18,7 @@ from firmspace.monitoring.runbooks import RUNBOOKS
 from firmspace.outbound.models import Dependency
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.paging import page_of
+from rules.inbox.advice import settings_path
 from rules.models import Attempt, Job
 
 
@@ -33,6 +34,8 @@ def overview(request: MemberRequest) -> HttpResponse:
     busiest = max((counts.total() for counts in by_rule.values()), default=0)
     rules = [(names.get(bar.name, ""), bar) for bar in charts.stacked(by_rule, busiest)]
     timed = sum(count for _label, count in lateness)
+    dependencies = Dependency.objects.of(company).select_related("mailbox", "endpoint", "provider")
+    dependencies = dependencies.order_by("-failures", "name")
     context = {
         "duties": list(verdict.duties(company, now)),
         "period": DAYS,
@@ -51,7 +54,7 @@ def overview(request: MemberRequest) -> HttpResponse:
         "reviews": reviews | {"age": _span(reviews["age"])},
         "resolved": resolved | {"mean": _span(resolved["mean"])},
         "ai": figures.ai(),
-        "dependencies": Dependency.objects.of(company).order_by("-failures", "name"),
+        "dependencies": [(each, settings_path(each)) for each in dependencies],
         "alerts": Alert.objects.of(company).order_by("-pk")[:5],
     }
     return render(request, "monitoring/overview.html", context)
@@ -89,7 +92,7 @@ def trace(request: MemberRequest, trace_id: str) -> HttpResponse:
 
 @requires(Role.MEMBER)  # the operations contact need not be an admin
 def runbooks(request: MemberRequest) -> HttpResponse:
-    books = [(Alert.Kind(kind), book.steps) for kind, book in RUNBOOKS.items()]
+    books = [(Alert.Kind(kind), book) for kind, book in RUNBOOKS.items()]
     return render(request, "monitoring/runbooks.html", {"books": books})
 
 
