@@ -74,6 +74,7 @@ _WHILE_DOWN = _(
     "The waiting jobs go on by themselves once it answers again. If this lasts, check its settings"
     " and ask whoever runs it."
 )
+_ONCE_MENDED = _("The connection works again. The jobs that have failed must be tried again.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,9 @@ def advice_for(incident: Incident) -> Advice:
     dependency, rule = incident.dependency, incident.rule
     is_probed = incident.outage and dependency and dependency.state != Dependency.State.LOCKED
     general = _WHILE_DOWN if is_probed else _BY_CLASS[incident.error_class]
+    step = _BY_CODE.get(incident.code, general)
+    if dependency and _is_mended(incident, dependency):
+        step = _ONCE_MENDED
     links = {}
     if dependency:
         links[gettext("Settings of %(name)s") % {"name": dependency}] = settings_path(dependency)
@@ -93,7 +97,13 @@ def advice_for(incident: Incident) -> Advice:
         links[gettext("Connect a mailbox")] = "/admin/mail/mailbox/add/"
     if rule and not (rule.archived_at or rule.built_in):
         links[gettext("Edit the rule")] = f"/admin/rules/rule/{rule.pk}/change/"
-    return Advice(str(_BY_CODE.get(incident.code, general)), links)
+    return Advice(str(step), links)
+
+
+def _is_mended(incident: Incident, dependency: Dependency) -> bool:
+    """Other failures can happen while a connection works, and a refused login cannot."""
+    works = dependency.condition == Dependency.Condition.WORKING
+    return works and incident.error_class == ErrorClass.PERMISSION
 
 
 def settings_path(dependency: Dependency) -> str:

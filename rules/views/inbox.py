@@ -4,7 +4,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Case, Count, Exists, Max, OuterRef, Prefetch, Q, When
+from django.db.models import Case, Count, Exists, Max, OuterRef, Prefetch, Q, Subquery, When
+from django.db.models.fields.json import KT
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -76,13 +77,17 @@ def _jobs(request: MemberRequest, incident: Incident) -> dict[str, Any]:
     stuck = incident.jobs.filter(STUCK).aggregate(
         count=Count("pk"), failed=Count("pk", filter=Q(status=Status.FAILED)), seen=Max("ended_at")
     )
+    contact = Contact.objects.of(company).filter(pk=OuterRef("event__contact_id"))
+    sent = {"target": KT("proposal__target"), "subject": KT("proposal__subject")}
+    tries = Attempt.objects.of(company).defer("proposal").annotate(**sent)
     jobs = items.jobs_of(incident).annotate(
         is_stuck=Case(When(STUCK, incident=incident, then=True), default=False),
         has_deal=Exists(Deal.objects.of(company).filter(pk=OuterRef("deal_id"))),
-        has_contact=Exists(Contact.objects.of(company).filter(pk=OuterRef("event__contact_id"))),
+        has_contact=Exists(contact),
+        present_address=Subquery(contact.values("email")),
     )
     jobs = jobs.select_related("rule", "event").prefetch_related(
-        Prefetch("tries", Attempt.objects.of(company).defer("proposal")),
+        Prefetch("tries", tries),
         Prefetch("interventions", Intervention.objects.of(company).select_related("user")),
     )
     page = page_of(request, jobs.order_by("-is_stuck", "pk"), size=PAGE_SIZE)

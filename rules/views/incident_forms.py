@@ -42,7 +42,11 @@ class DecisionForm(forms.Form):
         label=_("How do you know that it is done?"), max_length=2000, required=False
     )
     owner: forms.ModelChoiceField = forms.ModelChoiceField(
-        None, label=_("Colleague"), required=False, empty_label=_("Choose a colleague")
+        None,
+        label=_("Colleague"),
+        required=False,
+        empty_label=_("Choose a colleague"),
+        help_text=_("Anyone can look into the cause. Only an admin can decide about the jobs."),
     )
 
     def __init__(self, actor: Actor, incident: Incident, data: Any) -> None:

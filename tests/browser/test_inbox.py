@@ -42,3 +42,17 @@ def test_held_mails_are_rejected_together(firm, page, log_in, mailbox):
     page.get_by_role("button", name="Reject all 2").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
     assert firm.jobs() == ["cancelled", "cancelled"]
+
+
+def test_discarding_asks_first(firm, page, log_in):
+    incident = dead_letters(firm, "Ada", "Bo")
+    log_in(firm.owner)
+    page.goto(incident.get_absolute_url())
+    page.get_by_label("For all 2 open jobs").check()
+    discard, asked = page.locator("#decision").get_by_role("button", name="Discard"), []
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    discard.click()
+    assert len(asked) == 1 and firm.jobs() == ["failed", "failed"]
+    page.once("dialog", lambda dialog: dialog.accept())
+    discard.click()
+    expect(page.get_by_text("2 jobs are discarded.")).to_be_visible()

@@ -3,7 +3,10 @@
 Incidents open and close under their company's lock, inside the caller's transaction.
 """
 
-from django.db.models import Exists, OuterRef
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,12 +15,15 @@ from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies
 from firmspace.core.text import one_line
+from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
 from firmspace.outbound.errors import ErrorClass
 from firmspace.outbound.models import Dependency
 from rules.engine.queue.transitions import STUCK
 from rules.engine.results.outcomes import Outcome
-from rules.models import Incident, Job
+from rules.models import Attempt, Incident, Intervention, Job, Status
+
+QUIET_TIME = timedelta(hours=1)  # for which an unread notification covers other customers too
 
 
 def report(job: Job, outcome: Outcome) -> Incident:
@@ -61,11 +67,22 @@ def end_outage(dependency: Dependency) -> None:
 
 
 def close_finished(company_id: int) -> None:
-    """Close the incidents that have nothing left for a person to do."""
+    """Close the incidents that have nothing left for a person to do.
+
+    The others take the words of their newest open failure: theirs may name a job that has left.
+    """
     lock_companies([company_id])
+    unclosed = Incident.objects.of(company_id).filter(closed_at=None)
     stuck = Job.across_companies.filter(STUCK, incident=OuterRef("pk"))
-    finished = Incident.objects.of(company_id).filter(~Exists(stuck), closed_at=None)
-    finished.exclude(outage=True, dependency__isnull=False).update(closed_at=timezone.now())
+    finished = unclosed.filter(~Exists(stuck)).exclude(outage=True, dependency__isnull=False)
+    finished.update(closed_at=timezone.now())
+    failures = Attempt.across_companies.filter(
+        job__incident=OuterRef("pk"),
+        job__status__in=[Status.FAILED, Status.UNKNOWN],
+        code=OuterRef("code"),
+    )
+    newest = Subquery(failures.order_by("-pk").values("message")[:1])
+    unclosed.filter(outage=False).update(message=Coalesce(newest, "message"))
 
 
 def tell_owner(incident: Incident) -> None:
@@ -87,8 +104,32 @@ def _open(company: Company, draft: Incident, responsible_id: int | None) -> Inci
         draft.save()
         tell_owner(draft)
         return draft
-    if draft.urgent > known.urgent or draft.outage > known.outage:
+    _join(known, draft)
+    return known
+
+
+def _join(known: Incident, draft: Incident) -> None:
+    is_news = draft.message != known.message
+    if is_news or draft.urgent > known.urgent or draft.outage > known.outage:
+        known.message = draft.message
         known.urgent |= draft.urgent
         known.outage |= draft.outage
-        known.save(update_fields=["urgent", "outage"])
-    return known
+        known.save(update_fields=["message", "urgent", "outage"])
+    if not _will_hear(known, is_news=is_news):
+        tell_owner(known)
+
+
+def _will_hear(incident: Incident, *, is_news: bool) -> bool:
+    """Whether a notification is still to lead its owner there.
+
+    Not one that they have read, or that someone has acted on: they may think that they know it all.
+    """
+    acts = incident.interventions.exclude(kind=Intervention.Kind.REASSIGN)
+    unread = Notification.objects.of(incident.company_id).filter(
+        ~Exists(acts.filter(at__gt=OuterRef("created_at"))),
+        user=incident.owner_id,
+        link=incident.get_absolute_url(),
+        read=False,
+    )
+    recent = unread.filter(created_at__gt=timezone.now() - QUIET_TIME)
+    return (recent if is_news else unread).exists()
