@@ -24,8 +24,9 @@ from rules.actions.verdicts import Proposal
 from rules.approvals import recheck
 from rules.engine import by_hand
 from rules.engine.queue.transitions import rows_of
-from rules.engine.results.endings import withdraw
-from rules.models import Intervention, Review
+from rules.engine.results.endings import withdraw, write_lines
+from rules.engine.results.outcomes import Outcome
+from rules.models import Intervention, Review, Status
 
 # Approvals' ids, each with the fingerprint that the person was shown.
 Seen = Mapping[int, str]
@@ -50,7 +51,21 @@ def reject(actor: Actor, seen: Seen, note: str = "") -> int:
     member, reviews = _take(actor, seen)
     check_values(Review(note=note), ["note"])
     _decide(member, reviews, status=Review.Status.REJECTED, note=note.strip())
-    return withdraw(rows_of([review.job for review in reviews]))
+    with actor.company.locale():
+        if note.strip():
+            message = _("%(person)s rejected the proposal: “%(note)s”")
+        else:
+            message = _("%(person)s rejected the proposal.")
+    message %= {"person": member.user, "note": one_line(note, 200)}
+    return end_unapproved(reviews, "review_rejected", message)
+
+
+def end_unapproved(reviews: Sequence[Review], code: str, message: str) -> int:
+    """Cancel their jobs, which the caller has locked, each with a journal line."""
+    jobs, outcome = [review.job for review in reviews], Outcome(Status.SKIPPED, message, code)
+    count = withdraw(rows_of(jobs))  # writes its own line for a job in doubt
+    write_lines([(job, outcome) for job in jobs if not job.in_doubt])
+    return count
 
 
 @transaction.atomic

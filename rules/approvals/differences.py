@@ -20,8 +20,13 @@ class Stretch:
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, list[Stretch]]:
-    """By label. The technical values are compared only if nothing readable differs."""
+    """By label. The technical values are compared only if nothing readable differs.
+
+    Only a mail has a recipient and a subject. Other proposals come with their `plan` in words.
+    """
     labels = {"target": _("To"), "subject": _("Subject"), "text": _("Text")}
+    if "plan" in old and "plan" in new:
+        labels = {"plan": _("What it does"), "text": _("Text")}
     pairs = {label: (old[name], new[name]) for name, label in labels.items()}
     if all(before == after for before, after in pairs.values()):
         pairs = {_("Details"): (as_json(old["values"]), as_json(new["values"]))}

@@ -16,6 +16,7 @@ from firmspace.companies.models import Company
 from firmspace.core.locks import paced_transaction
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Wait
+from rules.approvals.responsibility import pass_on_stranded
 from rules.engine.decision import approval
 from rules.engine.decision.facts import attach_rules, load_facts
 from rules.engine.decision.verdict import decide
@@ -34,6 +35,7 @@ def recheck_approvals(only: Company | None = None) -> None:
 def recheck(reviews: QuerySet[Review]) -> int:
     """Returns how many became void. While none does, this only reads."""
     waiting = reviews.filter(status=Review.Status.OPEN, expires_at__gt=timezone.now())
+    pass_on_stranded(waiting)
     count = 0
     for chunk in in_chunks(waiting):
         if moot := dict(_moot(list(chunk.select_related("job__event")))):
@@ -92,7 +94,7 @@ def _objection(review: Review, situation: Situation) -> str | None:
         case Proposal() if approval.fingerprint(situation.rule, verdict) == review.grounds:
             return None
         case Proposal():
-            return _("The rule, the recipient or the text has changed.")
+            return _("The rule, or what it proposes, has changed.")
         case Skip() | Refusal():
             return verdict.message
         case _:

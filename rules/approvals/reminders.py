@@ -16,11 +16,9 @@ from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.crm.services import notifications
+from rules.approvals.answering import end_unapproved
 from rules.approvals.recheck import in_chunks, lock_open
-from rules.engine.queue.transitions import rows_of
-from rules.engine.results.endings import withdraw, write_lines
-from rules.engine.results.outcomes import Outcome
-from rules.models import Review, Rule, Status
+from rules.models import Review, Rule
 
 Notice = Review.Notice
 
@@ -102,12 +100,10 @@ def _expire(company: Company, overdue: QuerySet[Review]) -> None:
     """Each gets a journal line. Its person is told too, unless they have just been."""
     reviews, now = lock_open(overdue), timezone.now()
     lock_companies([company.pk])
-    own, jobs = Review.objects.of(company), [review.job for review in reviews]
+    own = Review.objects.of(company)
     own.filter(pk__in=[r.pk for r in reviews]).update(status=Review.Status.EXPIRED, lapsed_at=now)
-    withdraw(rows_of(jobs))  # writes its own line for a job in doubt
     message = _("Nobody approved this in time, so it was not done.")
-    outcome = Outcome(Status.SKIPPED, message, "review_expired")
-    write_lines([(job, outcome) for job in jobs if not job.in_doubt])
+    end_unapproved(reviews, "review_expired", message)
 
     team, untold = Team.of(company), {(r.job.rule_id, r.owner_id): r for r in reviews}
     told = own.filter(last_notice=Notice.EXPIRY, lapsed_at__gt=now - _quiet_time(company))

@@ -38,6 +38,11 @@ class AnswerForm(forms.Form):
     def texts(self) -> list[forms.BoundField]:
         return [self[name] for name in self.editable]
 
+    def unused_texts(self) -> list[str]:
+        """What was written for an answer, in case that has come too late."""
+        names = {"edit": self.editable, "reject": ["note"]}.get(self.data.get("act", ""), [])
+        return [text for name in names if (text := self.data.get(name))]
+
     def give(self, act: str, seen: answering.Seen) -> int:
         typed = self.cleaned_data
         if act == "reject":

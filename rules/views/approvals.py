@@ -1,6 +1,7 @@
 """Proposals that wait for a yes: one by one, or all that a rule holds for one reason."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -53,20 +54,32 @@ def _recheck(request: MemberRequest, shown: list[Review]) -> int:
 
 
 def _described(review: Review) -> dict[str, Any]:
-    earlier = review.earlier
+    action, proposal, earlier = (
+        ALL_ACTIONS[review.action],
+        Proposal(**review.edited),
+        review.earlier,
+    )
     return {
         "review": review,
-        "plan": ALL_ACTIONS[review.action].plan(Proposal(**review.edited)),
+        "plan": action.plan(proposal),
+        "is_mail": action.mails(proposal),
         "editable": answering.editable_in(review),
-        "changes": differences(earlier.proposal, review.proposal) if earlier else {},
+        "changes": differences(_comparable(earlier), _comparable(review)) if earlier else {},
         "edits": differences(review.proposal, review.edited),
     }
 
 
+def _comparable(review: Review) -> dict[str, Any]:
+    """The text is compared on its own, so the plan leaves it out."""
+    action, proposal = ALL_ACTIONS[review.action], Proposal(**review.proposal)
+    plan = {} if action.mails(proposal) else {"plan": action.plan(replace(proposal, text="…"))}
+    return {**review.proposal, **plan}
+
+
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    review = _one(request, pk)
-    return _page(request, _one(request, pk) if _recheck(request, [review]) else review)
+    _recheck(request, [_one(request, pk)])
+    return _page(request, _one(request, pk))
 
 
 def _page(request: MemberRequest, review: Review, form: AnswerForm | None = None) -> HttpResponse:
@@ -122,7 +135,7 @@ def answer(request: MemberRequest, pk: int) -> HttpResponse:
     review = _one(request, pk)
     form = AnswerForm(request, review, request.POST)
     count = _answer(request, form, [(review.pk, request.POST.get("fingerprint", ""))])
-    if form.errors or (not count and request.POST["act"] == "edit"):
+    if form.errors or (not count and form.unused_texts()):
         return _page(request, _one(request, pk), form)  # with what the person has written
     if (page := request.POST.get("page", "")).isdecimal():
         held = [review.job.rule_id, review.reason]
