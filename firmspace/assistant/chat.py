@@ -18,9 +18,11 @@ from firmspace.assistant.conversation import Conversation, Message
 from firmspace.assistant.models import Turn
 from firmspace.assistant.refusals import Refused
 from firmspace.assistant.tools import WRITES, draft_of, lock_records
-from firmspace.assistant.tools.base import ChosenWrite, Draft
+from firmspace.assistant.tools.base import ChosenWrite, Draft, WriteTool
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies
+from firmspace.mail.models import MailRequest
+from firmspace.mail.requesting import progress_by_event
 from firmspace.outbound.errors import CallFailed
 
 Status = Turn.Status
@@ -72,8 +74,7 @@ def confirm(actor: Actor, turn_id: int, seen: str) -> bool:
             lock_records(actor.company.pk, write)
             _propose(turn, draft := draft_of(actor, write))
             if fingerprint(turn) == seen:
-                WRITES[write.tool].apply(actor, draft)
-                turn.status, turn.answer = Status.DONE, WRITES[write.tool].report(draft)
+                _carry_out(actor, turn, WRITES[write.tool], draft)
     except Refused as refused:
         turn.status, turn.answer = Status.FAILED, refused.message
     except ValidationError as error:
@@ -117,9 +118,20 @@ def _propose(turn: Turn, draft: Draft) -> None:
     turn.answer = WRITES[ChosenWrite(**turn.write or {}).tool].plan(draft)
 
 
+def _carry_out(actor: Actor, turn: Turn, tool: WriteTool, draft: Draft) -> None:
+    tool.apply(actor, draft)
+    turn.status, turn.answer = Status.DONE, tool.report(draft)
+    if tool.is_mail:
+        # The newest is ours: asking for mail locks the company until this transaction ends.
+        turn.mail_event_id = MailRequest.objects.of(actor.company).latest("pk").event_id
+
+
 def _history(actor: Actor) -> Iterator[Message]:
-    earlier = turns_of(actor).exclude(status__in=[Status.ASKED, Status.FAILED])
-    for turn in reversed(earlier[:TURNS_REMEMBERED]):
-        fate = "" if turn.status == Status.ANSWERED else f"[{turn.status}] "
+    settled = turns_of(actor).exclude(status__in=[Status.ASKED, Status.FAILED])
+    earlier = list(settled[:TURNS_REMEMBERED])
+    mails = progress_by_event([turn.mail_event_id for turn in earlier if turn.mail_event_id])
+    for turn in reversed(earlier):
+        status = mails.get(turn.mail_event_id or 0, turn.status)
+        fate = "" if status == Status.ANSWERED else f"[{status}] "
         yield {"role": "user", "content": turn.question}
         yield {"role": "assistant", "content": fate + turn.answer}

@@ -81,6 +81,7 @@ class Turn(Metered):
     answer = models.TextField(blank=True)  # the model's words if ANSWERED, and else ours
     write = models.JSONField(null=True)  # the model's choice
     draft = models.JSONField(null=True)  # that choice, as the person was shown it
+    mail_event_id = models.BigIntegerField(null=True)  # of the mail that it has asked for
 
     class Meta:
         constraints = [

@@ -48,7 +48,7 @@ def request_mail(
     if not drafts:
         return []
     for draft in drafts:
-        draft.company = actor.company
+        draft.company, draft.job_id = actor.company, actor.job_id
         check_storable([draft.subject, draft.body])
     check_references(drafts)
     lock_companies([actor.company.pk])
@@ -71,12 +71,16 @@ def progress_of(company_id: int, keys: Collection[str]) -> dict[str, Progress]:
     """By key. One that nobody has asked for is missing."""
     requests = MailRequest.objects.of(company_id).filter(key__in=keys, current=True)
     rows = list(requests.values_list("key", "event_id", "sent_at"))
-    unsent = [event_id for _, event_id, sent_at in rows if event_id and not sent_at]
-    known = {pk: state for c in couriers if unsent for pk, state in c.progress(unsent).items()}
+    known = progress_by_event([pk for _, pk, sent_at in rows if pk and not sent_at])
     return {
         key: Progress.SENT if sent_at else known.get(event_id or 0, Progress.DROPPED)
         for key, event_id, sent_at in rows
     }
+
+
+def progress_by_event(ids: Collection[int]) -> dict[int, Progress]:
+    """One whose job has been pruned is missing."""
+    return {pk: state for c in couriers if ids for pk, state in c.progress(ids).items()}
 
 
 def withdraw_mail(company_id: int, keys: Collection[str]) -> None:

@@ -24,8 +24,10 @@ def test_chatting_and_confirming(page, log_in, firm, model, mailbox):
 
     ask("What is open?", "one open deal")
     ask("Remind me to call.", "Create the task")
+    page.get_by_label("Ask a question").fill("And then")
     page.get_by_role("button", name="Yes, do it").dblclick()
     expect(page.locator("#turns")).to_contain_text("Created the task")
+    expect(page.get_by_label("Ask a question")).to_have_value("And then")
     ask("Write to the customer.", "still of interest")
     assert firm.tasks() == ["Call back"]
 
