@@ -30,7 +30,7 @@ class DocumentResource(Resource):
     fields = ["kind", *CONTENT]
     read_only = [
         *("number", "status", "total", "balance", "issue_date", "sent_at", "registered"),
-        *("customer_name", "reminder_level", "recurring_invoice_id"),
+        *("customer_name", "reminder_level", "recurring_invoice_id", "source_id"),
     ]
     filters = ["kind", "status", "number", "contact_id", "deal_id", "recurring_invoice_id"]
     types = TYPES
@@ -90,6 +90,15 @@ def send_document(request: ApiRequest, id: int, again: bool = False) -> Document
     return documents.send(request.actor, resource.find(request, id), again=again)
 
 
+@routes.post("/documents/{int:id}/mark-sent", response=resource.output)
+def mark_sent_document(request: ApiRequest, id: int, keep_dates: bool = False) -> Document:
+    """It was handed over in another way.
+
+    An old invoice draft is dated today, unless you `keep_dates`.
+    """
+    return documents.mark_sent(request.actor, resource.find(request, id), keep_dates=keep_dates)
+
+
 @routes.post("/documents/{int:id}/payments", response={201: resource.output})
 def add_payment(request: ApiRequest, id: int, body: NewPayment) -> Document:
     """Enter a payment of the balance or a part of it. The reply is the invoice."""
@@ -115,12 +124,11 @@ def _mount_act(verb: str, act: Callable[..., Document], description: str) -> Non
     def view(request: ApiRequest, id: int) -> Document:
         return act(request.actor, resource.find(request, id))
 
-    view.__name__ = f"{verb.replace('-', '_')}_document"
+    view.__name__ = f"{verb}_document"
     path = f"/documents/{{int:id}}/{verb}"
     routes.post(path, response=resource.output, description=description)(view)
 
 
-_mount_act("mark-sent", documents.mark_sent, "It was handed over in another way.")
 _mount_act("accept", documents.accept, "The customer has accepted this quote.")
 _mount_act("sign", documents.sign, "This contract has been signed.")
 _mount_act("cancel", documents.cancel, "Nothing more is sent about it. It keeps its number.")

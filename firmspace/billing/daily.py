@@ -34,9 +34,10 @@ M = TypeVar("M", bound=Model)
 
 
 def mark_overdue(company: Company) -> dict[str, int]:
+    """A customer who has paid a part of a draft has it, however it got there."""
     late = Document.objects.of(company).filter(
+        Q(status=DocumentStatus.SENT) | Q(status=DocumentStatus.DRAFT, paid__gt=0),
         kind=Kind.INVOICE,
-        status=DocumentStatus.SENT,
         due_date__lt=company.today(),
         paid__lt=F("total"),
     )

@@ -36,4 +36,7 @@ def sheet(document: Document) -> dict[str, Any]:
     """All that its PDF shows."""
     days = ("issue_date", "due_date", "service_date", "service_end")
     shown = values_of(document, "kind", "number", "status", "paid", "lines", "note", *days)
-    return {**shown, **document.letterhead}
+    related = [document.source] if document.source else document.standing_invoices()
+    # Only if there are any: a further key would change the fingerprints of waiting approvals.
+    names = {"related": [values_of(each, "kind", "number") for each in related]} if related else {}
+    return {**shown, **names, **document.letterhead}

@@ -34,7 +34,7 @@ class Figures:
             for line in lines
         ]
 
-    def sums(self, paid: Decimal) -> Iterator[tuple[str, str, bool]]:
+    def sums(self, paid: Decimal, *, cancelled: bool = False) -> Iterator[tuple[str, str, bool]]:
         """Each with its label, and whether it stands out."""
         if any(tax.rate for tax in self.exact.taxes):
             yield _("Net"), self._money(self.exact.net), False
@@ -44,6 +44,7 @@ class Figures:
         yield _("Total"), self._money(self.exact.total), True
         if paid:
             yield _("Paid"), self._money(paid), False
+        if paid and not cancelled:
             yield _("Still open"), self._money(self.exact.total - paid), True
 
     def _money(self, amount: Decimal) -> str:

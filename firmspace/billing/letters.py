@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.billing import pdf
 from firmspace.billing.describe import document_data, sheet
-from firmspace.billing.models import Document, DocumentStatus, Kind, ReminderText
+from firmspace.billing.models import Document, Kind, ReminderText
 from firmspace.billing.services import documents
 from firmspace.billing.services.settings import usual_reminders
 from firmspace.core.actor import Actor
@@ -49,14 +49,15 @@ class ReminderMail(_AboutDocument):
 
 
 def _documents(requests: Sequence[MailRequest]) -> list[Document | Unwanted]:
-    rows = Document.objects.of(requests[0].company_id).in_bulk({r.record_id for r in requests})
+    ours = Document.objects.of(requests[0].company_id).select_related("source")
+    rows = ours.prefetch_related("invoices").in_bulk({r.record_id for r in requests})
     return [_if_wanted(rows.get(request.record_id), request) for request in requests]
 
 
 def _if_wanted(document: Document | None, request: MailRequest) -> Document | Unwanted:
     if document is None:
         return Unwanted(_("The document has been deleted."))
-    if document.status == DocumentStatus.CANCELLED:
+    if document.is_cancelled:
         return Unwanted(_("The document has been cancelled."))
     if document.contact_id != request.contact_id:
         return Unwanted(_("The document now has another customer."))

@@ -89,6 +89,10 @@ def _title(sheet: Sheet) -> str:
     return f"{Kind(sheet['kind']).label} {sheet['number']}"
 
 
+def _is_cancelled(sheet: Sheet) -> bool:
+    return bool(sheet["status"] == DocumentStatus.CANCELLED)
+
+
 def _text(text: str, style: ParagraphStyle = BODY) -> Paragraph:
     return Paragraph("<br/>".join(map(escape, text.splitlines())), style)
 
@@ -112,12 +116,16 @@ def _head(sheet: Sheet, company: Company) -> Iterator[Flowable]:
     ]
     yield Table([[recipient, sender]], [85 * mm, 80 * mm], style=FLUSH, splitInRow=1)
     yield Spacer(0, 20 * mm)
-    is_cancelled = sheet["status"] == DocumentStatus.CANCELLED
-    remark = f" – {DocumentStatus.CANCELLED.label}" if is_cancelled else ""
+    remark = f" – {DocumentStatus.CANCELLED.label}" if _is_cancelled(sheet) else ""
     yield _text(_title(sheet) + remark, TITLE)
     days = list(_days(sheet, company))
     rows = [[_text(label, SMALL) for label, _day in days], [_text(day) for _label, day in days]]
     yield Table(rows, [WIDTH / 3] * len(days), style=FLUSH, hAlign="LEFT")
+    if related := ", ".join(map(_title, sheet.get("related", ()))):
+        is_invoice = sheet["kind"] == Kind.INVOICE
+        sentence = _("Based on: %(documents)s") if is_invoice else _("Billed with: %(documents)s")
+        yield Spacer(0, 2 * mm)
+        yield _text(sentence % {"documents": related})
     yield Spacer(0, 6 * mm)
 
 
@@ -129,7 +137,7 @@ def _days(sheet: Sheet, company: Company) -> Iterator[tuple[str, str]]:
         yield _("Service period"), " – ".join(period)
     elif sheet["service_date"] or is_invoice:
         yield _("Service date"), _day(sheet["service_date"] or sheet["issue_date"], company)
-    if sheet["due_date"]:
+    if sheet["due_date"] and not _is_cancelled(sheet):
         label = _("Valid until") if sheet["kind"] == Kind.QUOTE else _("Due")
         yield label, _day(sheet["due_date"], company)
 
@@ -144,19 +152,25 @@ def _lines(figures: Figures) -> Table:
 
 
 def _ending(sheet: Sheet, figures: Figures, company: Company) -> Iterator[Flowable]:
+    sums = figures.sums(Decimal(sheet["paid"]), cancelled=_is_cancelled(sheet))
     rows = [
         [_text(label, style), _text(amount, style)]
-        for label, amount, is_strong in figures.sums(Decimal(sheet["paid"]))
+        for label, amount, is_strong in sums
         for style in [STRONG_RIGHT if is_strong else RIGHT]
     ]
     yield KeepTogether([Spacer(0, 2 * mm), Table(rows, [125 * mm, 40 * mm], style=FLUSH)])
     yield Spacer(0, 8 * mm)
-    is_settled = sheet["status"] in (DocumentStatus.PAID, DocumentStatus.CANCELLED)
-    if sheet["kind"] == Kind.INVOICE and not is_settled:
-        terms = {"day": _day(sheet["due_date"], company), "number": sheet["number"]}
-        yield _text(_("Please pay by %(day)s, quoting %(number)s.") % terms)
+    if sheet["kind"] == Kind.INVOICE and sheet["status"] != DocumentStatus.PAID:
+        yield _text(_terms(sheet, company))
         yield Spacer(0, 4 * mm)
     yield _text(sheet["note"])
+
+
+def _terms(sheet: Sheet, company: Company) -> str:
+    if _is_cancelled(sheet):
+        return _("This invoice has been cancelled. Nothing is to be paid on it.")
+    terms = {"day": _day(sheet["due_date"], company), "number": sheet["number"]}
+    return _("Please pay by %(day)s, quoting %(number)s.") % terms
 
 
 def _footer(sheet: Sheet) -> Paragraph:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from email import message_from_string, policy
+from itertools import count
 from typing import Any
 
 from aiosmtpd.smtp import SMTP, Envelope
@@ -13,19 +14,30 @@ from django.conf import settings
 
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
+from firmspace.mail.sending import Attachment
 from firmspace.mail.services import mailboxes
 from firmspace.runtime.server import LOOPBACK
+
+
+def _attachment(part: Any) -> Attachment:
+    return Attachment(part.get_filename(), part.get_content_type(), part.get_payload(decode=True))
 
 
 class Catcher:
     def __init__(self) -> None:
         self.mails: deque[dict[str, Any]] = deque(maxlen=100)  # newest first
+        self._numbers = count(1)
+
+    def file(self, number: int) -> Attachment | None:
+        return next((m["files"][number] for m in list(self.mails) if number in m["files"]), None)
 
     async def handle_DATA(self, server: SMTP, session: object, envelope: Envelope) -> str:
         source = (envelope.original_content or b"").decode(errors="replace")
         mail: Any = message_from_string(source, policy=policy.default)
         headers = {name: str(mail[name]) for name in ("from", "to", "subject")}
-        self.mails.appendleft(headers | {"at": mail["date"].datetime, "text": mail.get_content()})
+        text = mail.get_body(("plain",)).get_content()
+        files = {next(self._numbers): _attachment(part) for part in mail.iter_attachments()}
+        self.mails.appendleft(headers | {"at": mail["date"].datetime, "text": text, "files": files})
         return "250 OK"
 
     @contextmanager

@@ -1,8 +1,9 @@
 from datetime import timedelta
+from io import BytesIO
 from typing import Any
 
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
@@ -34,3 +35,10 @@ def skip_ahead(request: HttpRequest) -> HttpResponse:
 @requires(Role.MEMBER)
 def caught_mail(request: HttpRequest) -> HttpResponse:
     return render(request, "demo/mail.html", {"mails": list(catcher.mails)})
+
+
+@requires(Role.MEMBER)
+def caught_file(request: HttpRequest, number: int) -> FileResponse:
+    if (file := catcher.file(number)) is None:
+        raise Http404
+    return FileResponse(BytesIO(file.content), as_attachment=True, filename=file.name)

@@ -7,17 +7,17 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from firmspace.billing.figures import Figures
-from firmspace.billing.models import Document, DocumentStatus, Kind, Payment
+from firmspace.billing.models import BillingDetails, Document, DocumentStatus, Kind, Payment
 from firmspace.billing.services import documents, payments
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
-from firmspace.billing.services.issuing import as_issued, printout
+from firmspace.billing.services.issuing import as_issued, new_dates, printout
 from firmspace.companies.models import Role
 from firmspace.core.ids import as_id
 from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.search import matching
 from firmspace.crm.models import Deal
 from firmspace.mail.models import MailRequest
-from firmspace.pages.forms.documents import DocumentForm, PaymentForm, RegistrationForm
+from firmspace.pages.forms.documents import CopyForm, DocumentForm, PaymentForm, RegistrationForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import refusals_as_messages
 from firmspace.web.paging import page_of
@@ -27,6 +27,7 @@ ACTS: dict[str, Callable[..., object]] = {
     "send": documents.send,
     "send_again": partial(documents.send, again=True),
     "mark_sent": documents.mark_sent,
+    "mark_sent_as_dated": partial(documents.mark_sent, keep_dates=True),
     "accept": documents.accept,
     "sign": documents.sign,
     "cancel": documents.cancel,
@@ -36,7 +37,7 @@ MAILS_SHOWN = 20
 
 
 def _document(request: MemberRequest, pk: int) -> Document:
-    return own_record(request, Document, pk, "company", "contact", "deal")
+    return own_record(request, Document, pk, "company", "contact", "deal", "source")
 
 
 @requires(Role.MEMBER)
@@ -60,12 +61,16 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
     if payment_form.enter(document):
         return redirect(document)
     letterhead = as_issued(document).get("letterhead", document.letterhead)
+    details = BillingDetails.of(request.company)
     figures = Figures(document.lines, request.company, letterhead)
     context = {
         "document": document,
         "letterhead": letterhead,
         "figures": figures,
-        "sums": figures.sums(document.paid),
+        "sums": figures.sums(document.paid, cancelled=document.is_cancelled),
+        "invoices": document.invoices.order_by("pk"),
+        "new_dates": {} if document.is_issued else new_dates(document, details),
+        "today": today,
         "progress": mail_progress(document),
         "mails": _mails_about(document),
         "payments": document.payments.order_by("paid_on", "pk"),
@@ -91,10 +96,13 @@ def printed(request: MemberRequest, pk: int) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
-    if pk is None:
-        form = DocumentForm(request, initial=_suggested(request))
-    else:
+    copied = Document.objects.of(request.company).filter(pk=as_id(request.GET.get("copy")))
+    if pk is not None:
         form = DocumentForm(request, instance=_document(request, pk))
+    elif original := copied.first():
+        form = CopyForm(request, original, request.GET.get("kind", original.kind))
+    else:
+        form = DocumentForm(request, initial=_suggested(request))
     if document := form.submit():
         return redirect(document)
     return render(request, "documents/edit.html", {"form": form})
@@ -109,12 +117,9 @@ def register(request: MemberRequest) -> HttpResponse:
 
 
 def _suggested(request: MemberRequest) -> dict[str, Any]:
-    """From the document that is copied, or else from the deal or the contact."""
+    """From the deal or the contact."""
     wish, company = request.GET, request.company
     values: dict[str, Any] = {"kind": wish.get("kind", Kind.QUOTE), "contact": wish.get("contact")}
-    if model := Document.objects.of(company).filter(pk=as_id(wish.get("copy"))).first():
-        content = {"lines": model.lines, "note": model.note}
-        return values | content | {"contact": model.contact_id, "deal": model.deal_id}
     if deal := Deal.objects.of(company).filter(pk=as_id(wish.get("deal"))).first():
         price = (
             str(with_decimals(deal.amount, decimals_of(company.currency))) if deal.amount else ""

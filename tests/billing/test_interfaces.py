@@ -57,7 +57,7 @@ def test_the_admin_adds_a_recurring_invoice_with_its_lines(firm, owner_client):
     assert firm.all(RecurringInvoice).get().lines == [line("80")]
 
 
-def test_a_payment_form_sent_twice_enters_one_payment(firm, owner_client):
+def test_a_payment_form_sent_twice_enters_one_payment(clock, firm, owner_client):
     invoice = issued(firm)
     path = invoice.get_absolute_url()
     sent = {"amount": "500", "paid_on": "2027-03-01", "balance": "1000.00"}

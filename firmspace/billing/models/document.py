@@ -94,6 +94,11 @@ class Document(CompanyOwned):
     def get_absolute_url(self) -> str:
         return f"/documents/{self.pk}/"
 
+    def standing_invoices(self) -> list["Document"]:
+        """Those that bill it and are not cancelled, oldest first."""
+        invoices = [] if self.is_invoice else self.invoices.all()
+        return sorted((i for i in invoices if not i.is_cancelled), key=lambda i: i.pk)
+
     @property
     def is_invoice(self) -> bool:
         return self.kind == Kind.INVOICE
@@ -108,8 +113,21 @@ class Document(CompanyOwned):
 
     @property
     def balance(self) -> Decimal:
-        is_cancelled = self.status == DocumentStatus.CANCELLED
-        return ZERO if is_cancelled else with_decimals(self.total - self.paid)
+        return ZERO if self.is_cancelled else with_decimals(self.total - self.paid)
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.status == DocumentStatus.CANCELLED
+
+    @property
+    def is_revised(self) -> bool:
+        """The customer has an earlier version."""
+        return self.status == DocumentStatus.DRAFT and self.sent_at is not None
+
+    @property
+    def is_sent(self) -> bool:
+        """As it reads now."""
+        return self.sent_at is not None and not self.is_revised
 
     @property
     def is_issued(self) -> bool:

@@ -65,11 +65,11 @@ class Documents(Records[Document]):
         document = self.locked(actor, document)
         if mail_progress(document) == Progress.UNDER_WAY:
             return document
-        if document.status == DocumentStatus.CANCELLED:
+        if document.is_cancelled:
             raise wrong_status(document)
         if document.registered:
             raise _conflict(_("This invoice was issued by another system."), "registered")
-        if document.sent_at and not again:
+        if document.is_sent and not again:
             raise _conflict(_("This document has been sent already."), "already_sent")
         if document.contact is None:
             raise _conflict(_("The customer has been deleted."), "contact_deleted")
@@ -79,20 +79,25 @@ class Documents(Records[Document]):
         return document
 
     @transaction.atomic
-    def mark_sent(self, actor: Actor, document: Document) -> Document:
-        """It was handed over in another way, so an e-mail that has not gone out yet never will."""
+    def mark_sent(self, actor: Actor, document: Document, *, keep_dates: bool = False) -> Document:
+        """It was handed over in another way, so an e-mail that has not gone out yet never will.
+
+        An old draft is dated today, as for an e-mail, unless the customer has it with its dates.
+        """
         document = self.locked(actor, document)
-        if document.status == DocumentStatus.CANCELLED:
+        if document.is_cancelled:
             raise wrong_status(document)
-        if not document.sent_at:
-            document = self.update(actor, document, **as_issued(document), **as_sent(document))
+        if not document.is_sent:
+            if (values := as_issued(document)) and not keep_dates:
+                values = dated_today(document)
+            document = self.update(actor, document, **values, **as_sent(document))
             withdraw_mail(document.company_id, [mail_key(document)])
         return document
 
     @transaction.atomic
     def confirm_sent(self, actor: Actor, document: Document) -> None:
         document = self.locked(actor, document)
-        if not document.sent_at:
+        if not document.is_sent:
             self.update(actor, document, **as_sent(document))
 
     def accept(self, actor: Actor, document: Document) -> Document:
@@ -136,6 +141,8 @@ class Documents(Records[Document]):
             require_contact(document)
             for name, value in addressed(document, BillingDetails.of(document.company)).items():
                 setattr(document, name, value)
+            if old.status == document.status == DocumentStatus.SENT:
+                document.status = DocumentStatus.DRAFT  # the customer does not have this version
         if write.changes("lines") or write.changes("letterhead"):
             document.total = total_of(document.lines, document.decimals)
         if document.is_invoice and document.due_date is None:
@@ -164,8 +171,12 @@ class Documents(Records[Document]):
                 )
 
     def release(self, actor: Actor, record: Document) -> None:
-        if record.is_invoice and (record.sent_at or record.paid):
+        if record.is_invoice and (record.sent_at or record.paid or record.reminder_level):
             raise _conflict(_("An issued invoice cannot be deleted. Cancel it instead."), "locked")
+        if record.invoices.exists():
+            raise _conflict(
+                _("An invoice names this document, so it cannot be deleted."), "invoiced"
+            )
         _check_not_under_way(record)
         withdraw_mail(record.company_id, [mail_key(record)])
 

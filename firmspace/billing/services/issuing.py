@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
@@ -31,6 +31,8 @@ def fill_in(document: Document, details: BillingDetails) -> None:
         if not document.is_invoice:
             raise refusal("number", _("Only an invoice can bring its own number."), "wrong_kind")
         values |= {"registered": True, **as_sent(document)}
+    elif document.is_invoice and not document.note:
+        values["note"] = details.invoice_note
     for name, value in values.items():
         setattr(document, name, value)
 
@@ -48,14 +50,23 @@ def as_sent(document: Document) -> dict[str, Any]:
 
 
 def dated_today(document: Document) -> dict[str, Any]:
-    """A draft that has lain for a while must not eat into the customer's usual term."""
-    details, today = BillingDetails.of(document.company), document.company.today()
-    values, term = addressed(document, details), timedelta(days=details.payment_term)
-    on_usual_terms = document.is_invoice and document.due_date == document.issue_date + term
-    if on_usual_terms and document.issue_date < today:
-        values |= {"issue_date": today, "due_date": today + term}
-        values["service_date"] = document.service_date or document.issue_date
-    return values
+    details = BillingDetails.of(document.company)
+    return addressed(document, details) | new_dates(document, details)
+
+
+def new_dates(draft: Document, details: BillingDetails) -> dict[str, date]:
+    """A draft that has lain for a while must not eat into the customer's term.
+
+    A due date that somebody has chosen stays, as long as it lies ahead.
+    """
+    today, due = draft.company.today(), draft.due_date
+    if not (draft.is_invoice and due and draft.issue_date < today and draft.issue_date <= due):
+        return {}
+    term = due - draft.issue_date
+    if term.days != details.payment_term and today <= due:
+        return {}
+    served = draft.service_date or draft.issue_date
+    return {"issue_date": today, "due_date": today + term, "service_date": served}
 
 
 def as_issued(document: Document) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Payments(Records[Payment]):
             amount = write.record.amount
             if not invoice.is_invoice:
                 raise conflict("document", _("Only an invoice can be paid."), "wrong_kind")
-            if invoice.status == DocumentStatus.CANCELLED:
+            if invoice.is_cancelled:
                 raise wrong_status(invoice)
             invoice = documents.update(write.actor, invoice, **as_issued(invoice))
             if amount > invoice.balance:

@@ -1,13 +1,19 @@
+from datetime import date
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.forms.models import model_to_dict
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.billing.models import Document, Payment
+from firmspace.billing.models import BillingDetails, Document, Kind, Payment
 from firmspace.billing.services import documents, payments
 from firmspace.billing.widgets import LinesField
+from firmspace.companies.models import Company
+from firmspace.core import formats
 from firmspace.core.ids import as_id
+from firmspace.core.validation import refusal
 from firmspace.crm.models import Deal
 from firmspace.pages.forms.records import ContactPicker, contact_choices
 from firmspace.web.access import MemberRequest
@@ -15,6 +21,12 @@ from firmspace.web.forms import RecordForm
 
 DEALS_OFFERED = 50
 CONTENT = ["contact", "deal", "due_date", "service_date", "service_end", "lines", "note"]
+
+
+def _not_in_future(day: date, company: Company) -> date:
+    if day > company.today():
+        raise ValidationError(_("This day lies in the future."), "future")
+    return day
 
 
 class DocumentForm(RecordForm):
@@ -27,6 +39,7 @@ class DocumentForm(RecordForm):
         widgets = {"contact": ContactPicker, "note": forms.Textarea({"rows": 3})}
         help_texts = {
             "due_date": _("If empty, an invoice gets your payment term."),
+            "note": _("If empty, a new invoice gets your closing text for invoices."),
             "lines": _("Prices are net. A line without a description and a price is left out."),
         }
         error_messages = {"lines": {"required": _("Enter at least one line.")}}
@@ -46,10 +59,62 @@ class DocumentForm(RecordForm):
         titles = {deal.pk: deal.title for deal in offered}
         self.fields["deal"].widget.choices = [("", _("No deal")), *titles.items()]
 
+    def check(self) -> None:
+        """The API takes such a date, and its documents must stay editable here."""
+        values = self.values()
+        day = values.get("issue_date") or self.instance.issue_date or self.request.company.today()
+        if (due := values.get("due_date")) and due < day:
+            message = _("This lies before the document's date, %(day)s.")
+            raise refusal(
+                "due_date", message, "too_early", day=formats.day(day, self.actor.company)
+            )
+
+
+class CopyForm(DocumentForm):
+    """A new document, filled in from the `original`. An invoice notes what it bills."""
+
+    again = forms.BooleanField(label=_("Write a further invoice"), required=False)
+
+    def __init__(self, request: MemberRequest, original: Document, kind: str) -> None:
+        # The copy of a cancelled invoice takes its place. That of any other is for other work.
+        replaces = original.is_invoice and original.is_cancelled
+        self.source = original.source if replaces else None if original.is_invoice else original
+        self.is_billing = kind == Kind.INVOICE and not original.is_invoice
+        names = ["contact", "deal", "lines", "note"]
+        names += ["service_date", "service_end"] if replaces or self.source else []
+        initial = model_to_dict(original, names) | {"kind": kind}
+        if self.is_billing:
+            initial["note"] = BillingDetails.of(request.company).invoice_note
+        super().__init__(request, initial=initial)
+        self.fields["kind"].disabled = self.is_billing
+        bills = self.source and self["kind"].value() == Kind.INVOICE
+        self.earlier = self.source.standing_invoices() if self.source and bills else []
+        if not self.earlier:
+            del self.fields["again"]
+
+    @transaction.atomic
+    def submit(self, **fixed: Any) -> Any:
+        if not (self.is_valid() and self.source and self._bills(self.source)):
+            return super().submit(**fixed)
+        # Under the lock, or two colleagues could each write the first invoice.
+        source = documents.locked(self.actor, self.source)
+        if source.standing_invoices() and not self.cleaned_data.get("again"):
+            message = _("%(document)s has an invoice already. Confirm that you want a further one.")
+            self.refuse(refusal("again", message, "invoiced", document=source))
+        return super().submit(**fixed, source=source)
+
+    def _bills(self, source: Document) -> bool:
+        is_same_customer = self.cleaned_data["contact"].pk == source.contact_id
+        return self.cleaned_data["kind"] == Kind.INVOICE and (self.is_billing or is_same_customer)
+
 
 class RegistrationForm(DocumentForm):
     class Meta(DocumentForm.Meta):
         fields = ["number", "issue_date", *CONTENT]
+        help_texts = DocumentForm.Meta.help_texts | {"note": ""}
+
+    def clean_issue_date(self) -> date:
+        return _not_in_future(self.cleaned_data["issue_date"], self.request.company)
 
 
 class PaymentForm(RecordForm):
@@ -67,6 +132,9 @@ class PaymentForm(RecordForm):
 
     def currency(self) -> str:
         return self.invoice.currency if self.invoice else super().currency()
+
+    def clean_paid_on(self) -> date:
+        return _not_in_future(self.cleaned_data["paid_on"], self.request.company)
 
     @transaction.atomic
     def enter(self, invoice: Document) -> bool:

@@ -29,7 +29,7 @@ class DetailsForm(RecordAdminForm):
     )
 
     class Meta:
-        widgets = dict.fromkeys(["address", "bank"], forms.Textarea({"rows": 4}))
+        widgets = dict.fromkeys(["address", "bank", "invoice_note"], forms.Textarea({"rows": 4}))
 
     def adapt_fields(self) -> None:
         self.initial["reminder_days"] = ", ".join(map(str, self.request.company.reminder_days))
@@ -46,7 +46,7 @@ class DetailsAdmin(RecordsAdmin):
     allowed = ("change",)  # every company has its rows from the start
     service = services.billing_details
     form = DetailsForm
-    fields = ["address", "tax_number", "bank", "payment_term", "reminder_days"]
+    fields = ["address", "tax_number", "bank", "invoice_note", "payment_term", "reminder_days"]
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
         details = BillingDetails.of(request.company)
