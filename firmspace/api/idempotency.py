@@ -1,13 +1,11 @@
 """A POST that is repeated with its `Idempotency-Key` gets the first reply, and does nothing."""
 
 import json
-from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from hashlib import sha256
 
-from cryptography.fernet import Fernet
 from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
@@ -16,6 +14,7 @@ from django.utils.crypto import salted_hmac
 from firmspace.api.access import ApiRequest
 from firmspace.api.errors import Problem
 from firmspace.companies.models import Receipt
+from firmspace.companies.models.receipt import seal_for
 
 HEADER = "Idempotency-Key"
 MAX_KEY_LENGTH = 255
@@ -45,7 +44,7 @@ def once(request: ApiRequest, run: Callable[[], HttpResponse]) -> HttpResponse:
             transaction.set_rollback(True)  # nothing happened, so the key is still free
         else:
             receipt.status = response.status_code
-            receipt.sealed_reply = _seal(key).encrypt(response.content)
+            receipt.sealed_reply = seal_for(key).encrypt(response.content)
             receipt.save(update_fields=["status", "sealed_reply"])
         return response
 
@@ -58,7 +57,7 @@ def _replay(receipt: Receipt, digest: str, key: str) -> HttpResponse:
         message = "This request was carried out, but its reply was dropped to erase a contact."
         raise Problem(409, message, code="reply_erased")
     return HttpResponse(
-        _seal(key).decrypt(bytes(receipt.sealed_reply)),
+        seal_for(key).decrypt(bytes(receipt.sealed_reply)),
         status=receipt.status,
         content_type="application/json; charset=utf-8",
         headers={"Idempotent-Replayed": "true"},
@@ -75,8 +74,3 @@ def _digest(request: ApiRequest) -> str:
         if name.lower().startswith("ce-"):  # a CloudEvent in binary mode is mostly headers
             text += f"\n{name}: {value}".encode()
     return salted_hmac("receipt.request", text, algorithm="sha256").hexdigest()
-
-
-def _seal(key: str) -> Fernet:
-    """A reply may hold a secret. Opening it takes the client's key and the installation's."""
-    return Fernet(urlsafe_b64encode(salted_hmac("receipt.reply", key, algorithm="sha256").digest()))

@@ -16,6 +16,7 @@ def live_data(document: Document) -> Data:
 
 def document_data(document: Document) -> Data:
     frozen = values_of(document, "kind", "number", "total", "issue_date", "due_date")
+    frozen["currency"] = document.letterhead.get("currency", "")
     return {"document": frozen | live_data(document)}
 
 

@@ -13,7 +13,7 @@ from firmspace.core.numbers import NumberField
 from firmspace.events.snapshots import plain
 
 COLUMNS = LineForm.base_fields
-NUMBERS = {
+NUMBERS: dict[str, Any] = {
     name: NumberField.replacing(field)
     for name, field in COLUMNS.items()
     if isinstance(field, forms.DecimalField)
@@ -69,7 +69,7 @@ class LinesField(forms.JSONField):
     def prepare_value(self, value: Any) -> Any:
         return value if isinstance(value, str) else json.dumps(list(map(_written, value or [])))
 
-    def to_python(self, value: Any) -> list[dict[str, str]]:
+    def to_python(self, value: Any) -> Any:
         lines = super().to_python(value) or []
         if not (isinstance(lines, list) and all(isinstance(line, dict) for line in lines)):
             raise ValidationError(self.error_messages["invalid"], "invalid")

@@ -24,8 +24,9 @@ class MoneyField(models.DecimalField):
     """
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        size = {"max_digits": WHOLE_DIGITS + MOST_DECIMALS, "decimal_places": MOST_DECIMALS}
-        super().__init__(*args, **size | options)
+        options.setdefault("max_digits", WHOLE_DIGITS + MOST_DECIMALS)
+        options.setdefault("decimal_places", MOST_DECIMALS)
+        super().__init__(*args, **options)
 
     def from_db_value(self, value: Decimal | None, *_context: Any) -> Decimal | None:
         return None if value is None else with_decimals(value)

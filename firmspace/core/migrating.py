@@ -21,10 +21,10 @@ class KeepingIds(Operation):
     def state_forwards(self, app_label: str, state: Any) -> None:
         self.operation.state_forwards(app_label, state)
 
-    def database_forwards(self, *arguments: Any) -> None:  # type: ignore[override]
+    def database_forwards(self, *arguments: Any) -> None:
         self._run(self.operation.database_forwards, *arguments)
 
-    def database_backwards(self, *arguments: Any) -> None:  # type: ignore[override]
+    def database_backwards(self, *arguments: Any) -> None:
         self._run(self.operation.database_backwards, *arguments)
 
     def _run(self, change: Any, app_label: str, editor: Any, old: Any, new: Any) -> None:

@@ -99,8 +99,8 @@ class NumberField(forms.Field):
         if isinstance(widget, forms.NumberInput):
             limits = ("min", "max", "step")
             widget = forms.TextInput({k: v for k, v in widget.attrs.items() if k not in limits})
-        like = {name: getattr(field, name) for name in kept} | {"places": places, "widget": widget}
-        return cls(**like | options)
+        options.setdefault("places", places)
+        return cls(widget=widget, **{name: getattr(field, name) for name in kept}, **options)
 
     @classmethod
     def for_amount(cls, field: Any, currency: str, shown: Any = None) -> "NumberField":

@@ -1,5 +1,7 @@
 """Tells numbers.js what a field will make of the text in it, so that one reader serves both."""
 
+from decimal import Decimal
+
 from babel.numbers import is_currency
 from django.core.exceptions import ValidationError
 from django.http import JsonResponse
@@ -7,7 +9,7 @@ from django.views.decorators.http import require_GET
 
 from firmspace.companies.models import Company, Role
 from firmspace.core import formats
-from firmspace.core.numbers import NumberField, page_language
+from firmspace.core.numbers import NumberField, page_language, written
 from firmspace.web.access import MemberRequest, requires
 
 _PLACES = {str(places): places for places in range(10)}
@@ -26,5 +28,7 @@ def understood(request: MemberRequest) -> JsonResponse:
     if currency:
         said = formats.money(number, reader, exact=True, currency=currency)
     else:
-        said = formats.number(number, reader)
+        said = written(
+            Decimal(number).normalize(), reader.language
+        )  # “1.500” would explain nothing
     return JsonResponse({"says": f"= {said}", "written": str(field.prepare_value(number))})

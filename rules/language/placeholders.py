@@ -59,10 +59,24 @@ PLACEHOLDERS = (
 _AMOUNTS = [tuple(p.path.split(".")) for p in PLACEHOLDERS if p.kind == "money"]
 
 
+class BilledAmount(Decimal):
+    """Of a document, which keeps its currency when the company changes to another."""
+
+    currency: str
+
+
 def with_amounts(data: Mapping[str, Any]) -> dict[str, Any]:
     """JSON holds amounts as text; comparing them needs numbers."""
     result = dict(data)
     for group, name in _AMOUNTS:
         if (amount := result.get(group, {}).get(name)) is not None:
-            result[group] = result[group] | {name: Decimal(amount)}
+            result[group] = result[group] | {name: _amount(amount, result[group].get("currency"))}
     return result
+
+
+def _amount(text: str, currency: str | None) -> Decimal:
+    if not currency:
+        return Decimal(text)
+    amount = BilledAmount(text)
+    amount.currency = currency
+    return amount

@@ -16,6 +16,7 @@ from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.text import storable
+from rules.language.placeholders import BilledAmount
 from rules.language.syntax import MAX_LENGTH, parse
 
 MAX_RENDERED = 100_000
@@ -65,7 +66,8 @@ def _printed(value: Any) -> str:
 def _output(context: Context, value: Any) -> str:
     """Only amounts are decimals here."""
     if isinstance(value, Decimal):
-        return str(with_decimals(value, decimals_of(context[_COMPANY].currency)))
+        currency = value.currency if isinstance(value, BilledAmount) else context[_COMPANY].currency
+        return str(with_decimals(value, decimals_of(currency)))
     return _printed(value)
 
 
@@ -90,6 +92,8 @@ def _date(context: Context, value: Any, width: str = "medium") -> str:
 
 @pass_context
 def _money(context: Context, value: Any) -> str:
+    if isinstance(value, BilledAmount):
+        return formats.money(value, context[_COMPANY], exact=True, currency=value.currency)
     try:
         amount = Decimal(_printed(value))
         if abs(amount) < 10**20:

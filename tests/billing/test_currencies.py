@@ -4,12 +4,14 @@ from decimal import Decimal
 
 import pytest
 
+from firmspace.billing.daily import mark_overdue, remind
 from firmspace.billing.describe import sheet
 from firmspace.billing.models import Document
 from firmspace.billing.services import documents
 from firmspace.companies.configuration import configure
 from firmspace.core.actor import Actor
 from firmspace.events.models import Event
+from rules.engine.sweep import drain
 from tests.api.client import Api, refusal
 from tests.billing import customer, draft, issued, line, now, pay
 from tests.billing.test_pdf import pages_of
@@ -98,3 +100,17 @@ def test_only_a_draft_follows_the_company_to_another_currency(firm, owner_client
     assert documents.mark_sent(firm.actor, waiting).total == 1359
     for path in (sent.get_absolute_url(), "/documents/"):
         assert "€1,358.03" in owner_client.get(path).text
+
+
+@pytest.mark.parametrize(("currency", "printed"), [("EUR", "€1,358.03"), ("KWD", "KWD1,358.025")])
+def test_a_reminder_asks_in_the_invoices_currency(
+    firm, clock, mailbox, mail_server, currency, printed
+):
+    count_in(firm, currency)
+    issued(firm, lines=LINES)
+    company = configure(firm.actor, currency="JPY", reminder_days=[1])
+    clock.advance(days=15)
+    mark_overdue(company)
+    remind(company)
+    drain()
+    assert f"{printed} is still open" in mail_server.received[0].text

@@ -40,6 +40,8 @@ def test_an_added_line_and_an_added_condition(page, firm):
     for typed in ("Ziegel", "1.500", "0,125"):
         page.keyboard.type(typed)
         page.keyboard.press("Tab")
+    page.get_by_label("Menge").last.fill("1.500")
+    expect(page.locator("#understood")).to_have_text("= 1500")
     page.get_by_role("button", name="Speichern").click()
     expect(page.locator("tfoot")).to_contain_text("1.187,50 €")
 

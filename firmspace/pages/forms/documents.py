@@ -37,7 +37,7 @@ class DocumentForm(RecordForm):
         fields = ["kind", *CONTENT]
         field_classes = {"lines": LinesField}
         widgets = {"contact": ContactPicker, "note": forms.Textarea({"rows": 3})}
-        help_texts = {
+        help_texts: dict[str, Any] = {
             "due_date": _("If empty, an invoice gets your payment term."),
             "note": _("If empty, a new invoice gets your closing text for invoices."),
             "lines": _("Prices are net. A line without a description and a price is left out."),

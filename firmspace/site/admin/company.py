@@ -34,6 +34,9 @@ class CompanyForm(TouchedForm):
         names = Locale.parse(get_language(), sep="-").territories
         countries = sorted(((c, names.get(c, c)) for c in COUNTRY_CODES), key=lambda c: c[1])
         self.fields["country"].widget = forms.Select(choices=[("", "—"), *countries])
+        self.fields["currency"].help_text = _(
+            "Changing it converts nothing. Documents that are issued keep their currency."
+        )
         for name in ("work_starts", "work_ends"):
             self.fields[name].widget = forms.TimeInput({"type": "time"}, "%H:%M")
         self.fields["timezone"].widget = forms.Select(choices=[(z, z) for z in zone_names()])
