@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from firmspace.billing.models import NumberRange
 from firmspace.billing.services import number_ranges
 from firmspace.companies.models import Role
+from firmspace.core.numbers import NumberField
 from firmspace.web.access import MemberRequest, holds, requires
 from firmspace.web.forms import submitted
 
@@ -21,13 +22,14 @@ class NumbersForm(forms.Form):
         self.actor, self.ranges = request.actor, list(ranges.order_by("pk"))
         for numbers in self.ranges:
             hint = _("By the backup, the next one would be %(number)s.")
-            self.fields[numbers.kind] = forms.IntegerField(
+            field = forms.IntegerField(
                 label=str(numbers),
                 initial=numbers.next_number,
                 min_value=numbers.next_number,
                 validators=NumberRange._meta.get_field("next_number").validators,
                 help_text=hint % {"number": numbers.spelled(numbers.next_number)},
             )
+            self.fields[numbers.kind] = NumberField.replacing(field)
 
     def confirm(self) -> None:
         number_ranges.update_all(

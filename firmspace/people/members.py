@@ -15,7 +15,8 @@ from firmspace.core.actor import Actor
 from firmspace.core.validation import conflict, refusal
 from firmspace.events.records import Records, Write
 from firmspace.people.handover import hand_over
-from rules.models import Rule
+from rules.approvals.responsibility import pass_on_stranded
+from rules.models import Review, Rule
 
 
 class Members(Records[Member]):
@@ -74,6 +75,7 @@ def managing(actor: Actor) -> Iterator[Member]:
         if manager is None or not _owns(manager):
             raise PermissionDenied
         yield manager
+    pass_on_stranded(Review.objects.of(actor.company))
 
 
 def change_role(actor: Actor, member: Member, role: str) -> None:

@@ -24,7 +24,7 @@ from rules.authoring.cautions import cautions
 from rules.authoring.proofreading import missing_values
 from rules.authoring.service import rules
 from rules.engine.queue.transitions import UNSENT
-from rules.models import Consultation, Job, Rule, RuleVersion
+from rules.models import Consultation, Job, Mode, Rule, RuleVersion
 from rules.triggers import trigger_named
 from rules.triggers.chains import Chains
 
@@ -113,7 +113,7 @@ class RuleAdmin(RecordsAdmin):
             "usage": Consultation.totals_of(rule) if rule else None,
             "palette": palette(request.company, triggers),
             "cautions": cautions(rule) if rule else [],
-            "cost": switching.cost([rule]) if rule and rule.waiting else "",
+            "cost": switching.cost([rule]) if rule and rule.mode != Mode.OFF else "",
             "likeness": likeness(form, chains),
             "sequence": [(step, range(distance), self.in_words(step)) for step, distance in steps],
         }

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company
 from firmspace.core.locks import lock_companies
+from firmspace.crm.describe import deal_data
 from firmspace.crm.models import Deal
 from firmspace.events.once import claim_once
 from firmspace.events.publishing import publish
@@ -100,12 +101,14 @@ def publish_endings(endings: Sequence[Ending]) -> None:
     ]
     first_failures = _first_failures([job for job, status in heard if status == Status.FAILED])
     heard = [(j, status) for j, status in heard if status != Status.FAILED or j in first_failures]
-    # The next rule's stage is compared with where the deal is now: this job may have moved it.
-    deals = Deal.across_companies.filter(pk__in={job.deal_id for job, _ in heard})
-    stages = dict(deals.values_list("pk", "stage"))
+    # The next step sees the deal as it is now: this job may have moved it, or given it an owner.
+    rows = Deal.across_companies.select_related("stage", "owner")
+    deals = rows.in_bulk({job.deal_id for job, _ in heard if job.deal_id})
     publications = []
     for job, status in heard:
-        event = ending_event(job.event, job.rule_id, job.pk, status, stages.get(job.deal_id or 0))
+        deal = deals.get(job.deal_id)
+        left = (deal.stage_id, deal_data(deal, deal.stage, deal.owner)) if deal else (None, None)
+        event = ending_event(job.event, job.rule_id, job.pk, status, *left)
         publications.append((actor_of(job, publishes=True), event))
     publish(publications)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q
 from django.utils import timezone
 
-from rules.models import Job, Rule, Status, Use
+from rules.engine.decision.facts import earlier_uses
+from rules.models import Job, Rule, Use
 from rules.models.memory import record_of
 
 
@@ -28,7 +28,4 @@ def give_back(job: Job) -> None:
 
 def recall(rule: Rule) -> None:
     """The rule has just been given its limit. What its stored jobs have done counts too."""
-    acted = Q(status__in=[Status.SUCCEEDED, Status.UNKNOWN]) | Q(sending=True) | Q(in_doubt=True)
-    jobs = rule.jobs.filter(acted).select_related("event").defer("event__data")
-    uses = [Use.by(rule, job.event, job.ended_at or timezone.now()) for job in jobs.iterator()]
-    Use.across_companies.bulk_create(uses, batch_size=1000, ignore_conflicts=True)
+    Use.across_companies.bulk_create(earlier_uses(rule), batch_size=1000, ignore_conflicts=True)
