@@ -23,6 +23,7 @@ from rules.models import Attempt, Incident, Intervention, Review, Status
 from rules.views.incident_forms import DecisionForm
 
 PAGE_SIZE = 25  # also of an incident's jobs, and of a rule's approvals
+_BAD_ADDRESS = Q(code__in=["no_email_address", "recipient_refused"])
 
 
 @requires(Role.MEMBER)
@@ -84,7 +85,7 @@ def _jobs(request: MemberRequest, incident: Incident) -> dict[str, Any]:
         is_stuck=Case(When(STUCK, incident=incident, then=True), default=False),
         has_deal=Exists(Deal.objects.of(company).filter(pk=OuterRef("deal_id"))),
         has_contact=Exists(contact),
-        present_address=Subquery(contact.values("email")),
+        present_address=Case(When(_BAD_ADDRESS, then=Subquery(contact.values("email")))),
     )
     jobs = jobs.select_related("rule", "event").prefetch_related(
         Prefetch("tries", tries),

@@ -79,6 +79,7 @@ def refused(boss, firm, no_network):
     form = Form(boss, url(Mailbox, "add"))
     page = form.submit(address="no address", password="typed once", provider="gmx").text
     assert "typed once" not in page + str([s.get_decoded() for s in Session.objects.all()])
+    assert "The password that you typed is kept." in page
     form.feed(page)
     return form
 

@@ -34,7 +34,7 @@ class ConnectionAdmin(RecordsAdmin):
 
     @admin.display(description=_("state"))
     def health(self, connection: Connection) -> str:
-        return connection.dependency.condition.label
+        return str(connection.dependency.condition.label)
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         with self.service.looked_up(self.entered(request)):

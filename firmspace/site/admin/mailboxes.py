@@ -59,7 +59,7 @@ class MailboxForm(RecordAdminForm):
         if self.errors and (password := self.cleaned_data.get("password")):
             ticket = kept_secret.keep(self.request, password)
             self.data = {**self.request.POST.dict(), "password_ticket": ticket}
-            self.fields["password"].help_text = _(
+            self["password"].help_text = _(
                 "The password that you typed is kept. Leave this empty to use it."
             )
 
