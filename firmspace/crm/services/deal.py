@@ -1,5 +1,4 @@
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 
 from firmspace.core.actor import Actor
 from firmspace.crm.describe import event_about
@@ -16,11 +15,6 @@ _CLOSINGS = {Stage.Kind.WON.value: catalogue.DEAL_WON, Stage.Kind.LOST.value: ca
 class Deals(Records[Deal]):
     model = Deal
     unique = ("external_id",)
-
-    def check(self, write: Write[Deal]) -> None:
-        if write.record.amount is not None:
-            # As the database will return it, so that events freeze one spelling.
-            write.record.amount = write.record.amount.quantize(Decimal("0.01"))
 
     def check_all(self, writes: Sequence[Write[Deal]]) -> None:
         check_custom(writes)
