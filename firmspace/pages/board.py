@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.models import Role
 from firmspace.core.search import matching
+from firmspace.crm.doubles import doubled_names
 from firmspace.crm.models import Deal, Pipeline, Stage
 from firmspace.pages.forms.records import MoveForm
 from firmspace.web.access import MemberRequest, own_record, requires
@@ -19,6 +20,7 @@ from firmspace.web.forms import back
 from firmspace.web.paging import page_of
 
 CARDS_A_COLUMN = 30
+DEAL_SEARCH = ("title", "contact__name", "contact__organisation", "contact__phone")
 JUST_MOVED = "just_moved_deal"  # in the session
 
 
@@ -31,8 +33,7 @@ class Column:
 
 
 def _found(request: MemberRequest, deals: QuerySet[Deal]) -> QuerySet[Deal]:
-    search = request.GET.get("q", "")
-    found = matching(deals, search, "title", "contact__name", "contact__organisation")
+    found = matching(deals, request.GET.get("q", ""), *DEAL_SEARCH)
     return found.select_related("contact", "owner").order_by("-pk")
 
 
@@ -65,6 +66,7 @@ def board(request: MemberRequest) -> HttpResponse:
         "pipeline": pipeline,
         "columns": columns,
         "stages": [column.stage for column in columns],
+        "doubled_names": doubled_names(column.stage for column in columns),
         "has_deals": any(column.count for column in columns),
         "moved_id": moved_id,
     }

@@ -1,13 +1,19 @@
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from firmspace.companies.models import Role
 from firmspace.core.search import matching
+from firmspace.crm.doubles import with_the_same_address
 from firmspace.crm.models import Contact
+from firmspace.crm.services import contacts
+from firmspace.pages.deleting import confirm_and_delete
 from firmspace.pages.forms.records import CONTACT_SEARCH, ContactForm, NoteForm, contact_choices
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
+
+DOUBLES_NAMED = 10
 
 
 @requires(Role.MEMBER)
@@ -33,6 +39,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         return redirect("contact", pk)
     context = {
         "contact": contact,
+        "doubles": with_the_same_address(contact)[:DOUBLES_NAMED],
         "deals": page_of(request, contact.deals.select_related("stage").order_by("-pk"), "deals"),
         "notes": page_of(request, contact.notes.select_related("author").order_by("-pk"), "notes"),
         "mails": page_of(request, contact.messages.order_by("-created_at", "-pk"), "mails"),
@@ -48,3 +55,9 @@ def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
     if contact := form.submit():
         return redirect("contact", contact.pk)
     return render(request, "contacts/edit.html", {"form": form})
+
+
+@requires(Role.MEMBER)
+def delete(request: MemberRequest, pk: int) -> HttpResponse:
+    contact, listing = own_record(request, Contact, pk), reverse("contacts")
+    return confirm_and_delete(request, contacts, contact, "contacts/delete.html", listing)

@@ -1,9 +1,12 @@
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from firmspace.companies.models import Role
 from firmspace.crm.models import Deal
+from firmspace.crm.services import deals
+from firmspace.pages.deleting import confirm_and_delete
 from firmspace.pages.forms.records import DealForm, NewTaskForm, NoteForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
@@ -41,3 +44,10 @@ def edit(request: MemberRequest, pk: int | None = None) -> HttpResponse:
     if deal := form.submit():
         return redirect(deal)
     return render(request, "deals/edit.html", {"form": form})
+
+
+@requires(Role.MEMBER)
+def delete(request: MemberRequest, pk: int) -> HttpResponse:
+    deal = own_record(request, Deal, pk, "stage")
+    board = reverse("board", query={"pipeline": deal.stage.pipeline_id})
+    return confirm_and_delete(request, deals, deal, "deals/delete.html", board)

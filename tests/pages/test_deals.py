@@ -47,6 +47,11 @@ def test_each_pipeline_has_its_board(firm, owner_client):
     assert list(columns(owner_client.get("/deals/", {"pipeline": service.pk}))) == ["Reported"]
 
 
+def test_a_search_goes_along_to_another_pipeline(firm, owner_client):
+    service = pipelines.create(firm.actor, name="Service")
+    assert f'"?q=roof&amp;pipeline={service.pk}"' in owner_client.get("/deals/?q=roof").text
+
+
 def test_a_move_sent_twice_makes_one_job(firm, owner_client):
     firm.rule()
     deal = firm.deal()

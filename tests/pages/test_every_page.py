@@ -18,6 +18,8 @@ LISTS += ["/documents/", "/documents/new/", "/documents/register/"]
 RECORDS = ["/deals/{deal}/", "/deals/{deal}/edit/", "/deals/stage/{stage}/", "/jobs/{job}/"]
 RECORDS += ["/contacts/{contact}/", "/contacts/{contact}/edit/", "/tasks/{task}/edit/"]
 RECORDS += ["/documents/{document}/", "/documents/{document}/edit/"]
+RECORDS += ["/notes/{note}/edit/", "/notes/{note}/delete/", "/tasks/{task}/delete/"]
+RECORDS += ["/deals/{deal}/delete/", "/contacts/{contact}/delete/"]
 ACTIONS = ["/deals/{deal}/move/", "/tasks/{task}/tick/", "/notifications/{notification}/read/"]
 ACTIONS += ["/documents/{document}/act/", "/documents/{document}/pdf/"]
 ACTIONS += ["/documents/payments/{payment}/delete/"]
@@ -37,11 +39,11 @@ def fill(firm, text, rounds=1):
         firm.contact(text)
         firm.move(deal, firm.lead)
         firm.move(deal, firm.offer)
-        notes.create(firm.actor, body=text, deal=deal, contact=contact)
+        note = notes.create(firm.actor, body=text, deal=deal, contact=contact)
         task = tasks.create(firm.actor, title=text, details=text, deal=deal, assignee=firm.owner)
     job, notification = firm.all(Job).first(), firm.all(Notification).last()
     rows = {"deal": deal, "contact": contact, "task": task, "stage": firm.offer, "job": job}
-    rows |= {"document": invoice, "payment": payment}
+    rows |= {"document": invoice, "payment": payment, "note": note}
     return {name: row.pk for name, row in (rows | {"notification": notification}).items()}
 
 

@@ -1,7 +1,10 @@
+from collections.abc import Iterator
+
 from django.contrib import admin
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
 from firmspace.crm.admin.custom_fields import CustomFieldsAdmin, CustomFieldsForm
+from firmspace.crm.doubles import with_the_same_address
 from firmspace.crm.models import Contact, Deal
 from firmspace.crm.services import contacts, deals
 from firmspace.web.admin import site
@@ -16,11 +19,8 @@ class DealAdmin(CustomFieldsAdmin):
     autocomplete_fields = ["contact"]
     list_filter = ["stage", "owner"]
     list_select_related = ["stage", "contact", "owner"]
-    search_fields = ["title", "contact__name", "external_id"]
+    search_fields = ["title", "contact__name", "contact__phone", "external_id"]
     ordering = ["-pk"]
-    on_deleting = _(
-        "A deal's tasks go with it, and so do its notes unless they are on a contact too."
-    )
 
 
 class ContactAdminForm(CustomFieldsForm):
@@ -40,8 +40,10 @@ class ContactAdmin(CustomFieldsAdmin):
     ]
     list_display = ["name", "organisation", "email", "phone"]
     list_filter = ["email_opt_out"]
-    search_fields = ["name", "organisation", "email", "external_id"]
+    search_fields = ["name", "organisation", "email", "phone", "external_id"]
     ordering = ["name"]
-    on_deleting = _(
-        "A contact's deals stay, without a customer. Notes that are on no deal are deleted."
-    )
+
+    def cautions(self, record: Contact) -> Iterator[str]:
+        if other := with_the_same_address(record).first():
+            text = _("The contact “%(name)s” has the e-mail address %(address)s too.")
+            yield text % {"name": other, "address": record.email}

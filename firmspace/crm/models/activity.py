@@ -25,6 +25,7 @@ class Task(Activity):
     details = models.TextField(_("details"), max_length=100_000, blank=True)
     deal = deal_link(models.CASCADE, "tasks")
     assignee = optional_user(_("assignee"))
+    author = optional_user(_("author"), editable=False, db_index=False)
     due_date = models.DateField(_("due date"), null=True, blank=True)
     done = models.BooleanField(_("done"), default=False)
 
@@ -34,6 +35,9 @@ class Task(Activity):
 
     def __str__(self) -> str:
         return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/tasks/{self.pk}/edit/"
 
 
 class Note(Activity):
@@ -48,6 +52,11 @@ class Note(Activity):
 
     def __str__(self) -> str:
         return self.body[:60]
+
+    def get_absolute_url(self) -> str:
+        """The page that shows it. One that is on no record has only its form."""
+        record = self.deal or self.contact
+        return record.get_absolute_url() if record else f"/notes/{self.pk}/edit/"
 
 
 class Notification(Activity):

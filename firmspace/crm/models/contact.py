@@ -39,6 +39,9 @@ class Contact(CompanyOwned):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"/contacts/{self.pk}/"
+
 
 def contact_link(
     label: Any, on_delete: Any, related_name: str, *, blank: bool = True

@@ -12,7 +12,7 @@ class Tasks(Records[Task]):
 
     def complete(self, write: Write[Task]) -> None:
         if write.old is None:
-            write.record.job_id = write.actor.job_id
+            write.record.author, write.record.job_id = write.actor.user, write.actor.job_id
 
     def events(self, write: Write[Task]) -> Iterator[Event]:
         task = write.record

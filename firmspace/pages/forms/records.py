@@ -93,6 +93,12 @@ class NoteForm(RecordForm):
         widgets = {"body": forms.Textarea({"rows": 2})}
 
 
+class EditNoteForm(NoteForm):
+    class Meta(NoteForm.Meta):
+        labels = {"body": _("Text")}
+        widgets = {"body": forms.Textarea({"rows": 8})}
+
+
 class NewTaskForm(RecordForm):
     service = services.tasks
 

@@ -1,1 +1,1 @@
-from . import billing, company, daily_runs, endpoints, mailboxes, provider
+from . import billing, company, daily_runs, endpoints, mailboxes, provider, records

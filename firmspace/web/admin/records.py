@@ -11,6 +11,7 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 
+from firmspace.core.search import matching
 from firmspace.events.records import Records
 from firmspace.web.admin.history import HistoryAdmin
 from firmspace.web.forms import TouchedForm
@@ -41,7 +42,16 @@ class RecordsAdmin(HistoryAdmin):
         form.service = self.service
         return form
 
+    def get_search_results(self, request: Any, queryset: QuerySet, search_term: str) -> Any:
+        """Finds what the pages' search boxes do."""
+        fields = self.get_search_fields(request)
+        return matching(queryset, search_term, *fields) if fields else queryset, False
+
     # Saving
+
+    def cautions(self, record: Any) -> Iterable[str]:
+        """What is allowed, but probably not meant. Said after each save."""
+        return ()
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
@@ -57,6 +67,8 @@ class RecordsAdmin(HistoryAdmin):
         else:
             saved = self.service.create(request.actor, **form.values())
         vars(obj).update(vars(saved))  # Django goes on with the object that it passed in
+        for caution in self.cautions(saved):
+            messages.warning(request, caution)
 
     # Deleting
 
