@@ -1,48 +1,52 @@
-"""One readable file, made from the same places that erasing goes through."""
+"""One file that the person can read, made from the same places that erasing goes through."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from django.http import HttpResponse
 from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from firmspace.billing.models import Payment
+from firmspace.privacy.describing import Describer, Description
 from firmspace.privacy.places import PLACES
 from firmspace.privacy.subject import Subject
 
-_STAFF = {"owner"}  # keys in an event's data that describe one of us, and not the contact
+# Their message or value may quote any of the people whom they concern.
+_SHARED = {"rules.Incident", "companies.Variable"}
+# These come last, and under headings that mean something to a customer.
+_LOGS = {
+    "crm.Notification": _("Messages to our staff"),
+    "mail.MailRequest": _("E-mails prepared for you"),
+    "journal.Line": _("Log of automatic steps"),
+    "rules.Attempt": _("Automatic steps"),
+    "rules.Review": _("Steps that a person was asked to approve"),
+    "rules.Consultation": _("What an AI model looked up and suggested"),
+    "rules.Intervention": _("Remarks of our staff on automatic steps"),
+    "events.Change": _("Changes"),
+    "events.Event": _("Copies that were kept for automatic steps"),
+}
 
 
 def export(subject: Subject) -> HttpResponse:
-    # An incident is left out, since its message may quote any of the people that it concerns.
-    found = [place.rows_about(subject) for place in PLACES if place.label != "rules.Incident"]
-    found.append(subject.rows(Payment).filter(document__in=subject.records["document"]))
-    sections = [
-        (rows.model._meta.verbose_name_plural, [list(_facts(row)) for row in rows])
-        for rows in found
-        if rows
-    ]
-    page = render_to_string("privacy/export.html", {"subject": subject, "sections": sections})
+    """In the company's language, like all that goes to its customers."""
+    with subject.company.locale():
+        sections = list(_sections(subject))
+        context = {"subject": subject, "sections": sections, "now": timezone.now()}
+        page = render_to_string("privacy/export.html", context)
     disposition = f'attachment; filename="contact-{subject.pk}.html"'
     return HttpResponse(
         page, headers={"Content-Disposition": disposition, "Cache-Control": "no-store"}
     )
 
 
-def _facts(row: Any) -> Iterator[tuple[str, Any]]:
-    for field in row._meta.fields:
-        value = getattr(row, field.attname)
-        if field.is_relation or (field.name.endswith("_id") and field.name != "external_id"):
-            continue
-        if field.name == "before" and getattr(row, "record_type", "") == "variable":
-            continue  # what it held before is about someone else
-        if isinstance(value, dict):
-            value = {key: item for key, item in value.items() if key not in _STAFF}
-        if value in (None, "", {}, []):
-            continue
-        if isinstance(value, dict | list):
-            value = json.dumps(value, ensure_ascii=False, indent=2)
-        elif field.choices:
-            value = getattr(row, f"get_{field.name}_display")()
-        yield field.verbose_name, value
+def _sections(subject: Subject) -> Iterator[tuple[Any, list[Description]]]:
+    found = [place.rows_about(subject) for place in PLACES if place.label not in _SHARED]
+    payments = subject.rows(Payment).filter(document__in=subject.records["document"])
+    found.append(payments.order_by("pk"))
+    describer = Describer(subject.company)
+    for rows in sorted(found, key=lambda rows: rows.model._meta.label in _LOGS):
+        meta = rows.model._meta
+        if entries := [entry for row in rows if (entry := describer.describe(row)).facts]:
+            yield _LOGS.get(meta.label, meta.verbose_name_plural), entries
