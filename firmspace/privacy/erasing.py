@@ -1,6 +1,7 @@
 """Erases a person in one transaction: stop what is planned, delete the contact, scrub the rest."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from firmspace.core.validation import conflict
 from firmspace.crm.importing import uploads
 from firmspace.crm.models import Upload
 from firmspace.crm.services import contacts
+from firmspace.privacy.mentions import Mention
 from firmspace.privacy.models import Erasure
 from firmspace.privacy.scrubbing import scrub_everywhere
 from firmspace.privacy.subject import Subject
@@ -29,20 +31,25 @@ logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
-def erase(actor: Actor, contact_id: int) -> Erasure:
-    """Raises `Conflict`, and changes nothing, while a call about the person is under way."""
+def erase(actor: Actor, contact_id: int, also: Collection[str] = ()) -> Erasure:
+    """`also` has the keys of the mentions in other records that a person has chosen to remove.
+
+    Raises `Conflict`, and changes nothing, while a call about the person is under way.
+    """
     actor, subject = replace(actor, publishes=False), Subject(actor.company, contact_id)
     _stop_jobs(actor, subject)
     for template in subject.rows(RecurringInvoice).filter(contact=contact_id, active=True):
         recurring_invoices.update(actor, template, active=False)
     if subject.contact:
         contacts.delete(actor, subject.contact)
-    scrub_everywhere(subject)
+    left = scrub_everywhere(subject, also)
     _drop_the_unsearchable(subject)
     transaction.on_commit(_empty_the_write_ahead_log)
-    return Erasure.across_companies.create(
+    erasure = Erasure.across_companies.create(
         company=actor.company, contact_id=contact_id, user=actor.user
     )
+    erasure.left = [Mention(holder) for holder in left]
+    return erasure
 
 
 def _stop_jobs(actor: Actor, subject: Subject) -> None:

@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -10,6 +13,8 @@ class Erasure(CompanyOwned):
     contact_id = models.BigIntegerField()
     user = models.ForeignKey("companies.User", models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+
+    left: Sequence[Any] = ()  # the mentions in other records; told once, and never stored
 
     class Meta:
         app_label = "site"

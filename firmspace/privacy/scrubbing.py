@@ -1,13 +1,14 @@
 """Rewrites rows in place. It goes round the services, which would record what it removes."""
 
+from collections.abc import Collection
 from hashlib import sha256
 from typing import Any
 
 from django.db.models import JSONField
 
 from firmspace.billing.models import Document
-from firmspace.companies.models import Variable
 from firmspace.events.models import Change, Event, OnceKey
+from firmspace.privacy.holders import RecordRef
 from firmspace.privacy.places import PLACES, Place
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from firmspace.privacy.wording import ERASED
@@ -17,27 +18,32 @@ _ABOUT_THE_DEAL = ("deal", "stage", "owner")
 _ABOUT_THE_PERSON = ("customer", "data", "message")  # the next step of a sequence inherits these
 
 
-def scrub_everywhere(subject: Subject) -> None:
-    _wipe_variables(subject)
+def scrub_everywhere(subject: Subject, also: Collection[str] = ()) -> list[RecordRef]:
+    """Of other records, only those whose keys are in `also`. Returns the ones that it has left."""
+    _wipe_quoted_variables(subject)
+    left = []
     for place in PLACES:
-        theirs = set(place.rows_about(subject).values_list("pk", flat=True))
-        rows = subject.rows(place.model)
+        theirs = place.rows_about(subject)
         if place.model is Document:
-            rows = rows.exclude(ISSUED_INVOICE)
-        edits = [
-            (row.pk, e) for row in rows.iterator() if (e := _edit(subject, place, row, theirs))
-        ]
-        for pk, edit in edits:
-            rows.filter(pk=pk).update(**edit)
+            theirs = theirs.exclude(ISSUED_INVOICE)
+        for row in theirs:
+            wiped = _wiped(place, place.texts(row)) | _wiped_copies(row)
+            _store(row, subject.in_their_records.scrub(wiped))
+        for row, holder in list(place.rows_naming(subject)):
+            if holder is None:
+                _store(row, subject.anywhere.scrub(place.texts(row)))
+            elif holder.key in also:
+                _store(row, subject.in_other_records.scrub(place.texts(row)))
+            else:
+                left.append(holder)
+    return list(dict.fromkeys(left))
 
 
-def _edit(subject: Subject, place: Place, row: Any, theirs: set[int]) -> dict[str, Any]:
-    old = {name: getattr(row, name) for name in place.fields}
-    if row.pk in theirs:
-        new = subject.in_their_records.scrub(_wiped(place, old) | _wiped_copies(row))
-    else:
-        new = subject.anywhere.scrub(old)
-    return {name: _fitted(row, name, value) for name, value in new.items() if value != old[name]}
+def _store(row: Any, texts: dict[str, Any]) -> None:
+    changed = {name: value for name, value in texts.items() if value != getattr(row, name)}
+    edit = {name: _fitted(row, name, value) for name, value in changed.items()}
+    if edit:
+        type(row).across_companies.filter(pk=row.pk).update(**edit)
 
 
 def _wiped(place: Place, values: dict[str, Any]) -> dict[str, Any]:
@@ -66,21 +72,18 @@ def _wiped_copies(row: Any) -> dict[str, Any]:
 
 
 def _fitted(row: Any, name: str, value: Any) -> Any:
-    """Unique fields stay unique, and no text outgrows its column."""
+    """Unique fields stay unique, an address stays valid, and no text outgrows its column."""
     if isinstance(row, OnceKey):
         return sha256(f"{row.pk} {value}".encode()).hexdigest()
-    if name == "external_id":
+    if name in ("external_id", "email"):
         return ""
     return value[: row._meta.get_field(name).max_length] if isinstance(value, str) else value
 
 
-def _wipe_variables(subject: Subject) -> None:
-    """What a rule has made from their data, also where a later change quotes it."""
-    changes = subject.rows(Change).filter(record_type="variable")
-    written = (c.after.get("value") for c in changes.filter(job_id__in=subject.jobs.values("pk")))
-    values = {value for value in written if subject.in_their_records.scrub(value) != value}
-    subject.rows(Variable).filter(value__in=values).update(value="")
-    for change in list(changes) if values else ():
+def _wipe_quoted_variables(subject: Subject) -> None:
+    """The next change of a variable quotes what a rule had made from their data."""
+    values = subject.variable_values
+    for change in list(subject.rows(Change).filter(record_type="variable")) if values else ():
         for name in ("before", "after"):
             if (side := getattr(change, name)).get("value") in values:
                 side["value"] = ""

@@ -1,21 +1,27 @@
 """The person in question, pieced together from their contact and its history."""
 
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, Lower
 
 from firmspace.billing.models import Document, DocumentStatus, Kind, RecurringInvoice
 from firmspace.companies.models import Company
+from firmspace.companies.team import colleagues
 from firmspace.core.validation import MAX_ID
 from firmspace.crm.models import Contact, Deal, Note, Task
 from firmspace.events.models import Change, Event
 from firmspace.events.snapshots import snapshot
 from firmspace.mail.models import Message
-from firmspace.privacy.wording import Wording, identifying, telling
+from firmspace.privacy.wording import Wording, identifying, name_parts, telling, words_of
+from journal.models import Line
 from rules.models import Job
 
 ISSUED_INVOICE = Q(kind=Kind.INVOICE) & (~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0))
+_WRITTEN_BY_JOBS: tuple[Any, ...] = (Note, Task, Message)
+_CUSTOMER = {Task: F("deal__contact"), Note: Coalesce("contact", "deal__contact")}
 
 
 class Subject:
@@ -34,6 +40,11 @@ class Subject:
             self._collect(model, "contact_id", {pk})
         for activity in (Note, Task):
             self._collect(activity, "deal_id", self.records["deal"])
+        self.records["message"] |= self._unfiled_mail()
+        job_ids = set(self.jobs.values_list("pk", flat=True))
+        for written in _WRITTEN_BY_JOBS:
+            self._collect(written, "job_id", job_ids)
+        self.lines_without_a_job = self._lines_without_a_job()
 
     def rows(self, model: Any) -> QuerySet[Any]:
         rows: QuerySet[Any] = model.objects.of(self.company)
@@ -56,32 +67,80 @@ class Subject:
         history = self.rows(Change).filter(record_type=kind)
         links = history.values_list("record_id", f"before__{link}", f"after__{link}")
         ids |= {pk for pk, old, new in links.iterator() if old in targets or new in targets}
-        if hasattr(model, "contact"):
-            others = rows.filter(pk__in=ids, contact__isnull=False).exclude(contact=self.pk)
-            ids -= set(others.values_list("pk", flat=True))
-        self.records.setdefault(kind, set()).update(ids)
+        others = self._others(model).filter(pk__in=ids).values_list("pk", flat=True)
+        self.records.setdefault(kind, set()).update(ids - set(others))
+
+    def _others(self, model: Any) -> Any:
+        """The rows that are another contact's. A task or a note is that of its deal's customer."""
+        rows = self.rows(model).alias(customer=_CUSTOMER.get(model, F("contact")))
+        return rows.filter(customer__isnull=False).exclude(customer=self.pk)
+
+    def _unfiled_mail(self) -> set[int]:
+        """It came from their address before there was a contact to file it under."""
+        addresses = {version.get("email", "").lower() for version in self.versions} - {""}
+        unfiled = self.rows(Message).filter(contact=None, deal=None).alias(by=Lower("sender"))
+        found = unfiled.filter(by__in=addresses).values_list("pk", "sender")
+        return {pk for pk, sender in found if self.anywhere.occurs_in(sender)}
+
+    def _lines_without_a_job(self) -> set[int]:
+        """Pruning may have taken a line's job. Its deal, or what the job wrote, says whose it is.
+
+        If nothing is left but its text, it is theirs if it has a name that nobody else has.
+        """
+        lines = self.rows(Line).filter(~Exists(self.rows(Job).filter(pk=OuterRef("job_id"))))
+        linked, foreign = Q(deal_id__in=self.records["deal"]), Q(deal_id__in=self.rows(Deal))
+        for model in _WRITTEN_BY_JOBS:
+            own = self.rows(model).filter(pk__in=self.records[model._meta.model_name])
+            linked |= Q(job_id__in=own.values("job_id"))
+            foreign |= Q(Exists(self._others(model).filter(job_id=OuterRef("job_id"))))
+        ids = set(lines.filter(linked).values_list("pk", flat=True))
+        unlinked = lines.exclude(foreign).values_list("pk", "message", "deal_title")
+        return ids | {pk for pk, *texts in unlinked if self._own_names.occurs_in(texts)}
 
     @property
     def events(self) -> QuerySet[Event]:
-        on_their_deals = Q(contact_id=None, deal_id__in=self.records["deal"])
-        return self.rows(Event).filter(Q(contact_id=self.pk) | on_their_deals)
+        about_theirs = Q(deal_id__in=self.records["deal"])
+        for kind in ("task", "message"):  # which need no deal
+            about_theirs |= Q(subject_type=kind, subject_id__in=self.records[kind])
+        return self.rows(Event).filter(Q(contact_id=self.pk) | Q(about_theirs, contact_id=None))
 
     @property
     def jobs(self) -> QuerySet[Job]:
         return self.rows(Job).filter(event__in=self.events)
 
     @cached_property
+    def variable_values(self) -> set[str]:
+        """What rules have made from their data."""
+        changes = self.rows(Change).filter(record_type="variable", job_id__in=self.jobs)
+        written = (change.after.get("value") for change in changes)
+        return set(filter(self.in_their_records.occurs_in, written))
+
+    @cached_property
     def _identifying(self) -> set[str]:
         return set().union(*map(identifying, self.versions))
 
     @cached_property
-    def anywhere(self) -> Wording:
-        """Leaves out what another contact shares: a namesake's name, an office's phone."""
-        others = self.rows(Contact).exclude(pk=self.pk).values()
-        shared = {text.casefold() for other in others.iterator() for text in identifying(other)}
-        own = (text for text in self._identifying if text.casefold() not in shared)
-        return Wording(own, unmistakable=True)
-
-    @cached_property
     def in_their_records(self) -> Wording:
         return Wording(self._identifying.union(*map(telling, self.versions)))
+
+    @cached_property
+    def in_other_records(self) -> Wording:
+        """What may mean them, or just as well a namesake, a firm or a neighbour."""
+        return Wording(self._identifying, unmistakable=True)
+
+    @cached_property
+    def anywhere(self) -> Wording:
+        """Leaves out what someone else shares: a namesake's name, an office's phone."""
+        return Wording(self._unshared(self._identifying), unmistakable=True)
+
+    @cached_property
+    def _own_names(self) -> Wording:
+        return Wording(self._unshared(self._identifying.union(*map(name_parts, self.versions))))
+
+    def _unshared(self, texts: set[str]) -> set[str]:
+        own = {text: words_of(text) for text in texts}
+        contacts = self.rows(Contact).exclude(pk=self.pk).values().iterator()
+        for other in chain(contacts, colleagues(self.company).values("name")):
+            known = words_of(*identifying(other), *telling(other))
+            own = {text: words for text, words in own.items() if not words <= known}
+        return set(own)

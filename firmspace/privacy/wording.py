@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 ERASED = "[…]"  # the same in every language
 # What the product reads back from JSON, and a surname could happen to spell.
 _CODES = {"kind", "status", "every", "action", "trigger", "language", "currency"}
+_CONTEXT = 50  # characters on each side of a passage
 
 
 def identifying(values: Mapping[str, Any]) -> set[str]:
@@ -24,13 +25,31 @@ def identifying(values: Mapping[str, Any]) -> set[str]:
     return {text.strip() for text in found} - {""}
 
 
+def name_parts(values: Mapping[str, Any]) -> set[str]:
+    name = values.get("name", "")
+    return _lettered([name, *name.split(), values.get("first_name"), values.get("last_name")])
+
+
 def telling(values: Mapping[str, Any]) -> set[str]:
     """What means this person only in their own records, such as a first name."""
-    keys = ("name", "first_name", "last_name", "organisation", "external_id")
-    found = [*(values.get(key, "") for key in keys), *values.get("name", "").split()]
+    found = [values.get("organisation"), values.get("external_id")]
     found += [*values.get("address", "").splitlines(), *values.get("custom", {}).values()]
-    words = {text.strip() for text in found if isinstance(text, str)}
-    return {text for text in words if len(text) > 1 and any(map(str.isalpha, text))}
+    return name_parts(values) | _lettered(found)
+
+
+def _lettered(values: Iterable[Any]) -> set[str]:
+    texts = {value.strip() for value in values if isinstance(value, str)}
+    return {text for text in texts if len(text) > 1 and any(map(str.isalpha, text))}
+
+
+def words_of(*texts: str) -> set[str]:
+    return set(" ".join(texts).replace(",", " ").casefold().split())
+
+
+class Passage(NamedTuple):
+    before: str
+    found: str
+    after: str
 
 
 class Wording:
@@ -58,3 +77,22 @@ class Wording:
         if isinstance(value, dict):
             return {k: v if k in _CODES else self.scrub(v) for k, v in value.items()}
         return value
+
+    def occurs_in(self, value: Any) -> bool:
+        return bool(self.scrub(value) != value)
+
+    def passages(self, value: Any) -> Iterator[Passage]:
+        """What `scrub` would replace, each with the words around it."""
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        if isinstance(value, list):
+            for item in value:
+                yield from self.passages(item)
+        elif isinstance(value, str):
+            for match in self.pattern.finditer(value):
+                before, after = value[: match.start()], value[match.end() :]
+                yield Passage(
+                    f"…{before[-_CONTEXT:]}" if len(before) > _CONTEXT else before,
+                    match[0],
+                    f"{after[:_CONTEXT]}…" if len(after) > _CONTEXT else after,
+                )

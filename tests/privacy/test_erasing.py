@@ -9,7 +9,7 @@ from firmspace.billing.models import Document
 from firmspace.billing.services import documents
 from firmspace.companies.models import Role
 from firmspace.crm.importing import uploads
-from firmspace.crm.models import Contact
+from firmspace.crm.models import Contact, Note
 from firmspace.crm.services import contacts, notes
 from firmspace.mail.models import Message
 from firmspace.privacy.erasing import erase
@@ -63,13 +63,20 @@ def person(firm, outsider, mailbox):
     return person
 
 
+def the_other_note(firm):
+    """It is another contact's, and so loses the name only if someone says so."""
+    return [f"note:{firm.all(Note).get(body__startswith='Zoë was sent').pk}"]
+
+
 @pytest.mark.parametrize("deleted_before", [False, True])
 def test_nothing_is_left_in_the_database(firm, person, owner_client, deleted_before):
     if deleted_before:
         contacts.delete(firm.actor, person)
     assert found() == VALUES
 
-    assert owner_client.post(f"/contacts/{person.pk}/erase/").status_code == 302
+    path = f"/contacts/{person.pk}/erase/"
+    [mention] = owner_client.get(path).context["mentions"]
+    assert owner_client.post(path, {"also": mention.holder.key}).status_code == 302
 
     sweep()
     assert found() == []
@@ -100,7 +107,7 @@ def test_what_another_system_has_reported_is_gone_too(firm, person):
     for work in handed:
         api.post(f"work/{work['job_id']}/complete", {"token": work["token"]})
 
-    erase(firm.actor, person.pk)
+    erase(firm.actor, person.pk, the_other_note(firm))
 
     assert found() == []
 
@@ -112,7 +119,7 @@ def test_uploaded_files_and_their_previews_go_too(firm, outsider, person):
     uploads.resume_uploads(None)
     files = [uploads.file_of(ours), uploads.rejected_rows_of(ours)]
     assert all(b"zq@" in file.read_bytes() for file in files)
-    erase(firm.actor, person.pk)
+    erase(firm.actor, person.pk, the_other_note(firm))
     assert found() == []
     assert [file.exists() for file in (*files, uploads.file_of(theirs))] == [False, False, True]
 
@@ -131,6 +138,7 @@ def test_an_issued_invoice_is_kept_whole(firm, person, owner_client):
 def test_a_call_delays_the_erasure_and_its_late_answer_stores_nothing(firm, person):
     call = firm.all(Attempt).select_related("job").get(sent_at__isnull=False)
     job, path = firm.all(Job).filter(pk=call.job_id), f"contacts/{person.pk}/erase"
+    path += f"?also={the_other_note(firm)[0]}"
     job.update(status="running")
     assert Api(firm).post(path).status_code == 409
     job.update(status="unknown")

@@ -30,7 +30,7 @@ HARMLESS_FIELDS = {
 
 HARMLESS = {
     # Codes and ids
-    *("rules.Job", "rules.Use", "rules.Timer"),
+    *("rules.Job", "rules.Use", "rules.Timer", "crm.ImportedRow"),
     # The company's settings
     *("companies.Company", "crm.CustomField", "crm.Pipeline", "crm.Stage", "mail.Mailbox"),
     *("billing.BillingDetails", "billing.NumberRange", "billing.ReminderText", "webhooks.Endpoint"),
@@ -38,6 +38,7 @@ HARMLESS = {
     # Its staff, and their logins
     *("companies.User", "companies.Invitation", "companies.Token", "sessions.Session"),
     *("axes.AccessAttempt", "axes.AccessLog", "axes.AccessFailureLog"),
+    "companies.SentForm",  # sealed with a key that only the sender's browser has
     # Django's own; our admin keeps no log
     "admin.LogEntry",
     *("auth.Permission", "auth.Group", "contenttypes.ContentType"),
@@ -54,4 +55,4 @@ def test_every_text_field_is_scrubbed_or_declared_harmless():
         if isinstance(field, TEXTS) and not field.choices
         if field.name not in scrubbed.get(label, []) + HARMLESS_FIELDS.get(label, "").split()
     ]
-    assert not forgotten, "Add these to firmspace/site/privacy/places.py, or above if harmless."
+    assert not forgotten, "Add these to firmspace/privacy/places.py, or above if harmless."

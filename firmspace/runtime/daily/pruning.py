@@ -20,6 +20,7 @@ from firmspace.events.models import Change, Event
 from firmspace.mail.models import Message
 from firmspace.monitoring.models import Alert
 from firmspace.runtime.models import DailyRun
+from journal.models import Line
 from rules.models import Incident, Job, Status
 
 BATCH = 500
@@ -34,7 +35,7 @@ def prune(company: Company) -> dict[str, int]:
     unfiled = Q(kind=Message.Kind.RECEIVED, contact=None, deal=None) & ~Q(pk__in=heard_of)
     # In this order: each may free rows of those below it.
     expired: dict[str, tuple[type[CompanyOwned], Q]] = {
-        "jobs": (Job, _finished(cutoff)),
+        "jobs": (Job, _finished(cutoff) & ~Q(pk__in=_quoting_a_contact(company))),
         "events": (Event, Q(_no_job("event"), at__lt=cutoff)),
         "changes": (Change, Q(at__lt=cutoff)),
         "incidents": (Incident, Q(_no_job("incident"), closed_at__lt=cutoff)),
@@ -49,6 +50,13 @@ def prune(company: Company) -> dict[str, int]:
     _delete(Session.objects.all(), Q(expire_date__lt=now))  # of no company, and so not counted
     _delete(Alert.objects.of(company), Q(cleared_at__lt=cutoff))
     return counts
+
+
+def _quoting_a_contact(company: Company) -> list[int]:
+    """The jobs of the journal's lines about contacts. Erasing finds such a line by its job."""
+    in_the_journal = list(Line.objects.of(company).values_list("job_id", flat=True))
+    jobs = Job.across_companies.filter(pk__in=in_the_journal).values_list("pk", "event__contact_id")
+    return [pk for pk, contact_id in jobs if contact_id]
 
 
 def _no_job(column: str, of: str = "pk", *, such_that: Q | None = None) -> Q:
