@@ -127,3 +127,10 @@ def test_it_needs_a_provider_and_the_plan(firm, model, owner_client, settings):
     assert 'href="/assistant/"' not in owner_client.get("/tasks/").text
     assert "No AI provider is set up" in ask(owner_client).text
     assert model.received == []
+
+
+def test_a_contact_is_found_by_phone_number(firm, model, owner_client):
+    contact = firm.contact(phone="089 1234567")
+    model.script(call("find_contacts", query="1234567"), says("Found."))
+    ask(owner_client)
+    assert [row["id"] for row in model.results()[0]["items"]] == [contact.pk]

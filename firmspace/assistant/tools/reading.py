@@ -34,12 +34,12 @@ class OneContact(Arguments):
 class FindContacts(ReadTool):
     name = "find_contacts"
     label = _("Search contacts")
-    description = "Read: find contacts by words of their name, organisation or e-mail address."
+    description = "Read: find contacts by their name, organisation, e-mail address or phone number."
     arguments = Search
 
     def read(self, company: Company, arguments: Search) -> dict[str, Any]:
         contacts = Contact.objects.of(company)
-        found = matching(contacts, arguments.query, "name", "organisation", "email")
+        found = matching(contacts, arguments.query, "name", "organisation", "email", "phone")
         return newest(found, *_CONTACT)
 
 
