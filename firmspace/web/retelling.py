@@ -67,11 +67,12 @@ def _patterns(language: str) -> list[_Pattern]:
         source, target = (english, german) if language == "de" else (german, english)
         parts = _PLACEHOLDER.split(source)
         literals, names = tuple(parts[::3]), tuple(_names(source))
-        is_sentence = source[0].isupper() and (source[-1] in ".”“" or not literals[-1])
+        is_sentence = not source[0].islower() and (source[-1] in ".”“" or not literals[-1])
         is_complete = set(_names(target)) <= set(names)
         if is_sentence and is_complete and len("".join(literals)) >= _SHORTEST:
             patterns.append(_Pattern(literals, names, target))
-    return sorted(patterns, key=lambda pattern: -len("".join(pattern.literals)))
+    # One that begins with a value goes last, or it would take an earlier sentence for that value.
+    return sorted(patterns, key=lambda p: (not p.literals[0], -len("".join(p.literals))))
 
 
 def _names(message: str) -> list[str]:

@@ -76,9 +76,9 @@ def test_other_text_stays_as_it_is(text, language):
 def test_a_reason_within_a_reason_and_several_sentences_are_retold():
     def words():
         _ = translation.gettext
-        gone = _("The deal has been deleted.")
+        gone = _("%(name)s has no e-mail address.") % {"name": "Sam"}
         inner = _("It would fail: %(reason)s") % {"reason": gone}
-        return f"{_('It is not known whether this arrived.')} {inner}"
+        return f"{_('The deal has been deleted.')} {inner}"
 
     english = words()
     with translation.override("de"):
@@ -95,7 +95,7 @@ def test_every_sentence_of_the_catalogue_finds_its_counterpart(language):
     meanings = {}
     for english, german in retelling._catalogue():
         source, target = (english, german) if language == "de" else (german, english)
-        if re.fullmatch(r"[A-Z][^<\n]{20,300}\.", source):
+        if re.fullmatch(r"[A-ZÄÖÜ%{“„][^<\n]{20,300}\.", source):
             meanings.setdefault(filled(source), set()).add(filled(target))
 
     with translation.override(language):
