@@ -70,7 +70,7 @@ class TaskResource(Resource):
     path = "tasks"
     service = services.tasks
     fields = ["title", "details", "deal_id", "assignee_id", "due_date", "done"]
-    read_only = ["job_id", "created_at"]
+    read_only = ["author_id", "job_id", "created_at"]
     filters = ["deal_id", "assignee_id", "due_date", "done", "job_id"]
 
 

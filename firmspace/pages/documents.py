@@ -46,7 +46,7 @@ def listing(request: MemberRequest) -> HttpResponse:
     for name, choices in (("kind", Kind), ("status", DocumentStatus)):
         if request.GET.get(name) in choices.values:
             rows = rows.filter(**{name: request.GET[name]})
-    found = matching(rows, request.GET.get("q", ""), "number", "customer_name")
+    found = matching(rows, request.GET.get("q", ""), "number", "customer_name", "contact__phone")
     page = page_of(request, found.defer("lines", "note").order_by("-pk"))
     context = {"page": page, "kinds": Kind.choices, "statuses": DocumentStatus.choices}
     return render(request, "documents/list.html", context)

@@ -68,3 +68,9 @@ def test_a_payment_form_sent_twice_enters_one_payment(clock, firm, owner_client)
     assert now(invoice).balance == 500
     owner_client.post(path, sent | {"balance": "500.00"})
     assert now(invoice).status == "paid"
+
+
+def test_a_document_is_found_by_its_customers_phone(firm, owner_client):
+    issued(firm)
+    wanted = issued(firm, contact=customer(firm, phone="089 1234567"))
+    assert list(owner_client.get("/documents/", {"q": "0891234567"}).context["page"]) == [wanted]
