@@ -21,7 +21,7 @@ def start(request: MemberRequest) -> HttpResponse:
         upload = uploads.receive(request.actor, form.cleaned_data["file"])
         uploads.start_work(request.company.pk)
         return redirect(upload)
-    recent = Upload.objects.of(request.company).defer("layout").order_by("-pk")
+    recent = Upload.objects.of(request.company).defer("layout", "report").order_by("-pk")
     context = {"form": form, "action": permitted_address(), "page": page_of(request, recent)}
     return render(request, "imports/start.html", context)
 

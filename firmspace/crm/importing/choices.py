@@ -19,6 +19,7 @@ class Choices:
     columns: dict[str, str] = field(default_factory=dict)  # heading or number: field, or ""
     stages: dict[str, int] = field(default_factory=dict)  # name in the file: a stage's id
     fire_rules: bool = False
+    overwrite: bool = False  # even what was changed here since the file said it
 
 
 class FileRefused(Exception):

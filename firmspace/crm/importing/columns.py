@@ -52,7 +52,8 @@ class Vocabulary:
         self.custom: dict[str, dict[str, CustomField]] = {DEALS: {}, CONTACTS: {}}
         for field in custom_fields:
             self.custom[_KIND_OF[field.on]][CUSTOM + field.name] = field
-        self._meanings = {kind: self._custom_headings(kind) | _known(kind) for kind in FIELDS}
+        self._own = {kind: self._custom_headings(kind) for kind in FIELDS}
+        self._meanings = {kind: self._own[kind] | _known(kind) for kind in FIELDS}
         self._words = {*self._meanings[DEALS], *self._meanings[CONTACTS]}
         self._words |= {letters(key) for key in choices.columns if not key.isdecimal()}
 
@@ -71,6 +72,22 @@ class Vocabulary:
 
     def recognised(self, cells: Sequence[str]) -> int:
         return len(self._words.intersection(map(_word, cells)))
+
+    def names_records(self, cells: Sequence[str]) -> bool:
+        """Whether one of these headings is that of a title or a name."""
+        guesses = ((kind, name) for kind in FIELDS for _rank, name in self._guesses(kind, cells))
+        return any(name in NAMING[kind] for kind, name in guesses)
+
+    def rank(self, kind: str, heading: str) -> int:
+        """0 for the surest heading of a field."""
+        return self._guesses(kind, [heading])[0][0]
+
+    def custom_field_called(self, kind: str, heading: str) -> str:
+        return self._own[kind].get(_word(heading), (0, ""))[1]
+
+    def chosen_columns(self, headings: Sequence[str]) -> set[int]:
+        """Those of which a person has said what they hold."""
+        return {_position(key, headings) for key in self.choices.columns}
 
     def kind_of(self, headings: Sequence[str]) -> str:
         """Contacts have a “Title”, a “Status” and a “Close Date” too, so those do not tell."""
@@ -111,12 +128,15 @@ def check_fields(kind: str, headings: Sequence[str], fields: Sequence[str]) -> N
             words = {"first": first + 1, "second": position + 1, "heading": headings[position]}
             raise FileRefused(message % words, "columns")
     if not {*NAMING[kind], "own_id", "external_id"}.intersection(fields):
+        if not any(headings):
+            raise FileRefused(_("The file has no row of headings."), "columns")
         message = _("No column holds a deal's title or a contact's name. The headings: %(all)s.")
         raise FileRefused(message % {"all": ", ".join(headings)[:300]}, "columns")
 
 
 def _word(heading: str) -> str:
-    return letters(without_currency(heading[:200])[0])
+    whole = letters(heading[:200])  # the PLZ of “Privat: PLZ” is a currency too
+    return whole if whole in _known(CONTACTS) else letters(without_currency(heading[:200])[0])
 
 
 def _position(key: str, headings: Sequence[str]) -> int:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.crm.importing.placing.addresses import ADDRESSES, address_fields
 from firmspace.crm.importing.values.cells import letters
 
 DEALS, CONTACTS = "deals", "contacts"
 CUSTOM = "custom."
+NEW_CUSTOM = "new_custom"  # a custom field that is named after the column
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,19 +25,27 @@ class Fillable:
 
     def ranks(self) -> dict[str, int]:
         lists = (self.german.split(","), self.english.split(","))
-        return {letters(name): rank for names in lists for rank, name in enumerate(names)}
+        ranked = ((letters(name), rank) for names in lists for rank, name in enumerate(names))
+        return {word: rank for word, rank in ranked if word}
 
 
-_IDS = {
-    "own_id": Fillable(_("Firmspace id"), "Firmspace ID", "Firmspace-ID"),
-    "external_id": Fillable(
-        _("External id"), "External ID, Record ID, ID", "Externe ID, Datensatz-ID, Eintrag-ID, ID"
-    ),
-}
+def _numbered(patterns: str) -> str:
+    return ",".join(patterns.replace("{}", str(number)) for number in range(1, 7))
+
+
+_OWN_ID = Fillable(_("Firmspace id"), "Firmspace ID", "Firmspace-ID")
+_ANY_ID = "External ID, Record ID, ID", "Externe ID, Datensatz-ID, Eintrag-ID, ID"
+_CUSTOMER_NUMBER = (
+    "Customer ID, Customer number, Customer no., Customer nr., Cust. no., Customer code, Client ID,"
+    "Client number, Client no., Member ID, Member number, Member no.",
+    "Kunden-ID, Kundennummer, Kundennr., Kd.-Nr., Kd.-Nummer, Knd.-Nr., K.-Nr., Kontaktnummer,"
+    "Kontaktnr., Adressnummer, Adressnr., Debitorennummer, Debitorennr., Debitornummer,"
+    "Debitornr., Mitgliedsnummer, Mitgliedsnr., Mandantennummer, Mandantennr.",
+)
 _ORGANISATION = Fillable(
     _("Organisation"),
     "Organisation, Organization, Organization name, Account Name, Company Name, Company,"
-    "Associated Company, Account",
+    "Associated Company, Account, Organization 1 - Name",
     "Organisation, Organisation Name, Accountname, Unternehmensname, Firmenname,Unternehmen, Firma",
 )
 _FIRST_NAME = Fillable(_("First name"), "First name, Given name", "Vorname")
@@ -43,7 +53,12 @@ _LAST_NAME = Fillable(_("Last name"), "Last name, Surname, Family name", "Nachna
 
 FIELDS: dict[str, dict[str, Fillable]] = {
     DEALS: {
-        **_IDS,
+        "own_id": _OWN_ID,
+        "external_id": Fillable(
+            _("External id"),
+            f"{_ANY_ID[0]}, Deal number, Deal no., Opportunity number",
+            f"{_ANY_ID[1]}, Deal-Nummer, Deal-Nr., Vorgangsnummer, Vorgangsnr.",
+        ),
         "title": Fillable(
             _("Title"),
             "Deal name, Opportunity Name, Potential Name, Title, Deal, Opportunity, Name",
@@ -79,14 +94,15 @@ FIELDS: dict[str, dict[str, Fillable]] = {
         "contact_id": Fillable(
             _("Customer: external id"),
             "Contact ID, Associated Contact IDs, Associated Contact ID, Contact person ID,"
-            "Contact Name.id, Person ID",
-            "Kontakt-ID, Kontaktperson-ID, Zugeordnete Kontakt-IDs",
+            f"Contact Name.id, Person ID, {_CUSTOMER_NUMBER[0]}",
+            f"Kontakt-ID, Kontaktperson-ID, Zugeordnete Kontakt-IDs, {_CUSTOMER_NUMBER[1]}",
         ),
         "contact": Fillable(
             _("Customer: name"),
             "Contact, Contact Name, Contact person, Associated Contact, Primary Contact,"
-            "Person Name, Customer",
-            "Kontakt, Kontaktperson, Kontaktname, Zugeordneter Kontakt, Ansprechpartner, Kunde",
+            "Person Name, Customer, Customer name",
+            "Kontakt, Kontaktperson, Kontaktname, Zugeordneter Kontakt, Ansprechpartner, Kunde,"
+            "Kundenname",
         ),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
@@ -98,56 +114,87 @@ FIELDS: dict[str, dict[str, Fillable]] = {
         "organisation": _ORGANISATION,
     },
     CONTACTS: {
-        **_IDS,
+        "own_id": _OWN_ID,
+        "external_id": Fillable(
+            _("External id"),
+            f"{_ANY_ID[0]}, {_CUSTOMER_NUMBER[0]}",
+            f"{_ANY_ID[1]}, {_CUSTOMER_NUMBER[1]}",
+        ),
         "name": Fillable(
             _("Name"),
-            "Name, Full name, Contact, Customer",
-            "Name, Vollständiger Name, Ansprechpartner, Kontakt, Kunde",
+            "Name, Full name, Contact, Customer, Display name, Customer name",
+            "Name, Vollständiger Name, Ansprechpartner, Kontakt, Kunde, Anzeigename, Kundenname",
         ),
-        "salutation": Fillable(_("Salutation"), "Salutation", "Anrede"),
+        "salutation": Fillable(_("Salutation"), "Salutation, Name Prefix", "Anrede"),
         "first_name": _FIRST_NAME,
         "last_name": _LAST_NAME,
         "organisation": _ORGANISATION,
         "email": Fillable(
             _("E-mail address"),
-            "E-mail, Email address, Email Work, Mail, Email Home, Email Other",
+            "E-mail, Email address, Email Work, Mail, Email Home, Email Other, Primary Email,"
+            "Secondary Email, Additional Email, Work Email, Home Email, "
+            + _numbered("E-mail {}, E-mail {} - Value, E-mail {} Address, E-mail Address {}"),
             "E-Mail, E-Mail-Adresse, E-Mail-Adresse Büro, E-Mail Büro, E-Mail-Adresse Privat,"
-            "E-Mail-Adresse Sonstiges",
+            "E-Mail-Adresse Sonstiges, Primäre E-Mail-Adresse, Sekundäre E-Mail-Adresse,"
+            "E-Mail geschäftlich, E-Mail privat, Zweite E-Mail, Weitere E-Mail, Mailadresse,"
+            + _numbered("E-Mail {}: Adresse, E-Mail-Adresse {}"),
         ),
         "phone": Fillable(
             _("Phone"),
-            "Phone, Phone Number, Phone Work, Telephone, Mobile, Mobile Phone, Phone Mobile,"
-            "Mobile Phone Number, Phone Home",
-            "Telefon, Telefonnummer, Telefon Büro, Tel, Mobil, Telefon Mobil, Handy, Handynummer",
+            "Phone, Phone Number, Phone Work, Telephone, Primary Phone, Business Phone, Work Phone,"
+            "Mobile, Mobile Phone, Phone Mobile, Mobile Phone Number, Mobile Number, Cell,"
+            "Cell Phone, Phone Home, Home Phone, Company Main Phone, Business Phone 2,"
+            "Home Phone 2, Other Phone, Phone Other, Car Phone,"
+            + _numbered("Phone {}, Phone {} - Value"),
+            "Telefon, Telefonnummer, Telefon Büro, Tel, Tel.-Nr., Telefonnr., Festnetz,"
+            "Haupttelefon, Telefon geschäftlich, Tel. geschäftlich, Tel. dienstlich, Mobil,"
+            "Telefon Mobil, Handy, Handynummer, Handynr., Mobiltelefon, Mobilnummer, Mobilfunk,"
+            "Mobil-Tel.-Nr., Telefon privat, Tel. privat, Telefon Firma, Telefon geschäftlich 2,"
+            "Telefon privat 2, Mobiltelefon 2, Weiteres Telefon, Autotelefon,"
+            + _numbered("Telefon {}, Tel. {}"),
         ),
-        "address": Fillable(
-            _("Postal address, or street"),
-            "Address, Postal address, Street Address, Mailing Street, Street",
-            "Anschrift, Adresse, Postanschrift, Adresszeile, Straße",
-        ),
-        "postcode": Fillable(
-            _("Postcode"),
-            "Postcode, Postal Code, Mailing Zip/Postal Code, Mailing Zip, Zip, Zip code",
-            "PLZ, Postleitzahl",
-        ),
-        "city": Fillable(_("City"), "City, Mailing City", "Ort, Stadt"),
-        "country": Fillable(_("Country"), "Country, Country/Region, Mailing Country", "Land"),
+        **{name: Fillable(label, en, de) for name, label, en, de in address_fields()},
     },
 }
-_OPT_OUT = Fillable(
-    _("Wants no e-mail"),
-    "Email opt out, Unsubscribed from all email, Has Opted Out Of Email, Opted out of email,"
-    "Opt out, Opted out, Unsubscribed, Do not email, Marketing status",
-    "E-Mail-Abmeldung, Von allen E-Mails abgemeldet, Abgemeldet, Keine E-Mails, Werbesperre",
-)
+_OF_BOTH = {
+    "created_at": Fillable(
+        _("Created on"),
+        "Created, Create date, Created date, Created at, Created on, Created time, Date created,"
+        "Creation date, Date added, Add time",
+        "Erstellt, Erstellungsdatum, Erstelldatum, Erstellt am, Angelegt, Angelegt am,"
+        "Anlagedatum, Erfasst am, Zeitpunkt der Erstellung",
+    ),
+    "email_opt_out": Fillable(
+        _("Wants no e-mail"),
+        "Email opt out, Unsubscribed from all email, Has Opted Out Of Email, Opted out of email,"
+        "Opt out, Opted out, Unsubscribed, Do not email, Marketing status, Do not contact,"
+        "Unsubscribed at, Unsubscribe",
+        "E-Mail-Abmeldung, Von allen E-Mails abgemeldet, Abgemeldet, Keine E-Mails, Werbesperre,"
+        "Abgemeldet am, Keine Werbung, Werbewiderspruch, Nicht kontaktieren",
+    ),
+    "email_consent": Fillable(
+        _("Accepts e-mail; no means none"),
+        "Email consent, Marketing consent, Email opt in, Opt in, Opted in, Subscribed, Newsletter,"
+        "Accepts marketing, Accepts email marketing",
+        "E-Mail-Einwilligung, Werbeeinwilligung, Werbung erlaubt, E-Mail erlaubt, Abonniert",
+    ),
+    "email_consent_required": Fillable(_("Accepts e-mail; all but yes means none"), "", ""),
+    "email_status": Fillable(_("Status; only “unsubscribed” and the like mean no e-mail"), "", ""),
+    NEW_CUSTOM: Fillable(_("A new custom field"), "", ""),
+}
 for _fields in FIELDS.values():
-    _fields["email_opt_out"] = _OPT_OUT
+    _fields |= _OF_BOTH
 
 # A heading may begin with what it is about, as in “Deal - Title”.
 PREFIXES = {
     DEALS: ("", "deal", "opportunity", "abschluss"),
     CONTACTS: ("", "person", "contact", "kontakt"),
 }
-# Several columns may fill these: the first that is not empty counts, or for an opt-out any.
-REPEATABLE = {"email", "phone", "email_opt_out"}
+CONSENT = {"email_opt_out", "email_consent", "email_consent_required", "email_status"}
+ADDRESS_LINES = {f"{prefix}address_line" for prefix in ADDRESSES}
+CUSTOMER_IDS = {"contact_id", "contact_own_id"}
+CUSTOMER_NAMES = {"contact", "first_name", "last_name", "organisation", "email"}
+CUSTOMER = CUSTOMER_IDS | CUSTOMER_NAMES
+# Several columns may fill these.
+REPEATABLE = {"email", "phone", NEW_CUSTOM, *CONSENT, *ADDRESS_LINES}
 NAMING = {DEALS: {"title"}, CONTACTS: {"name", "first_name", "last_name", "organisation", "email"}}

@@ -1,17 +1,23 @@
 """One row's cells as values that can be stored. An empty cell gives no value."""
 
 import re
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from firmspace.core.columns import WHOLE_DIGITS
+from firmspace.core.money import USUAL_DECIMALS, decimals_of, rounded, with_decimals
 from firmspace.core.text import is_storable, one_line
 from firmspace.core.validation import cleaned_value
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
 from firmspace.crm.importing.headings import DEALS
+from firmspace.crm.importing.notices import Notice
+from firmspace.crm.importing.placing.addresses import PARTS, postal_address
+from firmspace.crm.importing.placing.further import Filled
 from firmspace.crm.importing.records.identity import opt_out_key
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.importing.values.answers import (
@@ -22,19 +28,20 @@ from firmspace.crm.importing.values.answers import (
     kind_flagged,
     kind_named,
 )
-from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, folded, says_nothing
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, folded
+from firmspace.crm.importing.values.dates import Dates
 from firmspace.crm.importing.values.numbers import currency_in, means_currency
 from firmspace.crm.models import Contact, CustomField, Deal, Pipeline, Stage
 from firmspace.crm.services.custom_fields import stored_value
 from firmspace.events.snapshots import plain
 
-CENT, ROUNDING_NOISE = Decimal("0.01"), Decimal("1e-6")
+CENT = Decimal("0.01")  # a released name
+ROUNDING_NOISE = Decimal("1e-6")
 _SHORTENED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 _FORMULA_ERROR = re.compile(
     r"#(N/A|NV|NAME\?|####+)|Err:\d{3}|Fehler:\d{3}"
     r"|#(REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|NULL|SPILL|ÜBERLAUF|CALC|KALK|FIELD|FELD|ERROR)!"
 )
-_ADDRESS = ("address", "postcode", "city", "country")
 _WITH_ADDRESS = re.compile(r"([^<(]*)[<(]([^\s<>()@]+@[^\s<>()]+)[>)]")
 _STORED_IN: dict[str, Any] = {
     **{field.name: field for field in Contact._meta.fields},
@@ -46,30 +53,67 @@ _STORED_IN: dict[str, Any] = {
 }
 
 
+class RowValues(dict[str, Any]):
+    """By field."""
+
+    def __init__(self) -> None:
+        self.notices: list[Notice] = []
+        self.stand_ins: dict[str, str] = {}  # as `Further.place` returns them
+
+
 class Reader:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._heading_currency = without_currency(survey.heading("amount"))[1]
+        self._decimals = decimals_of(survey.company.currency)
 
-    def read(self, cells: list[str]) -> dict[str, Any]:
+    def read(self, cells: list[str]) -> RowValues:
         """Raises `Rejected`."""
         if self._survey.table.overflows(cells):
             raise Rejected(_("The row has more cells than the header. Are quotes missing?"))
-        named = self._survey.named(cells)
+        named, values, further = self._survey.named(cells), RowValues(), self._survey.further
         if self._survey.table.kind == DEALS:
-            _split_customer(named)
-        parts = {name: self._checked(name, named.pop(name)) for name in _ADDRESS if name in named}
-        if lines := _address_lines(parts):
-            named["address"] = "\n".join(lines)
-        values = {name: self._checked(name, cell) for name, cell in named.items()}
+            _split_customer(named, values)
+            emails = further.listed("email", cells) if "email" in named else ()
+            if len({folded(email) for _custom, email in emails}) > 1:
+                values.notices.append(Notice.CUSTOMER_DETAILS)
+        else:
+            values.stand_ins = further.place(cells, self._addresses(named), named)
+        if "created_at" in named:
+            self._read_creation(named.pop("created_at"), values)
+        for name, cell in named.items():
+            values[name] = self._checked(name, cell)
+        if "amount" in values:
+            _round_amount(values, self._decimals)
         _settle_status(values)
         if "amount" in named:
             self._check_currency(named.get("currency", ""), currency_in(named["amount"]))
-        if "email" in values and "email_opt_out" in self._survey.fields:
+        if "email" in values and self._survey.consent:
             mark = opt_out_key(values["email"], values.get("external_id", ""))
             if self._survey.ledger.marked(mark):
                 values["email_opt_out"] = True
         return values
+
+    def _addresses(self, named: dict[str, str]) -> list[Filled]:
+        """Takes their parts out. Address books fill in the country even of an empty one."""
+        found: list[Filled] = []
+        countries: list[Filled] = []
+        for prefix, custom in self._survey.further.addresses.items():
+            names = {part: prefix + part for part in PARTS if prefix + part in named}
+            parts = {part: self._checked(name, named.pop(name)) for part, name in names.items()}
+            if text := postal_address(parts, self._survey.company.country):
+                (countries if parts.keys() == {"country"} else found).append((custom, text))
+        return found + countries
+
+    def _read_creation(self, cell: str, values: RowValues) -> None:
+        """A record is worth having without it."""
+        dates, now = self._survey.spellings["created_at"], timezone.now()
+        assert isinstance(dates, Dates)
+        moment = dates.moment(cell)
+        if moment and moment.date() <= self._survey.company.day_of(now):
+            values["created_at"] = min(moment, now)
+        else:
+            values.notices.append(Notice.UNREAD_CREATION)
 
     def _checked(self, name: str, cell: str) -> Any:
         try:
@@ -94,7 +138,9 @@ class Reader:
         value: Any = str(cell)
         match name:
             case "amount":
-                value = _in_cents(self._spelled(name, cell), cell)
+                value = _as_typed(self._spelled(name, cell), cell, self._decimals)
+                if abs(value) < 10**WHOLE_DIGITS:
+                    return with_decimals(value)  # the field is slow to find that all is well
             case "close_date":
                 return self._spelled(name, cell)
             case "email_opt_out":
@@ -136,14 +182,27 @@ class Reader:
                 raise Rejected(message % {"currency": one_line(sign, 20), "own": own})
 
 
-def _in_cents(amount: Decimal, cell: str) -> Decimal:
-    """What Excel has calculated is rounded. A typed third decimal may be a misplaced thousand."""
+def _as_typed(amount: Decimal, cell: str, decimals: int) -> Decimal:
+    """What Excel has calculated is rounded. A typed decimal too many may mean thousands."""
     if abs(amount) >= 10**15:
         return amount  # too long to round, and refused for that
-    rounded = amount.quantize(CENT, ROUND_HALF_UP)
-    if abs(rounded - amount) > ROUNDING_NOISE and not isinstance(cell, ExcelNumber):
-        raise ValidationError(_("An amount has two decimals at most."))
-    return rounded
+    if isinstance(cell, ExcelNumber):
+        return rounded(amount, decimals)
+    typed = rounded(amount, max(decimals, USUAL_DECIMALS))
+    if abs(typed - amount) <= ROUNDING_NOISE:
+        return typed
+    if decimals > USUAL_DECIMALS:
+        raise ValidationError(_("An amount has three decimals at most."))
+    raise ValidationError(_("An amount has two decimals at most."))
+
+
+def _round_amount(values: RowValues, decimals: int) -> None:
+    """As the service would: it takes two decimals even in a currency that has none."""
+    if decimals >= USUAL_DECIMALS:
+        return
+    if (whole := rounded(values["amount"], decimals)) != values["amount"]:
+        values["amount"] = whole
+        values.notices.append(Notice.ROUNDED)
 
 
 def _settle_status(values: dict[str, Any]) -> None:
@@ -156,16 +215,13 @@ def _settle_status(values: dict[str, Any]) -> None:
         raise Rejected(_("The deal is closed, but the row does not say if it is won or lost."))
 
 
-def _split_customer(named: dict[str, str]) -> None:
+def _split_customer(named: dict[str, str], values: RowValues) -> None:
     """HubSpot lists all of a deal's contacts, as “Name (address)”. The first is the customer."""
     if ";" in named.get("contact_id", "") and "contact_own_id" not in named:
         named["contact_id"] = named["contact_id"].partition(";")[0].strip()
+        values.notices.append(Notice.FURTHER_CUSTOMERS)
     if found := _WITH_ADDRESS.match(named.get("contact", "")):
+        if "@" in named["contact"][found.end() :]:
+            values.notices.append(Notice.FURTHER_CUSTOMERS)
         named["contact"] = found[1].strip() or found[2]
         named.setdefault("email", found[2])
-
-
-def _address_lines(parts: dict[str, str]) -> list[str]:
-    street, postcode, city, country = (parts.get(name, "") for name in _ADDRESS)
-    lines = (street, f"{postcode} {city}".strip(), country)
-    return [line for line in lines if not says_nothing(line)]

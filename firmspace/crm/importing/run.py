@@ -14,12 +14,14 @@ from firmspace.core.actor import Actor
 from firmspace.core.locks import paced_transaction
 from firmspace.crm.importing.choices import Choices, Rejected
 from firmspace.crm.importing.columns import Vocabulary
+from firmspace.crm.importing.files import encodings
 from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import DEALS
 from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.reading import Reader
 from firmspace.crm.importing.records.ledger import Ledger
-from firmspace.crm.importing.records.planning import ContactPlanner, DealPlanner, Planner, RowPlan
+from firmspace.crm.importing.records.plan import RowPlan
+from firmspace.crm.importing.records.planning import ContactPlanner, DealPlanner, Planner
 from firmspace.crm.importing.records.writing import Writer
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import CustomField
@@ -34,7 +36,8 @@ def opened(path: Path, company: Company, choices: Choices) -> Iterator[Survey]:
     """The file with its header found. Raises `FileRefused`."""
     vocabulary = Vocabulary(list(CustomField.objects.of(company)), choices)
     with TemporaryFile() as spool, closing(Ledger()) as ledger:
-        yield Survey(Table(path, vocabulary, spool), vocabulary, company, ledger)
+        table = Table(path, vocabulary, spool, encodings.code_page_of(company.country))
+        yield Survey(table, vocabulary, company, ledger)
 
 
 def import_rows(
@@ -53,9 +56,11 @@ def import_rows(
     survey.conduct()
     table, outcome = survey.table, outcome or ImportOutcome()
     outcome.kind, outcome.passed_over = table.kind, sorted(table.passed_over)
-    columns = zip(table.headings, survey.fields, strict=True)
-    outcome.ignored_columns = [heading for heading, name in columns if heading and not name]
-    outcome.ignored_sheets = table.sheets[1:]
+    left_out = survey.left_out()
+    outcome.ignored_columns = list(left_out)
+    outcome.empty_columns = [title for title, is_filled in left_out.items() if not is_filled]
+    outcome.ignored_sheets = table.sheets[1:] + table.hidden_sheets
+    outcome.assumed_encoding = encodings.NAMES.get(table.assumed_encoding, "")
 
     actor = Actor(survey.company, user, publishes=survey.choices.fire_rules, defers_rules=True)
     planner = (DealPlanner if table.kind == DEALS else ContactPlanner)(survey, outcome)
@@ -66,6 +71,7 @@ def import_rows(
                 writer.write([plan for plan in plans if plan.row > outcome.last_row])
                 done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
                 progress(done, outcome)
+            plans.clear()  # they hold their records by now, which slows the garbage collector
         planner.customers.remember_drafts()
     outcome.rejected = sorted(dict(outcome.rejected + outcome.unwritten).items())
     return outcome
@@ -78,9 +84,14 @@ def _chunks(survey: Survey, planner: Planner) -> Iterator[tuple[list[int], list[
         plans = []
         for number, cells in chunk:
             try:
-                plans.append(planner.match(number, reader.read(cells)))
+                plan = planner.match(number, values := reader.read(cells))
             except Rejected as reason:
                 planner.outcome.rejected.append((number, str(reason)))
+                continue
+            plan.stand_ins = values.stand_ins
+            plans.append(plan)
+            for notice in values.notices:
+                planner.outcome.notice(notice, number)
         yield [number for number, _cells in chunk], plans
 
 

@@ -124,6 +124,7 @@ def _work_on(upload: Upload) -> None:
                 result["layout"] = reports.layout(survey)
         if is_real:
             result |= {"state": State.DONE, "layout": {}}
+            del result["report"]["records"]  # after an interruption they are not the first
     except Superseded:
         return
     except FileRefused as refusal:

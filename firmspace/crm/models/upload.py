@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.core.scoping import CompanyOwned
 
 
@@ -42,3 +43,13 @@ class Upload(CompanyOwned):
     @property
     def is_busy(self) -> bool:
         return self.state in self.BUSY
+
+
+class ImportedRow(WithoutCompanyIndex):
+    """What files have said about one deal or contact, as checksums. It goes with its record."""
+
+    deal = models.ForeignKey("crm.Deal", models.CASCADE, null=True, related_name="+")
+    contact = models.ForeignKey("crm.Contact", models.CASCADE, null=True, related_name="+")
+    fingerprint = models.BigIntegerField(null=True)  # finds the record for a row without an id
+    # By field: the value that an import last left there, and then what files have said.
+    cells = models.JSONField(default=dict)

@@ -5,12 +5,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.importing.choices import MAX_BYTES, Choices
-from firmspace.crm.importing.headings import CONTACTS, DEALS
+from firmspace.crm.importing.files import encodings
+from firmspace.crm.importing.headings import CONSENT, CONTACTS, DEALS
+from firmspace.crm.importing.reports import UNANSWERED
 from firmspace.crm.importing.values.dates import DAY_FIRST, MONTH_FIRST
 from firmspace.crm.importing.values.numbers import COMMA, POINT
 from firmspace.crm.models import Stage, Upload
 
 TOO_LARGE = _("A file can have 100 MB at most. Split it.")
+_SWITCHES = ("fire_rules", "overwrite")
 _AUTOMATIC = ("", _("As the file shows"))
 
 
@@ -34,6 +37,12 @@ def _select(label: Any, *choices: tuple[Any, Any], initial: Any = "") -> forms.C
     return forms.ChoiceField(label=label, choices=choices, initial=initial, required=False)
 
 
+def _consent_first(fields: list[Any]) -> list[Any]:
+    """Nothing is chosen, so that even “Leave out” is an answer."""
+    ordered = sorted(fields, key=lambda choice: choice[0] not in CONSENT)
+    return [(UNANSWERED, _("Please choose")), *ordered]
+
+
 class MappingForm(forms.Form):
     """The choices about an upload. It starts from what the last check has found."""
 
@@ -45,15 +54,15 @@ class MappingForm(forms.Form):
         (MONTH_FIRST, _("Month first: 03/04 is in March")),
     )
     decimal = _select(_("Numbers"), _AUTOMATIC, (POINT, "1,234.50"), (COMMA, "1.234,50"))
-    encoding = _select(
-        _("Encoding"),
-        _AUTOMATIC,
-        *(("utf-8", "UTF-8"), ("cp1252", "Windows-1252"), ("cp1250", "Windows-1250")),
-        *(("mac-roman", "Mac Roman"), ("cp850", "DOS 850")),
-    )
+    encoding = _select(_("Encoding"), _AUTOMATIC, *encodings.NAMES.items())
     fire_rules = forms.BooleanField(
         label=_("Let rules react to these records"),
         help_text=_("As if each had been entered by hand. Rules may then send e-mail."),
+        required=False,
+    )
+    overwrite = forms.BooleanField(
+        label=_("Overwrite what was changed here since"),
+        help_text=_("Otherwise a cell that only repeats an earlier value undoes nobody's work."),
         required=False,
     )
 
@@ -63,10 +72,13 @@ class MappingForm(forms.Form):
         if sheets := layout.get("sheets"):
             del self.fields["encoding"]
             self.fields["sheet"] = _select(_("Sheet"), _AUTOMATIC, *((s, s) for s in sheets))
-        self.options = [self[name] for name in self.fields if name != "fire_rules"]
+        self.switches = [self[name] for name in _SWITCHES]
+        self.options = [self[name] for name in self.fields if name not in _SWITCHES]
         self.columns, self.stages = [], []
         for number, column in enumerate(layout.get("columns", ()), 1):
             fields = [("", _("Leave out")), *layout["labels"]]
+            if column["field"] == UNANSWERED:
+                fields = _consent_first(fields)
             field = _select(column["heading"] or f"#{number}", *fields, initial=column["field"])
             self.columns.append((self._add(f"column_{number}", field), column["samples"]))
         ours = Stage.objects.of(upload.company_id).select_related("pipeline")
@@ -74,6 +86,12 @@ class MappingForm(forms.Form):
         for number, name in enumerate(layout.get("stages", ())):
             field = _select(name, *stages, initial=str(self.before.stages.get(name, "")))
             self.stages.append(self._add(f"stage_{number}", field))
+
+    @property
+    def columns_by_urgency(self) -> list[tuple[forms.BoundField, list[str], bool]]:
+        """Those that wait for an answer come first, and those without values last."""
+        rows = [(field, samples, field.initial == UNANSWERED) for field, samples in self.columns]
+        return sorted(rows, key=lambda row: (not row[2], not row[1]))
 
     def _add(self, name: str, field: forms.Field) -> forms.BoundField:
         self.fields[name] = field
@@ -89,5 +107,5 @@ class MappingForm(forms.Form):
         stages = {str(f.label): int(pk) for f in self.stages if (pk := values[f.name])}
         if {"kind", "sheet", "encoding"}.intersection(self.changed_data):
             columns, stages = {}, {}  # they were about other headings or fields
-        options = {field.name: values[field.name] for field in self.options}
-        return Choices(columns=columns, stages=stages, fire_rules=values["fire_rules"], **options)
+        options = {field.name: values[field.name] for field in (*self.options, *self.switches)}
+        return Choices(columns=columns, stages=stages, **options)

@@ -20,7 +20,7 @@ from firmspace.crm.services import contacts, custom_fields, deals, stages
 from firmspace.events.models import Change
 from firmspace.web.spreadsheets import csv_download
 from rules.engine.sweep import drain
-from tests.crm.importing.files import counts, imported, workbook
+from tests.crm.importing.files import counts, imported, rows, set_up, workbook
 from tests.rules.timers.samples import idle_rule
 
 MIXED = """Deal - Title,Deal - Value,Deal - Stage,Deal - Status,Deal - Contact person,Deal - Owner
@@ -29,10 +29,6 @@ Shed,10,Survey,Open,Sample One,Nobody
 Gate,many,Paint,Open,Sample Two,
 Wall,0,Offer,Won,sample one,
 """
-
-
-def rows(firm, model, *names):
-    return list(firm.all(model).values_list(*names))
 
 
 def test_rules_fire_only_when_asked_and_never_inside_the_import(firm):
@@ -92,7 +88,7 @@ def test_a_dry_run_reports_the_same_and_a_second_import_creates_nothing(
     assert rows(firm, Deal, "owner") == [(firm.owner.pk,), (None,), (None,)]
     assert counts(imported(firm, MIXED)) == (0, 0, 3, 1)
     deals.update(firm.actor, firm.all(Deal).first(), title="Big shed")
-    assert counts(imported(firm, MIXED)) == (0, 1, 2, 1)
+    assert counts(imported(firm, MIXED)) == (0, 0, 3, 1)
     assert (firm.all(Contact).count(), firm.all(Stage).count()) == (1, 6)
 
 
@@ -187,6 +183,29 @@ def test_excel_cells_keep_their_meaning(firm):
         ("123456789012345", Decimal("1.23"), date(2027, 3, 4)),
         ("0007", Decimal("0.30"), None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("currency", "typed", "stored", "calculated"),
+    [
+        ("JPY", ["1,500", "99.50"], [1500, 100], 1),
+        ("KWD", ["1.234", "5.5"], ["1.234", "5.5"], "1.235"),
+    ],
+)
+def test_amounts_have_the_decimals_of_the_currency(firm, currency, typed, stored, calculated):
+    set_up(firm, currency=currency)
+    text = "Title;Amount\n" + "".join(f"Roof;{amount}\n" for amount in typed)
+    assert ("rounded" in imported(firm, text)["notices"]) == (currency == "JPY")
+    imported(firm, workbook(["Title", "Amount"], ["Gate", 1.2346]))
+    assert rows(firm, Deal, "amount") == [(Decimal(each),) for each in (*stored, calculated)]
+    assert counts(imported(firm, text)) == (0, 0, 2, 0)
+    assert counts(imported(firm, "Title;Amount\nRoof;1.2341\n")) == (0, 0, 0, 1)
+
+
+def test_yen_leave_no_doubt_about_thousands(firm):
+    set_up(firm, currency="JPY")
+    imported(firm, "Title;Amount\nRoof;1.500\n")
+    assert rows(firm, Deal, "amount") == [(1500,)]
 
 
 def test_limits_and_bombs_are_refused_with_nothing_stored(firm, monkeypatch):

@@ -79,6 +79,7 @@ def test_no_cell_breaks_a_reader(cell):
     [
         (["1.234"], DOUBT),
         (["CHF 1’000’000.50"], ["1000000.5"]),
+        (["１２３４．５０"], ["1234.5"]),
         (["1.234", "5,5"], ["1234", "5.5"]),
         (["1.234", "5.5"], ["1.234", "5.5"]),
         (["1.234", "5.5", "5,5"], DOUBT),
@@ -123,8 +124,6 @@ def test_any_dialect_gives_the_same_cells(rows, separator, encoding, quoting, to
     [
         (b"", "empty"),
         (b'Title,Stage\n"Roof,Lead\nGate,Lead\n"Wall",Lead\n', "Row 2 has a quotation mark"),
-        ("Title,Stage\nKüche,Lead\n".encode("mac-roman"), "neither UTF-8"),
-        ("Title,Stage\nKüche,Lead\n".encode() + b"T\xfcr,Lead\n", "neither UTF-8"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"Title" + b",x" * 2000, "2,000 columns"),
     ],

@@ -13,6 +13,7 @@ from firmspace.crm.importing.choices import FileRefused
 from firmspace.crm.importing.files import workbook, workbook_xml
 from firmspace.crm.models import Contact, Deal
 from tests.crm.importing import files
+from tests.crm.importing.files import edited
 
 SHEET, TEXTS = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"
 
@@ -72,19 +73,6 @@ def test_shared_texts_formulas_and_gaps(read, monkeypatch, block):
         [],
         ["#N/A", "2027-03-04", "A\r\nB _x000D_", "0.00000015"],
     ]
-
-
-def edited(content, *replacements):
-    """With each replacement made in all of the workbook's parts, and in their names."""
-    file = io.BytesIO()
-    with ZipFile(io.BytesIO(content)) as old, ZipFile(file, "w") as new:
-        parts = {name: old.read(name).decode() for name in old.namelist()}
-        for was, now in replacements:
-            assert any(was in name + xml for name, xml in parts.items()), was
-            parts = {name.replace(was, now): xml.replace(was, now) for name, xml in parts.items()}
-        for name, xml in parts.items():
-            new.writestr(name, xml)
-    return file.getvalue()
 
 
 USUAL, STRICT = "http://schemas.openxmlformats.org/", "http://purl.oclc.org/ooxml/"

@@ -14,6 +14,7 @@ from firmspace.companies.models import Member
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm import services as crm
 from firmspace.crm.importing import uploads
+from firmspace.crm.models import ImportedRow
 from firmspace.events.models import Event
 from firmspace.mail.incoming.filing import file_mail
 from firmspace.mail.incoming.imap import Fetched
@@ -140,6 +141,7 @@ class FilledFirm(Firm):
         table = f"Title,Amount\n{word},1\n{word},{word}\n".encode()
         uploads.receive(self.actor, SimpleUploadedFile(f"{word}.csv", table))
         uploads.work(self.company.pk)
+        self.all(ImportedRow).create(company=self.company, contact=self.customer)
         event = {"specversion": "1.0", "id": word, "source": word, "type": word}
         assert self.api.post("events", event, key=word).status_code == 202
         self.trace_id = self.all(Event).last().trace_id

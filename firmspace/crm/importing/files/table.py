@@ -13,6 +13,8 @@ from django.utils.translation import gettext as _
 from firmspace.core.text import one_line
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
+from firmspace.crm.importing.files.encodings import WESTERN, encoding_of
+from firmspace.crm.importing.files.header import Candidate, find_header
 from firmspace.crm.importing.files.text_file import FIRST_ROWS, Rows, text_rows
 from firmspace.crm.importing.files.workbook import workbook_rows
 from firmspace.crm.importing.values.cells import letters
@@ -34,50 +36,64 @@ PAGE = 50  # rows: pickling each alone is slow
 class Table:
     """Reads the file once, and keeps its records in `spool` to go through them again."""
 
-    def __init__(self, path: Path, vocabulary: Vocabulary, spool: IO[bytes]) -> None:
+    def __init__(
+        self, path: Path, vocabulary: Vocabulary, spool: IO[bytes], code_page: str = WESTERN
+    ) -> None:
         self.sheets: list[str] = []
+        self.hidden_sheets: list[str] = []
         self.passed_over: list[tuple[int, str]] = []
+        self.assumed_encoding = ""  # a code page, which the file itself cannot confirm
         self._vocabulary, self._spool = vocabulary, Spool(spool)
-        rows = _numbered(self._rows_of(path))
+        rows = _numbered(self._rows_of(path, code_page))
         top = list(islice(rows, FIRST_ROWS))
         if not top:
             raise FileRefused(_("The file is empty."))
-        header = max(top, key=lambda row: self._merit(row[1]))
+        start, has_header = find_header([cells for _number, cells in top], vocabulary)
+        header = top[start]
+        if not has_header:
+            header = header[0] - 1, [""] * max(len(cells) for _number, cells in top)
         self.headings = [one_line(cell, 200) for cell in header[1]]
         self.kind = vocabulary.kind_of(self.headings)
-        self.fields = vocabulary.fields_of(self.kind, self.headings)
-        self._pass_over(top[: top.index(header)])
-        widths = self._keep(self._records(header, chain(top[top.index(header) + 1 :], rows)))
+        # A sheet may have columns to the right of its last heading, and only its rows will tell.
+        unheaded = [""] * (MAX_COLUMNS - len(self.headings)) if self.sheets else []
+        self.fields = vocabulary.fields_of(self.kind, self.headings + unheaded)
+        self._pass_over(top[:start])
+        widths = self._keep(self._records(header, chain(top[start + has_header :], rows)))
         self.count = len(self._spool)
         usual = max(widths, key=widths.__getitem__, default=0)
         self._width = max(len(self.headings), usual)
+        if self.sheets:
+            self.headings += [""] * (max(widths, default=0) - len(self.headings))
+            self.fields = vocabulary.fields_of(self.kind, self.headings)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._spool)
+
+    def title(self, at: int) -> str:
+        """What a column is called in a report."""
+        return self.headings[at] or f"#{at + 1}"
 
     def overflows(self, cells: list[str]) -> bool:
         """A separator inside a value has pushed the cells after it to the right."""
         return not self.sheets and (len(cells) > self._width or any(cells[len(self.headings) :]))
 
-    def _rows_of(self, path: Path) -> Rows:
+    def _rows_of(self, path: Path, code_page: str) -> Rows:
         choices = self._vocabulary.choices
         if path.stat().st_size > MAX_BYTES:
             raise FileRefused(_("A file can have 100 MB at most. Split it."))
         with path.open("rb") as file:
             start = file.read(4)
         if start == b"PK\x03\x04":
-            return workbook_rows(path, choices.sheet, self._score, self.sheets)
+            return workbook_rows(path, choices.sheet, self._score, self.sheets, self.hidden_sheets)
         if start == b"\xd0\xcf\x11\xe0":
             raise FileRefused(_("This is an old or protected Excel file. Save it as XLSX or CSV."))
-        return text_rows(path, choices.encoding, self._score)
-
-    def _merit(self, cells: list[str]) -> tuple[int, int]:
-        """How much a row looks like the header. If no heading is known, it is the widest."""
-        known = self._vocabulary.recognised(cells[:MAX_COLUMNS])
-        return known, 0 if known > 1 else sum(map(bool, cells))
+        encoding = choices.encoding or encoding_of(path, code_page)
+        if encoding == code_page and not choices.encoding:
+            self.assumed_encoding = encoding
+        return text_rows(path, encoding, self._score)
 
     def _score(self, rows: Rows) -> tuple[int, int]:
-        return max(map(self._merit, rows), default=(0, 0))
+        return max((Candidate(cells, self._vocabulary).merit for cells in rows), default=(0, 0))
 
     def _records(self, header: Row, rows: Iterable[Row]) -> Iterator[Row]:
         """A lone cell that is set apart from the records is a footer, unless more follow it."""
@@ -87,7 +103,7 @@ class Table:
         for row in rows:
             number, cells = row
             if self._is_total(cells) or (
-                letters(cells[0]) == words[0] and list(map(letters, cells)) == words
+                any(words) and letters(cells[0]) == words[0] and list(map(letters, cells)) == words
             ):
                 self._pass_over([row])
                 continue

@@ -1,6 +1,5 @@
 """The rows of a CSV file, whatever its encoding and separator."""
 
-import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from firmspace.crm.importing.choices import FileRefused
+from firmspace.crm.importing.files.encodings import encoding_of
 from firmspace.crm.importing.values.cells import cleaned
 
 Rows = Iterable[list[str]]
@@ -19,21 +19,12 @@ Rows = Iterable[list[str]]
 SEPARATORS = ",;\t|"
 LONGEST_ROW = 2**20
 FIRST_ROWS = 100  # the header is among them
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
-# What Windows-1252 makes of umlauts in UTF-8, and of those of old Macs and DOS.
-_GARBLED = re.compile("Ã[¤¶¼Ÿ„–œ©«]|â‚¬|[a-zA-Z][Ÿ„][a-z]|[a-z][Š”§][a-z]")
 
 
 def text_rows(path: Path, encoding: str, score: Callable[[Rows], tuple]) -> Iterator[list[str]]:
     """The separator is the one under which the first rows score best."""
-    encoding = encoding or _encoding_of(path)
+    encoding = encoding or encoding_of(path)
 
     def merit(separator: str) -> tuple:
         rows: list[list[str]] = []
@@ -44,29 +35,6 @@ def text_rows(path: Path, encoding: str, score: Callable[[Rows], tuple]) -> Iter
     declared = _DECLARED.fullmatch(next(_lines(path, encoding), ""))
     separator = declared[1] if declared and declared[1] != '"' else max(SEPARATORS, key=merit)
     return _rows(path, encoding, separator)
-
-
-def _encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(200)
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    if start.count(0) > len(start) / 3:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    with suppress(UnicodeError):
-        for _block in _blocks(path, "utf-8"):
-            pass
-        return "utf-8"
-    with suppress(UnicodeError):
-        if not any(map(_GARBLED.search, _blocks(path, "cp1252"))):
-            return "cp1252"
-    raise FileRefused(_("The file is neither UTF-8 nor Windows text throughout."), "encoding")
-
-
-def _blocks(path: Path, encoding: str) -> Iterator[str]:
-    with path.open(encoding=encoding) as file:
-        yield from iter(partial(file.read, 2**20), "")
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:

@@ -21,15 +21,21 @@ MAX_RATIO = 100  # real workbooks unpack to about ten times their size
 
 
 def workbook_rows(
-    path: Path, name: str, score: Callable[[Rows], tuple], sheets: list[str]
+    path: Path,
+    name: str,
+    score: Callable[[Rows], tuple],
+    sheets: list[str],
+    hidden: list[str] | None = None,
 ) -> Iterator[list[str]]:
-    """Of the named sheet, or the one that scores best. Fills `sheets`, that one first."""
+    """Of the named sheet, or the best one. Fills `sheets`, that one first, and `hidden`."""
     try:
         with ZipFile(path) as archive:
             total = sum(part.file_size for part in archive.infolist())
             if total > min(MAX_SHEETS, MAX_OTHER + MAX_RATIO * path.stat().st_size):
                 raise TooLarge(total)
-            book = _Book(Parts(archive, MAX_OTHER))
+            book = _Book(parts := Parts(archive, MAX_OTHER))
+            if hidden is not None:
+                hidden += parts.hidden_sheets()
             wanted = [title for title in book.visible if name in ("", title)]
             if name and not wanted:
                 message = _("The workbook has no sheet “%(name)s”.") % {"name": name}

@@ -9,9 +9,10 @@ from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
+from firmspace.crm.importing.files.number_masks import Mask, masked, masks_of
 from firmspace.crm.importing.files.workbook_parts import YES, Parts
 from firmspace.crm.importing.files.workbook_xml import Attributes, SharedTexts
-from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, cleaned
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, MaskedNumber, cleaned
 from firmspace.crm.importing.values.numbers import is_currency_sign
 
 # “[$€-407]” names a currency. Text is quoted or escaped; “_€” is only a space as wide as that.
@@ -23,11 +24,14 @@ class Format(NamedTuple):
     is_duration: bool = False
     width: int = 0  # to which it pads with zeros
     currency: str = ""
+    masks: tuple[Mask, ...] = ()
 
     @classmethod
     def of(cls, code: str) -> Self:
         width = len(code) if set(code) == {"0"} else 0
-        return cls(is_date_format(code), is_timedelta_format(code), width, _currency(code))
+        currency = _currency(code)
+        masks = () if width or currency else masks_of(code)
+        return cls(is_date_format(code), is_timedelta_format(code), width, currency, masks)
 
 
 GENERAL = Format()
@@ -80,6 +84,8 @@ class CellReader:
         number = f"{value:.15g}"
         if abs(value) < 10**15:
             number = f"{Decimal(number):f}"
+        if shown.masks and number.isdecimal():
+            return MaskedNumber.of(number, masked(int(number), shown.masks))
         return ExcelNumber(f"{number.zfill(shown.width)} {shown.currency}".strip())
 
 

@@ -53,6 +53,10 @@ class Parts:
             if attribute.endswith("}id") and link in self._sheets
         }
 
+    def hidden_sheets(self) -> list[str]:
+        sheets = self._book.iterfind("{*}sheets/{*}sheet")
+        return [sheet.get("name") for sheet in sheets if sheet.get("state", "visible") != "visible"]
+
     def number_formats(self) -> list[str]:
         """Of each style that a cell can have."""
         if (name := self.find("styles")) is None:

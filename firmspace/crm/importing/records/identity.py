@@ -1,14 +1,17 @@
 """The keys by which a row finds its record."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from hashlib import blake2b
 from typing import Any
 
 from django.db.models import QuerySet
 
 from firmspace.companies.models import Company
+from firmspace.core.money import with_decimals
 from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Change
@@ -16,7 +19,8 @@ from firmspace.events.models import Change
 Values = Mapping[str, Any]
 Entries = Iterator[tuple[str, int]]  # keys, each with a record's id
 
-_CONTACT_DETAILS = ("email", "name", "organisation")
+_CONTACT_DETAILS = ("email", "name", "first_name", "last_name", "organisation")
+_LAST_COMMA_FIRST = re.compile(r"([^,]+),([^,]+)")
 _DEAL_DETAILS = ("contact_id", "amount", "close_date")
 
 
@@ -50,12 +54,32 @@ def opt_out_key(email: str, external_id: str) -> str:
     return key("opted out", address_key(email), external_id)
 
 
+def full_name(values: Values) -> str:
+    """The same for “Ina Schön” and “Schön, Ina”, and for a “Schön” whose first name is Ina."""
+    name, first = values.get("name", ""), values.get("first_name")
+    if "," in name and (found := _LAST_COMMA_FIRST.fullmatch(name)):
+        return folded(f"{found[2]} {found[1]}")
+    if first and not values.get("last_name") and folded(first) not in folded(name):
+        return folded(f"{first} {name}")
+    return folded(name)
+
+
 def name_key(values: Values) -> str:
-    return key("name", folded(values.get("name", "")), folded(values.get("organisation", "")))
+    return key("name", full_name(values), folded(values.get("organisation", "")))
 
 
 def any_name_key(values: Values) -> str:
-    return key("any name", folded(values.get("name", "")))
+    return key("any name", full_name(values))
+
+
+def fingerprint(*parts: object) -> int:
+    """A key that can be stored without what it says."""
+    text = key(*parts).encode(errors="replace")
+    return int.from_bytes(blake2b(text, digest_size=8).digest(), signed=True)
+
+
+def imported_as(fingerprint: int) -> str:
+    return key("imported as", fingerprint)
 
 
 def without_address(other_key: str) -> str:
@@ -72,7 +96,7 @@ def likeness(values: Values, compared: Collection[str]) -> str:
     """All that tells one deal from another when it has no id."""
     details = {name: values.get(name) for name in _DEAL_DETAILS if name in compared}
     if details.get("amount") is not None:
-        details["amount"] = f"{Decimal(str(details['amount'])):.2f}"
+        details["amount"] = with_decimals(Decimal(str(details["amount"])))
     return key("deal like", folded(values.get("title", "")), *details.values())
 
 

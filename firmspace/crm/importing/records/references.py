@@ -1,6 +1,8 @@
 """The people whom a deal's row names: its owner and its customer."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from itertools import count
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -46,11 +48,18 @@ class Customers:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._drafts: dict[str, list[Contact]] = defaultdict(list)
+        self._stand_ins = count(-1, -1)
 
     def find(self, customer: identity.Values) -> int | Contact | None:
         """An id, or a draft that has none yet."""
         for key in self._keys(customer):
             found = [*self._ledger.find(key), *self._drafts.get(key, ())]
+            if (
+                found
+                and key.startswith(identity.unnumbered(""))
+                and not self._adopts(key, customer)
+            ):
+                continue
             if len(found) > 1 and "email" not in customer:
                 message = _("Several contacts are called “%(name)s”. Add an address or an id.")
                 raise Rejected(message % {"name": customer["name"]})
@@ -58,13 +67,21 @@ class Customers:
                 return found[0]
         return None
 
+    def _adopts(self, key: str, customer: identity.Values) -> bool:
+        """A contact without an id stands for one of the file's ids. The next is a namesake's."""
+        number = identity.fingerprint(customer["external_id"])
+        return "email" in customer or self._ledger.mark(f"adopted {key}", number) == number
+
     def _keys(self, customer: identity.Values) -> list[str]:
         if "email" in customer:
             natural = [identity.address_key(customer["email"])]
         elif "name" not in customer:
             natural = []
         elif "organisation" in customer:
-            natural = [identity.name_key(customer), identity.name_key({"name": customer["name"]})]
+            natural = [
+                identity.name_key(customer),
+                identity.name_key(dict(customer, organisation="")),
+            ]
         else:
             natural = [identity.any_name_key(customer)]
         if "external_id" in customer:
@@ -76,6 +93,17 @@ class Customers:
         for key in identity.contact_keys(customer):
             self._drafts[key].append(contact)
         return contact
+
+    def stand_in_for(self, draft: Contact) -> None:
+        """A dry run stores nobody. The draft gets an id that no contact has."""
+        draft.pk = next(self._stand_ins)
+        details = {name: getattr(draft, name) for name in ("name", "external_id", *_PERSONAL)}
+        self._ledger.add_details([(identity.key("stand-in", draft.pk), draft.pk, details)])
+
+    def by_id(self, ids: Collection[int]) -> dict[int, Contact]:
+        keys = (identity.key("stand-in", pk) for pk in ids if pk < 0)
+        found = {pk: Contact(pk, **each) for key in keys for pk, each in self._ledger.details(key)}
+        return found | Contact.across_companies.in_bulk([pk for pk in ids if pk > 0])
 
     def remember_drafts(self) -> None:
         """Move those that have got their ids to the ledger."""

@@ -39,6 +39,17 @@ class StageFinder:
             values = {"pipeline_id": pipeline.pk, "name": stage.name, "kind": stage.kind}
             stage.pk = services.stages.create(actor, **values).pk
 
+    def known(self, stage: Stage | int) -> Stage:
+        return stage if isinstance(stage, Stage) else self._stored(stage)
+
+    def reopens(self, current_id: int, target: Stage | int) -> bool:
+        return self._stored(current_id).kind != OPEN and self.known(target).kind == OPEN
+
+    def is_called_alike(self, pk: int, other: Stage | int) -> bool:
+        """The first may have been deleted."""
+        stage = self._by_id.get(pk)
+        return stage is not None and folded(stage.name) == folded(self.known(other).name)
+
     def _stored(self, pk: int) -> Stage:
         """Someone may have added it since the import began."""
         if pk not in self._by_id:

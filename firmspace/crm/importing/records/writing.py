@@ -1,18 +1,24 @@
 """Carries out one chunk of plans, and counts. A dry run only counts."""
 
 from collections.abc import Sequence
-from itertools import count
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import models, transaction
 from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
+from firmspace.crm.importing.notices import Notice
 from firmspace.crm.importing.outcome import note
-from firmspace.crm.importing.records.planning import Planner, RowPlan
-from firmspace.crm.models import Contact, Stage
-from firmspace.crm.services import contacts
+from firmspace.crm.importing.records import identity
+from firmspace.crm.importing.records.namesakes import flat
+from firmspace.crm.importing.records.plan import RowPlan
+from firmspace.crm.importing.records.planning import Planner
+from firmspace.crm.importing.records.preview import Preview
+from firmspace.crm.importing.values.cells import folded
+from firmspace.crm.models import Contact, Deal, Stage
+from firmspace.crm.services import contacts, custom_fields
 
 M = TypeVar("M", bound=models.Model)
 
@@ -21,26 +27,62 @@ class Writer:
     def __init__(self, planner: Planner, actor: Actor, *, dry_run: bool) -> None:
         self._planner, self._actor, self._dry_run = planner, actor, dry_run
         self._service, self._outcome = planner.service, planner.outcome
-        self._stand_ins = count(-1, -1)  # ids that no contact has
+        self._preview = Preview(planner, actor)
+        self._undefined = {name: field for name, field in planner.custom.items() if not field.pk}
 
     def write(self, plans: Sequence[RowPlan]) -> None:
         plans = self._narrowed(plans)
         new_stages = _drafts(plans, "stage_id", Stage)
         new_contacts = _drafts(plans, "contact_id", Contact)
+        self._compare_customers(plans)
+        self._define_fields(plans)
         if self._dry_run:
             for contact in new_contacts:
-                contact.pk = next(self._stand_ins)
+                self._planner.customers.stand_in_for(contact)
         else:
             for stage in new_stages:
                 self._planner.stages.save(self._actor, stage)
             new_contacts = self._store_customers(new_contacts, plans)
             plans = self._stored(plans)
+        self._preview.add(plans)
         for stage in new_stages:
             note(self._outcome.new_stages, stage.name)
         self._outcome.contacts_created += len(new_contacts)
         self._outcome.created += sum(plan.pk is None for plan in plans)
         self._outcome.updated += sum(bool(plan.pk and plan.values) for plan in plans)
         self._outcome.unchanged += sum(not plan.values for plan in plans)
+        self._outcome.opted_out += sum(contact.email_opt_out for contact in new_contacts)
+        for plan in plans:
+            self._outcome.opted_out += "email_opt_out" in plan.values
+            if plan.kept:
+                self._outcome.kept += not plan.values
+                self._outcome.notice(Notice.KEPT, plan.row)
+
+    def _compare_customers(self, plans: Sequence[RowPlan]) -> None:
+        """A deal's row can opt its customer out, but changes nothing else about them."""
+        described = [plan for plan in plans if plan.customer.keys() - {"external_id", "own_id"}]
+        stored = self._planner.customers.by_id({p.customer_id for p in described if p.customer_id})
+        for plan in described:
+            contact = stored.get(plan.customer_id or 0) or plan.values.get("contact_id")
+            if not isinstance(contact, Contact):
+                continue
+            if _says_more(plan.customer, contact):
+                self._outcome.notice(Notice.CUSTOMER_DETAILS, plan.row)
+            if plan.opts_out and not contact.email_opt_out:
+                first = self._planner.ledger.mark(f"opts out {contact.pk}", plan.row)
+                self._outcome.opted_out += first == plan.row
+
+    def _define_fields(self, plans: Sequence[RowPlan]) -> None:
+        """The custom fields that are missing, as soon as a row fills them."""
+        for name in [n for n in self._undefined if any(n in plan.values for plan in plans)]:
+            draft = self._undefined.pop(name)
+            note(self._outcome.new_fields, draft.label)
+            if not self._dry_run:
+                # If the company has too many, a value can do without its definition.
+                with suppress(ValidationError):
+                    custom_fields.create(
+                        self._actor, on=draft.on, name=draft.name, label=draft.label
+                    )
 
     def _store_customers(self, drafts: list[Contact], plans: Sequence[RowPlan]) -> list[Contact]:
         """Returns the new ones. Since the planning, others may have added or deleted some."""
@@ -63,29 +105,45 @@ class Writer:
         if not self._dry_run:
             rows = rows.select_for_update(no_key=True).order_by("pk")
         names = [field.attname for field in rows.model._meta.fields if field.editable]
-        stored = {values["id"]: values for values in rows.values(*names)}
+        if any("created_at" in plan.values for plan in plans):  # times are slow to read
+            names.append("created_at")
+        stored = {values["id"]: flat(values) for values in rows.values(*names)}
         for plan in plans:
             if plan.pk and plan.pk not in stored:
                 self._reject(plan, ObjectDoesNotExist())
             else:
-                self._planner.narrow(plan, stored.get(plan.pk, {}))
-        return [plan for plan in plans if not plan.pk or plan.pk in stored]
+                plan.stored = stored.get(plan.pk, {})
+                self._planner.narrow(plan, plan.stored)
+        plans = [plan for plan in plans if not plan.pk or plan.stored]
+        self._planner.memory.recall(plans)
+        if not self._planner.overwrites:
+            self._planner.memory.hold_back(plans)
+        return plans
 
     def _stored(self, plans: Sequence[RowPlan]) -> list[RowPlan]:
         """Those that could be. The rows were checked, but people go on working meanwhile."""
-        actor, model = self._actor, self._service.model
         try:
             with transaction.atomic():
-                new = [(actor, model(**_with_ids(plan))) for plan in plans if not plan.pk]
-                self._service.create_all(new)
-                edits = [(actor, p.pk, _with_ids(p)) for p in plans if p.pk and p.values]
-                self._service.update_all(edits)
+                self._store(plans)
         except (ValidationError, ObjectDoesNotExist) as error:
             if len(plans) > 1:
                 return [stored for plan in plans for stored in self._stored([plan])]
             self._reject(plans[0], error)
             return []
         return list(plans)
+
+    def _store(self, plans: Sequence[RowPlan]) -> None:
+        actor, model = self._actor, self._service.model
+        new = [(plan, plan.columns()) for plan in plans if not plan.pk]
+        # A deal gets its date by an edit, so that it is idle since the import and not since then.
+        dates = [values.pop("created_at", None) if model is Deal else None for _plan, values in new]
+        records = self._service.create_all([(actor, model.new(**values)) for _plan, values in new])
+        edits = [(actor, plan.pk, plan.columns()) for plan in plans if plan.pk and plan.values]
+        dated = zip(records, dates, strict=True)
+        edits += [(actor, record.pk, {"created_at": at}) for record, at in dated if at]
+        self._service.update_all(edits)
+        ids = (record.pk for record in records)
+        self._planner.memory.remember([(plan.pk or next(ids), plan) for plan in plans])
 
     def _reject(self, plan: RowPlan, error: Exception) -> None:
         reason = _("The record was deleted during the import.")
@@ -100,8 +158,11 @@ def _drafts(plans: Sequence[RowPlan], name: str, model: type[M]) -> list[M]:
     return list({id(each): each for each in drafts}.values())
 
 
-def _with_ids(plan: RowPlan) -> dict[str, Any]:
-    return {
-        name: value.pk if isinstance(value, models.Model) else value
-        for name, value in plan.values.items()
-    }
+def _says_more(customer: identity.Values, contact: Contact) -> bool:
+    stored = vars(contact)
+    if "name" in customer and identity.full_name(customer) != identity.full_name(stored):
+        names = (contact.organisation, contact.email, f"{contact.first_name} {contact.last_name}")
+        if folded(customer["name"]) not in map(folded, names):
+            return True
+    details = customer.keys() & {"external_id", "organisation", "email"}
+    return any(folded(customer[name]) != folded(stored[name]) for name in details)

@@ -14,12 +14,14 @@ YES_OR_NO = {
     **dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "ja", "j"), True),
     **dict.fromkeys(("false", "no", "n", "0", "falsch", "nein"), False),
 }
-OPTED_OUT = {
-    **YES_OR_NO,
-    **dict.fromkeys(("unsubscribed", "optedout", "noconsent"), True),
-    **dict.fromkeys(("abgemeldet", "keineeinwilligung"), True),
-    **dict.fromkeys(("subscribed", "bounced", "archived", "abonniert", "angemeldet"), False),
+# By word, whether the person wants no e-mail. These say so under any heading.
+WISHES = {
+    **dict.fromkeys(("unsubscribed", "optedout", "optout", "noconsent", "notsubscribed"), True),
+    **dict.fromkeys(("abgemeldet", "abbestellt", "ausgetragen", "keineeinwilligung"), True),
+    **dict.fromkeys(("subscribed", "optedin", "optin", "bounced", "archived"), False),
+    **dict.fromkeys(("abonniert", "angemeldet"), False),
 }
+OPTED_OUT = YES_OR_NO | WISHES
 _CLOSED = "(closed|abgeschlossen|geschlossen)?(and|und)?"
 _KINDS = {
     WON: re.compile(f"{_CLOSED}(won|gewonnen)"),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Self
 
 from firmspace.web.spreadsheets import unescaped
 
@@ -17,6 +18,18 @@ UNCALCULATED = "=?"  # stands for a formula whose result the workbook does not h
 
 class ExcelNumber(str):
     """A cell that Excel holds as a number. Its point is a decimal point, whatever it shows."""
+
+
+class MaskedNumber(str):
+    """A number as its format shows it, such as “01 99 00 12 34”."""
+
+    number: ExcelNumber  # for a field that takes an amount
+
+    @classmethod
+    def of(cls, number: str, shown: str) -> Self:
+        cell = cls(shown)
+        cell.number = ExcelNumber(number)
+        return cell
 
 
 def cleaned(cell: str) -> str:
@@ -42,4 +55,5 @@ def folded(text: str) -> str:
 @lru_cache(maxsize=4096)
 def letters(text: str) -> str:
     """The same for headings and keywords that also differ in punctuation."""
-    return "".join(filter(str.isalnum, folded(text).translate(_SPELLED_OUT)))
+    plain = folded(unicodedata.normalize("NFKC", text)).translate(_SPELLED_OUT)
+    return "".join(filter(str.isalnum, plain))

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
@@ -34,28 +34,45 @@ class Dates(Spelling[date]):
         self._zone = zone
 
     def readings(self, cell: str) -> tuple[str, dict[str, date]]:
-        text = " ".join(cell[:80].split())
-        time = _TIME.search(text) if ":" in text else None
-        family, candidates = _candidates(text[: time.start()] if time else text)
+        text, clock = _split(cell)
+        family, candidates = _candidates(text)
         readings = {}
         for convention, (year, month, day) in candidates.items():
             with suppress(ValueError, OverflowError):
                 if 1900 <= year < 2200:
-                    readings[convention] = self._local(date(year, month, day), time)
+                    readings[convention] = self._local(date(year, month, day), clock)
         return family, readings
 
-    def _local(self, day: date, time: re.Match[str] | None) -> date:
-        """A moment with an offset falls on the company's day. Midnight stands for a plain date."""
-        if not time or not time["offset"]:
-            return day
-        hour = int(time["hour"])
-        if time["half"]:
-            hour = hour % 12 + 12 * (time["half"].lower() == "pm")
-        if (hour, time["minute"]) == (0, "00"):
-            return day
-        offset = "Z" if time["offset"].isalpha() else time["offset"]
-        moment = datetime.fromisoformat(f"{day}T{hour:02}:{time['minute']}{offset}")
-        return moment.astimezone(self._zone).date()
+    def moment(self, cell: str) -> datetime | None:
+        """Like `read`, with the time of day. Noon stands in for one that is missing."""
+        if (day := self.read(cell)) is None:
+            return None
+        noon, clock = datetime.combine(day, time(12), self._zone), _split(cell)[1]
+        with suppress(ValueError):
+            return datetime.combine(day, self._at(day, clock).timetz()) if clock else noon
+        return noon
+
+    def _local(self, day: date, clock: re.Match[str] | None) -> date:
+        """A moment with an offset falls on the company's day."""
+        return self._at(day, clock).date() if clock and clock["offset"] else day
+
+    def _at(self, day: date, clock: re.Match[str]) -> datetime:
+        """In the company's zone. Midnight stands for a plain date."""
+        hour, offset = int(clock["hour"]), clock["offset"]
+        if clock["half"]:
+            hour = hour % 12 + 12 * (clock["half"].lower() == "pm")
+        text = f"{day}T{hour:02}:{clock['minute']}"
+        if not offset or text.endswith("00:00"):
+            return datetime.fromisoformat(text).replace(tzinfo=self._zone)
+        moment = datetime.fromisoformat(text + ("Z" if offset.isalpha() else offset))
+        return moment.astimezone(self._zone)
+
+
+def _split(cell: str) -> tuple[str, re.Match[str] | None]:
+    """The date, and the time of day after it."""
+    text = " ".join(cell[:80].split())
+    clock = _TIME.search(text) if ":" in text else None
+    return text[: clock.start()] if clock else text, clock
 
 
 @lru_cache(maxsize=4096)  # a file has far fewer days than rows

@@ -16,6 +16,7 @@ _DRESSED = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
 _WITH_CENTS = re.compile(r"[0-9]{1,15}([.,])[0-9]{1,2}")  # the usual case
 _SCIENTIFIC = re.compile(r"-?[0-9]([.,][0-9]{1,20})?[eE][-+]?[0-9]{1,2}")
 _PLAIN = str.maketrans("\xa0\u202f\u2009’−–", "   '--")
+_PLAIN |= {code + 0xFEE0: code for code in b"0123456789.,-"}  # full-width, as typed in Japan
 _WORDS = {"EURO": "EUR", "EUROS": "EUR", "US-DOLLAR": "USD", "US DOLLAR": "USD", "US$": "USD"}
 _WORDS |= {"FR.": "CHF", "SFR.": "CHF", "€": "EUR", "£": "GBP", "ZŁ": "PLN", "KČ": "CZK"}
 _SHARED_SIGNS = {"$": "USD CAD AUD NZD SGD HKD MXN", "¥": "JPY CNY", "KR": "SEK NOK DKK ISK"}
@@ -32,6 +33,11 @@ _GRAMMARS = {POINT: _grammar(".", ","), COMMA: _grammar(",", ".")}
 
 class Numbers(Spelling[Decimal]):
     choice = "decimal"
+
+    def __init__(self, chosen: str = "", *, is_whole: bool = False) -> None:
+        """In a currency without decimals, “1,500” leaves no doubt."""
+        super().__init__(chosen)
+        self._is_whole = is_whole and not chosen
 
     def readings(self, cell: str) -> tuple[str, dict[str, Decimal]]:
         if found := _WITH_CENTS.fullmatch(cell):
@@ -51,6 +57,8 @@ class Numbers(Spelling[Decimal]):
             if found := grammar.fullmatch(digits):
                 whole = re.sub(r"\D", "", found["whole"])
                 readings[convention] = Decimal(f"{sign}{whole}.{found['part'] or ''}")
+        if self._is_whole and len(readings) > 1:
+            return "", {"": max(readings.values(), key=abs)}
         return "", readings
 
 

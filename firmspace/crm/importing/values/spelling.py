@@ -32,6 +32,11 @@ class Spelling(Generic[T]):
         elif len(readings) == 1 and "" not in readings:
             self._proven[family].update(readings)
 
+    def learn_from(self, other: "Spelling[T]") -> None:
+        """Where this column does not show its convention, take another one's."""
+        for family, proven in other._proven.items():
+            self._proven[family] = self._proven[family] or proven
+
     def doubt(self) -> tuple[int, str] | None:
         """The first row and cell that nothing settles."""
         open_cases = (case for family, case in self._doubtful.items() if not self._settled(family))

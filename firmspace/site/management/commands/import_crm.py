@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,12 @@ from django.utils import translation
 from tqdm import tqdm
 
 from firmspace.companies.models import Company
+from firmspace.core.text import one_line
 from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.headings import FIELDS
+from firmspace.crm.importing.notices import Notice
 from firmspace.crm.importing.outcome import ImportOutcome
+from firmspace.crm.importing.records.preview import NEW
 from firmspace.crm.importing.run import import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.importing.values.cells import folded
@@ -24,6 +28,9 @@ ADVICE = {
     "decimal": f"Add --decimal {POINT} or --decimal {COMMA}.",
     "encoding": "Save it as UTF-8, or name its encoding, as in --encoding mac-roman.",
     "columns": "Say what a column holds with --column HEADING=FIELD, or skip it with HEADING=.",
+    "consent": "Answer with --column HEADING=FIELD: email_opt_out if yes means no e-mail, "
+    "email_consent if no does, email_consent_required if all but yes does, email_status if only "
+    "words like “unsubscribed” do, or no FIELD to leave the column out.",
 }
 
 
@@ -36,10 +43,11 @@ class Command(FirmspaceCommand):
         add("--company", metavar="SLUG", required=True)
         add("--dry-run", action="store_true", help="report the same, and write nothing")
         add("--fire-rules", action="store_true", help="let rules react, from the next sweep on")
+        add("--overwrite", action="store_true", help="even what was changed here since")
         add("--kind", choices=list(FIELDS), default="", help="if the headings do not tell")
         add("--dates", choices=[DAY_FIRST, MONTH_FIRST], default="", help="how to read 03/04/2027")
         add("--decimal", choices=[POINT, COMMA], default="", help="the decimal sign")
-        add("--encoding", default="", help="of a CSV file, if not Unicode or Windows-1252")
+        add("--encoding", default="", help="of a CSV file, if not Unicode or the local Windows one")
         add("--sheet", metavar="NAME", default="", help="of a workbook")
         repeated: dict[str, Any] = {"action": "append", "default": [], "type": pair}
         add("--column", metavar="HEADING=FIELD", help="no FIELD leaves it out", **repeated)
@@ -47,7 +55,7 @@ class Command(FirmspaceCommand):
 
     def run(self, **options: Any) -> Report:
         company, path = company_named(options["company"]), Path(options["file"])
-        plain = ("kind", "encoding", "sheet", "dates", "decimal", "fire_rules")
+        plain = ("kind", "encoding", "sheet", "dates", "decimal", "fire_rules", "overwrite")
         choices = Choices(
             columns=dict(options["column"]),
             stages={theirs: _stage_id(company, ours) for theirs, ours in options["stage"]},
@@ -105,4 +113,28 @@ def _summary(outcome: ImportOutcome, dry_run: bool) -> str:
         *outcome.remarks(),
         *(f"Row {row}: {reason}" for row, reason in outcome.rejected),
     ]
-    return "\n".join([*lines, "This was a dry run: nothing was written."] if dry_run else lines)
+    if outcome.assumed_encoding:
+        lines.append(
+            f"The file was read as {outcome.assumed_encoding}. If letters look wrong, name its "
+            "encoding, as in --encoding cp1250."
+        )
+    if Notice.KEPT in outcome.notices:
+        lines.append("To overwrite what was changed here, add --overwrite.")
+    if dry_run:
+        lines += [*_records(outcome), "This was a dry run: nothing was written."]
+    return "\n".join(lines)
+
+
+def _records(outcome: ImportOutcome) -> Iterator[str]:
+    for record in outcome.records:
+        yield f"Row {record['row']}, {record['result']}: {one_line(record['name'], 300)}"
+        for field in record["fields"]:
+            before, after = field["before"] or "(empty)", field["after"]
+            if field["kept"]:
+                yield f"  {field['label']}: {before} stays; the file says {after}"
+            elif record["result"] == NEW:
+                yield f"  {field['label']}: {after}"
+            else:
+                yield f"  {field['label']}: {before} -> {after}"
+    if more := outcome.created + outcome.updated + outcome.kept - len(outcome.records):
+        yield f"And {more} more, which are not shown."
