@@ -78,6 +78,9 @@ class Vocabulary:
         guesses = ((kind, name) for kind in FIELDS for _rank, name in self._guesses(kind, cells))
         return any(name in NAMING[kind] for kind, name in guesses)
 
+    def field_called(self, kind: str, heading: str) -> str:
+        return self._guesses(kind, [heading])[0][1]
+
     def rank(self, kind: str, heading: str) -> int:
         """0 for the surest heading of a field."""
         return self._guesses(kind, [heading])[0][0]

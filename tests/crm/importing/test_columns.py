@@ -212,6 +212,23 @@ def test_a_record_that_holds_the_words_of_headings_is_not_the_header(firm, text,
     assert counts(imported(firm, text, kind)) == (2, 0, 0, 0)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Firma;Muster AG;Seite;eins\n\nName;E-Mail;Notiz\nAda;a@example.org;x\n",
+        "Kontakt;Kontakt;Anschrift;Anschrift\nVorname;Nachname;Ort;Notiz\nAda;;Bonn;x\n",
+    ],
+)
+def test_nor_is_a_title_that_holds_them(firm, text):
+    imported(firm, text)
+    assert rows(firm, Contact, "name") == [("Ada",)]
+
+
+def test_an_unknown_header_is_not_given_up_for_a_record(firm):
+    with pytest.raises(CommandError, match="The headings: Who, Sort, Via"):
+        imported(firm, "Who,Sort,Via\nAda,Company,Phone\nBo,Private,Fair\n")
+
+
 def test_a_file_without_headings_loses_no_row(firm):
     text = "Ada,ada@example.org,Phone,Email\nBo,bo@example.org,Fair,Post\n"
     with pytest.raises(CommandError, match="no row of headings"):

@@ -38,6 +38,8 @@ def test_a_clear_column_opts_out(firm, column):
         (("DSGVO", "2026-01-04", "ausstehend"), "email_consent_required"),
         (("Opt out", "", "Opted out by phone"), "email_status"),
         (("Mailing", "ja", "nein"), "email_consent"),
+        (("Marketing", "allowed", "denied"), "email_consent"),
+        (("Status", "subscribed", "cleaned"), "email_status"),
         (("Gesperrt", "0", "1"), "email_opt_out"),
     ],
     ids=str,

@@ -14,13 +14,14 @@ from firmspace.crm.importing.values.cells import letters, says_nothing
 
 MOST_DISTINCT, LONGEST_STATUS = 200, 80
 _REFUSAL = re.compile(
-    r"unsubscri|(not?|non|never)[- ]?(subscribed|consent)|opt(ed)?[-_ ]?out|abgemeldet|abbestellt"
+    r"\bunsub|(not?|non|never)[- ]?(subscribed|consent)|opt(ed)?[-_ ]?out|abgemeldet|abbestellt"
     r"|ausgetragen|(do[-_ ]?not|don['’]t)[-_ ]?(e-?mail|mail|contact)|\bno (e-?mails?|marketing)\b"
     r"|keine?n? (werbung|e-?mails?|mails?|newsletter|einwilligung)|werbe(sperre|verbot)"
-    r"|nicht (mehr )?(kontaktieren|anschreiben)|widerrufen|widerspr[ou]ch|blacklist",
+    r"|nicht (mehr )?(kontaktieren|anschreiben)|widerrufen|widerspr[ou]ch|blacklist"
+    r"|non-?marketing|do not allow|^(suppressed|complained|spam|cleaned|gesperrt|désabonnée?)$",
     re.IGNORECASE,
 )
-# Headings, as `letters` spells them. The vague ones count only above yes and no.
+# Headings, as `letters` spells them. The vague ones count only above words for yes or no.
 _ABOUT_CONSENT = re.compile(
     "consent|opt(ed)?(in|out)|unsub|subscribed|subscriptionstatus|newsletter|gdpr|dsgvo|einwillig"
     "|zustimm|einverst|abmeld|abgemeldet|abbestell|widerspr|widerruf|werbung|werbe(sperr|verbot)"
@@ -29,11 +30,14 @@ _ABOUT_CONSENT = re.compile(
 _VAGUE = re.compile(
     "mail|marketing|subscri|werbe|permi|allow|erlaub|sperr|block|privacy|datenschutz|^dn[ce]$|^doi$"
     "|rundschreiben|abonn|kontaktier|anschreib|contactable|(no|okto|can|may)contact|keinkontakt"
+    "|infobrief|robinson|preference|legalbasis|rechtsgrundlage"
 )
 _STATUS = re.compile("(e?mail|contact|kontakt|member|subscriber|list)?(status|state)")
 _OTHER_CHANNEL = re.compile("sms|phone|call|telefon|anruf|whatsapp|fax|post")
 _DAY = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d")  # on which they said yes
 _ACTIVE = {"active", "aktiv", "confirmed", "bestaetigt"}
+_GIVEN = {"allow", "allowed", "granted", "on", "erlaubt", "erteilt"}
+_WITHHELD = {"donotallow", "denied", "revoked", "withdrawn", "off", "verboten", "widerrufen"}
 
 
 def refuses(meaning: str, cell: str) -> bool | None:
@@ -48,9 +52,13 @@ def refuses(meaning: str, cell: str) -> bool | None:
     is_yes = YES_OR_NO.get(word, True if _DAY.match(cell) else None)
     if meaning == "email_opt_out":
         return is_yes
-    if is_yes or word in _ACTIVE:
+    if is_yes or word in _ACTIVE or word in _GIVEN:
         return False
-    return True if is_yes is False or meaning == "email_consent_required" else None
+    return (
+        True
+        if is_yes is False or word in _WITHHELD or meaning == "email_consent_required"
+        else None
+    )
 
 
 @dataclass(slots=True)
@@ -83,7 +91,8 @@ def meaning_of(heading: str, guess: str, contents: Contents) -> str | None:
         return None if None in answers or has_silent_noes else guess
     is_named = not guess and bool(_ABOUT_CONSENT.search(word))
     if not (contents.refusal or is_named):
-        is_suspect = not guess and _VAGUE.search(word) and all(map(is_answer, values))
+        says_no = any(letters(cell) in _WITHHELD for cell in values)
+        is_suspect = not guess and _VAGUE.search(word) and (says_no or all(map(is_answer, values)))
         return None if is_suspect else guess
     plain = WISHES.keys() | _ACTIVE if contents.refusal else WISHES.keys()
     is_about_email = (is_named or _STATUS.fullmatch(word)) and not _OTHER_CHANNEL.search(word)

@@ -108,6 +108,7 @@ class Memory:
 
 def _cells_after(plan: RowPlan, before: dict[str, list[int | None]]) -> dict[str, Any]:
     cells, values = dict(before), plan.with_ids()
+    left: int | None
     for name, said in plan.said.items():
         checksum, cell = _checksum(said), before.get(name)
         if name not in values and cell and checksum == cell[-1]:

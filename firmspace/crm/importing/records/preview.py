@@ -26,7 +26,7 @@ MOST_SHOWN = {NEW: 50, CHANGED: 200, KEPT: 50}
 LONGEST_VALUE = 300
 
 
-class Preview:
+class ImportPreview:
     """Each entry has a `row`, a `result`, a `name` and `fields`, as JSON."""
 
     def __init__(self, planner: Planner, actor: Actor) -> None:

@@ -15,7 +15,7 @@ from firmspace.crm.importing.records import identity
 from firmspace.crm.importing.records.namesakes import flat
 from firmspace.crm.importing.records.plan import RowPlan
 from firmspace.crm.importing.records.planning import Planner
-from firmspace.crm.importing.records.preview import Preview
+from firmspace.crm.importing.records.preview import ImportPreview
 from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts, custom_fields
@@ -27,7 +27,7 @@ class Writer:
     def __init__(self, planner: Planner, actor: Actor, *, dry_run: bool) -> None:
         self._planner, self._actor, self._dry_run = planner, actor, dry_run
         self._service, self._outcome = planner.service, planner.outcome
-        self._preview = Preview(planner, actor)
+        self._preview = ImportPreview(planner, actor)
         self._undefined = {name: field for name, field in planner.custom.items() if not field.pk}
 
     def write(self, plans: Sequence[RowPlan]) -> None:
