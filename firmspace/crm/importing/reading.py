@@ -42,6 +42,7 @@ _FORMULA_ERROR = re.compile(
     r"#(N/A|NV|NAME\?|####+)|Err:\d{3}|Fehler:\d{3}"
     r"|#(REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|NULL|SPILL|ÜBERLAUF|CALC|KALK|FIELD|FELD|ERROR)!"
 )
+_PLAIN_WORDS = re.compile(r"\w([\w .,&-]*[\w.])?")
 _WITH_ADDRESS = re.compile(r"([^<(]*)[<(]([^\s<>()@]+@[^\s<>()]+)[>)]")
 _STORED_IN: dict[str, Any] = {
     **{field.name: field for field in Contact._meta.fields},
@@ -50,6 +51,14 @@ _STORED_IN: dict[str, Any] = {
     "contact_id": Contact._meta.get_field("external_id"),
     "stage": Stage._meta.get_field("name"),
     "pipeline": Pipeline._meta.get_field("name"),
+}
+# By field that takes any short text, its length.
+_ANY_TEXT = {
+    name: _STORED_IN[name].max_length
+    for name in (
+        *("name", "salutation", "first_name", "last_name", "organisation"),
+        *("title", "contact", "stage", "pipeline"),
+    )
 }
 
 
@@ -116,6 +125,8 @@ class Reader:
             values.notices.append(Notice.UNREAD_CREATION)
 
     def _checked(self, name: str, cell: str) -> Any:
+        if len(cell) <= _ANY_TEXT.get(name, 0) and _PLAIN_WORDS.fullmatch(cell):
+            return str(cell)  # most cells, and none of the checks below could fail
         try:
             return self._value(name, cell)
         except ValidationError as error:

@@ -71,7 +71,6 @@ def import_rows(
                 writer.write([plan for plan in plans if plan.row > outcome.last_row])
                 done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
                 progress(done, outcome)
-            plans.clear()  # they hold their records by now, which slows the garbage collector
         planner.customers.remember_drafts()
     outcome.rejected = sorted(dict(outcome.rejected + outcome.unwritten).items())
     return outcome

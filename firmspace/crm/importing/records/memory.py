@@ -107,14 +107,14 @@ class Memory:
 
 
 def _cells_after(plan: RowPlan, before: dict[str, list[int | None]]) -> dict[str, Any]:
-    cells, values = dict(before), plan.with_ids()
+    cells, values = dict(before), plan.values
     left: int | None
     for name, said in plan.said.items():
         checksum, cell = _checksum(said), before.get(name)
         if name not in values and cell and checksum == cell[-1]:
             continue  # the usual case
         if name in values:
-            left = checksum if values[name] is said else _checksum(values[name])
+            left = checksum if values[name] is said else _checksum(plan.id_or_value(name))
         elif cell:
             left = cell[0]
         else:

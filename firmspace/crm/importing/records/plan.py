@@ -23,16 +23,17 @@ class RowPlan:
     stored: dict[str, Any] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)  # values that would undo a later change
 
-    def with_ids(self) -> dict[str, Any]:
-        return {
-            name: value.pk if isinstance(value, models.Model) else value
-            for name, value in self.values.items()
-        }
+    def id_or_value(self, name: str) -> Any:
+        value = self.values[name]
+        return value.pk if isinstance(value, models.Model) else value
 
     def columns(self) -> dict[str, Any]:
         """The values as the service takes them."""
-        values = self.with_ids()
-        if names := [name for name in values if name.startswith(CUSTOM)]:
-            custom = {name.removeprefix(CUSTOM): values.pop(name) for name in names}
-            values["custom"] = self.stored.get("custom", {}) | custom
+        values = dict(self.values)
+        for name in self.values:
+            if name.startswith(CUSTOM):
+                custom = values.setdefault("custom", dict(self.stored.get("custom", {})))
+                custom[name.removeprefix(CUSTOM)] = values.pop(name)
+            elif name.endswith("_id"):
+                values[name] = self.id_or_value(name)
         return values
