@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from firmspace.crm.models import Deal, Stage
 from firmspace.events import catalogue
 from firmspace.events.models import Change, Event
+from firmspace.web.retelling import retold
 from rules.actions.verdicts import Skip
 from rules.engine.decision.verdict import explain
 from rules.models import Job, Mode, Rule, RuleVersion, Status
@@ -60,7 +61,8 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
     rows = Event.objects.of(company).filter(deal_id=deal.pk).order_by("-at", "-pk")
     events = list(rows[:EVENTS])
     stored = Job.objects.of(company).filter(event__in=events, rule__in=rules)
-    jobs = {(j.rule_id, j.event_id): j for j in stored.prefetch_related("tries", "interventions")}
+    stored = stored.prefetch_related("rule", "tries", "interventions__user", "reviews__decided_by")
+    jobs = {(job.rule_id, job.event_id): job for job in stored}
     events = sorted([*events, *_unheard(deal, events)], key=lambda event: event.at, reverse=True)
     versions = defaultdict(list)
     for version in RuleVersion.objects.of(company).filter(rule__in=rules):
@@ -129,12 +131,10 @@ def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
     tried = max(job.tries.all(), key=lambda attempt: attempt.number, default=None) if job else None
     if job and tried and job.status != Status.CANCELLED:
         rule = next((rule for _at, rule in versions if rule.version == tried.rule_version), None)
-        return Answer(event, job, rule, tried.started_at, tried.message)
+        return Answer(event, job, rule, tried.started_at, retold(tried.message))
     answer = Answer(event, job, next((r for at, r in versions if at <= event.at), None), event.at)
     if job and job.status == Status.CANCELLED:
-        by_hand = any(done.kind in ("cancel", "discard") for done in job.interventions.all())
-        otherwise = _("Its job was cancelled before it acted, as when a rule is switched off.")
-        answer.reason = _("Someone cancelled its job.") if by_hand else otherwise
+        answer.reason = job.cancelled_because
     elif job:
         answer.reason = _("Its job is still waiting.")
     elif answer.rule is None:

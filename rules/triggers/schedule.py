@@ -29,11 +29,13 @@ class Schedule:
 
     def moment(self, value: date | None, zone: tzinfo) -> datetime | None:
         """The occurrence itself. There is none without a date, or beyond the calendar's ends."""
+        if value is None:
+            return None
         try:
             if isinstance(value, datetime):
                 return Delay(self.days, "d").after(value, zone)
-            day = value and value + timedelta(self.days)
-            return day and datetime.combine(day, self.at or time.min, zone).astimezone(UTC)
+            day = value + timedelta(self.days)
+            return datetime.combine(day, self.at or time.min, zone).astimezone(UTC)
         except OverflowError:
             return None
 

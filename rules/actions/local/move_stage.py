@@ -30,6 +30,11 @@ class MoveStage(LocalAction):
         values = {"deal_id": deal.pk, "from": deal.stage_id, "to": stage.pk}
         return Proposal(target=stage.name, values=values)
 
+    def plan(self, proposal: Proposal) -> str:
+        if proposal.values["from"] == proposal.values["to"]:
+            return gettext("The deal would be in %(stage)s already.") % {"stage": proposal.target}
+        return super().plan(proposal)
+
     def report(self, proposal: Proposal) -> str:
         if proposal.values["from"] == proposal.values["to"]:
             return gettext("The deal was in %(stage)s already.") % {"stage": proposal.target}

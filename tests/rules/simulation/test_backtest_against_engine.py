@@ -22,11 +22,14 @@ def predicted(rule, days):
             yield item.deal_id, item.due_at, told.verdict, told.code, told.message
 
 
+def without_verb(verdict, said):
+    """A plan and a report differ in their verb, which is mostly their first word."""
+    return said.replace("would be", "was").partition(" ")[2] if verdict == "act" else said
+
+
 def comparable(rows):
-    """A plan and a report differ in their verb, which is their first word."""
     return Counter(
-        (*row, verdict, code, said.partition(" ")[2] if verdict == "act" else said)
-        for *row, verdict, code, said in rows
+        (*row, verdict, code, without_verb(verdict, said)) for *row, verdict, code, said in rows
     )
 
 
