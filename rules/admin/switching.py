@@ -38,7 +38,7 @@ def _jobs_to_come(chosen: Sequence[Rule]) -> str:
     ids = {rule.pk for rule in chosen if rule.follows_id or rule.trigger in TIMED}
     if not ids:
         return ""
-    forecast = Forecast(chosen[0].company, MOST_DAYS)
+    forecast = Forecast(chosen[0].company, MOST_DAYS, min(ids) if len(ids) == 1 else None)
     count = sum(entry.job.rule_id in ids for entry in forecast.expected)
     message = ngettext(
         "%(count)d upcoming job, which waits for its date or the step before, will not be made.",

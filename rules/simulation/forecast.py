@@ -38,11 +38,16 @@ class Forecast:
         deal_id: int | None = None,
         *,
         draft: Rule | None = None,
+        bound: int | None = None,
     ) -> None:
-        """With a `draft`, as if that rule had just been saved so."""
+        """With a `draft`, as if that rule had just been saved so.
+
+        A page that must be quick gives a lower `bound` for the timers and earlier jobs.
+        """
         self.company, self._outlook = company, Outlook(company, timezone.now(), draft)
         self.is_partial = False  # a bound was reached
         self._rule_id, self._deal_id = rule_id, deal_id
+        self._most_timers, self._most_jobs = bound or TIMERS, bound or EARLIER
         self._until = self._outlook.now + timedelta(days=days)
         waiting = Q(status=Status.QUEUED) | Q(status=Status.WAITING_FOR_REVIEW)
         self._all_jobs = Job.objects.of(company).filter(waiting, run_at__lte=self._until)
@@ -75,7 +80,8 @@ class Forecast:
     @cached_property
     def expected(self) -> list[Entry]:
         """Of the jobs that timers and the ends of other jobs have yet to make."""
-        leading = self._earliest(self._outlook.followers, self._until, {self._deal_id})
+        leaders = [pk for pk in self._outlook.followers if self._deal_id or pk in self._relevant]
+        leading = self._earliest(leaders, self._until, {self._deal_id})
         entries = [
             entry
             for entry in self._entries(leading, self._rings, self._until)
@@ -91,9 +97,7 @@ class Forecast:
         if not (jobs or rings):
             return []
         outlook = self._outlook
-        affecting = [
-            pk for pk, r in outlook.rules.items() if pk in outlook.followers or _affects(r)
-        ]
+        affecting = {*outlook.followers, *(r.pk for r in outlook.rules.values() if _affects(r))}
         deal_ids = {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}
         by_id = {job.pk: job for job in (*self._earliest(affecting, until, deal_ids), *jobs)}
         return list(outlook.entries(list(by_id.values()), rings, until))
@@ -104,23 +108,21 @@ class Forecast:
         """These rules' earliest jobs, and as many again on the deals that matter."""
         if not rule_ids:
             return []
-        jobs = (
-            self._all_jobs
-            if self._needs_all_deals
-            else self._all_jobs.filter(deal_id=self._deal_id)
-        )
-        jobs = jobs.filter(rule__in=rule_ids, run_at__lte=until).order_by("run_at", "pk")
-        self.is_partial |= jobs[EARLIER:].exists()
-        jobs = jobs.filter(Q(pk__in=jobs.values("pk")[:EARLIER]) | Q(deal_id__in=deal_ids))
-        return list(jobs.select_related("event")[: 2 * EARLIER])
+        jobs = self._all_jobs.filter(rule__in=rule_ids, run_at__lte=until).order_by("run_at", "pk")
+        if not self._needs_all_deals:
+            jobs = jobs.filter(deal_id=self._deal_id)
+        self.is_partial |= jobs[self._most_jobs :].exists()
+        jobs = jobs.filter(Q(pk__in=jobs.values("pk")[: self._most_jobs]) | Q(deal_id__in=deal_ids))
+        return list(jobs.select_related("event")[: 2 * self._most_jobs])
 
     @cached_property
     def _rings(self) -> list[Pair]:
         found = list(self._timers_of_deal)
         if self._needs_all_deals:
-            found += (earliest := list(timers.ahead(self.company, self._until)[:TIMERS]))
+            ahead = timers.ahead(self.company, self._until).filter(rule__in=self._relevant)
+            found += (earliest := list(ahead[: self._most_timers]))
             is_starting = TimerSetup.objects.of(self.company).exists()
-            self.is_partial |= len(earliest) == TIMERS or is_starting
+            self.is_partial |= len(earliest) == self._most_timers or is_starting
         if draft := self._outlook.draft:
             others = [timer for timer in found if timer.rule_id != draft.pk]
             found = others + self._timers_of_draft(draft, found)
@@ -148,6 +150,17 @@ class Forecast:
             records = records_of(self.company.pk, self._deal_id, field)
             wanted |= Q(rule__in=rule_ids, record_id__in=records.values("pk"))
         return list(timers.ahead(self.company, self._until).filter(wanted)[:TIMERS])
+
+    @cached_property
+    def _relevant(self) -> set[int]:
+        """The rules that lead to a job which is asked for, or which can affect one."""
+        outlook, is_filtered = self._outlook, bool(self._rule_id or self._deal_id)
+        return {
+            pk
+            for pk, rule in outlook.rules.items()
+            if not is_filtered
+            or any(step.pk == self._rule_id or _affects(step) for step in outlook.steps_from(rule))
+        }
 
     @cached_property
     def _needs_all_deals(self) -> bool:

@@ -140,10 +140,10 @@ def _dates(before: Forecast, after: Forecast) -> DatesAhead:
 
 
 def _times_of_dates(forecast: Forecast) -> dict[str, datetime | None]:
-    """By record. None for one that is due already."""
+    """By record. None for one whose job the next sweep makes."""
     now = timezone.now()
     return {
-        record_of(entry.job.event): entry.at if entry.at > now else None
+        record_of(entry.job.event): entry.at if entry.job.event.at > now else None
         for entry in forecast.expected
         if entry.job.rule.trigger in TIMED
     }

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from firmspace.companies.models import Company
 from rules.engine.decision import answers, caps
@@ -36,7 +37,7 @@ class MailLog:
     @cached_property
     def _times(self) -> Times:
         times: Times = defaultdict(list)
-        sent = caps.counted_mail(self._company, self._now).order_by("sent_at")
+        sent: Any = caps.counted_mail(self._company, self._now).order_by("sent_at")
         for rule_id, recipient, at in sent.values_list("job__rule", "recipient", "sent_at"):
             _note(times, rule_id, recipient, at)
         return times

@@ -13,10 +13,12 @@ from rules.simulation.outlook import Entry
 
 register = template.Library()
 
+BOUND = 200  # other deals' jobs and timers that a deal's page takes into account
+
 
 @register.simple_tag
 def work_ahead(deal: Deal, limit: int) -> list[Entry]:
-    return Forecast(deal.company, MOST_DAYS, deal_id=deal.pk)[:limit]
+    return Forecast(deal.company, MOST_DAYS, deal_id=deal.pk, bound=BOUND)[:limit]
 
 
 @register.filter

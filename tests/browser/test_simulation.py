@@ -6,6 +6,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.firm import Firm
+from tests.rules.timers.samples import idle_rule
 
 
 @pytest.fixture
@@ -89,3 +90,22 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
     page.get_by_role("link", name="New roof").first.click()
     page.get_by_role("link", name="Why did a rule not act?").click()
     expect(page.locator("main")).to_contain_text("Its job is still waiting.")
+
+
+def test_fewer_idle_days_are_confirmed_and_switching_off_counts_the_dates(page, log_in, firm):
+    with time_machine.travel(timezone.now() - timedelta(8)):
+        rule = idle_rule(firm, delay="1h")
+        deal = firm.deal()
+    log_in(firm.owner)
+    page.goto(f"/admin/rules/rule/{rule.pk}/change/")
+    page.get_by_label("Off", exact=True).check()
+    expect(page.get_by_text("1 upcoming job, which waits for its date")).to_be_visible()
+    page.get_by_label("Live", exact=True).check()
+    page.locator("[name='deal.idle-days']").fill("7")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("The rule starts for it at once.")).to_be_visible()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("was changed successfully")).to_be_visible()
+
+    page.goto(deal.get_absolute_url())
+    expect(page.locator("section", has_text="What rules will do")).to_contain_text("Follow up")

@@ -221,3 +221,15 @@ def test_a_job_that_working_hours_hold_back_is_judged_after_those_before_it(firm
     firm.edit(late, working_hours=True)
     ahead = [(f"{e.at:%a}", e.prediction.verdict) for e in Forecast(firm.company, 7)[:9]]
     assert ahead == [("Sun", "act"), ("Mon", "skip")]
+
+
+def test_the_dates_of_one_rule_or_deal_are_not_crowded_out_by_others(firm, clock, monkeypatch):
+    monkeypatch.setattr(forecast, "TIMERS", 2)
+    date_rule(firm)
+    later = date_rule(firm, "deal.custom.renewal")
+    for title in "ABC":
+        firm.deal(title, close_date="2027-03-03")
+    deal = firm.deal(custom={"renewal": "2027-03-06"})
+    for wanted in ({"rule_id": later.pk}, {"deal_id": deal.pk}):
+        ahead = Forecast(firm.company, 7, **wanted)
+        assert (len(ahead), ahead.is_partial) == (1, False)

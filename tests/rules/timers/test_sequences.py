@@ -2,9 +2,11 @@ import pytest
 
 from firmspace.crm.services import contacts, deals
 from firmspace.events.models import Event
+from firmspace.mail.models import Message
 from rules.engine import by_hand
 from rules.engine.sweep import sweep
 from rules.models import Job
+from rules.simulation.forecast import Forecast
 from tests.rules.engine.test_scale import count_statements
 from tests.rules.outside import mail_rule, offers
 from tests.rules.timers.samples import follower, sweep_at
@@ -108,3 +110,18 @@ def test_a_batch_pays_nothing_for_steps_that_do_not_follow_it(firm, clock):
     follower(firm, firm.rule(trigger="deal.lost"))
     assert cost_of_a_batch() == alone
     assert not firm.all(Event).filter(type="rule.succeeded").exists()
+
+
+def test_a_step_sees_the_owner_and_stage_that_the_steps_before_wrote(firm, mailbox, mail_server):
+    sam = firm.member("sam")
+    assign = firm.rule(action="assign_owner", params={"user_ids": [sam.pk]})
+    move = follower(firm, assign, action="move_stage", params={"stage_id": firm.won.pk})
+    text = "{{ owner.name }} has {{ deal.title }} in {{ stage.name }}"
+    follower(firm, move, action="send_email", params={"to": "owner"}, message=text)
+    deals.update(firm.actor, firm.deal(stage=firm.offer), title="Renamed")
+    foreseen = Forecast(firm.company, 1)[:3][-1].prediction.text
+    by_hand.run_now(firm.actor, firm.all(Job).get())
+    sweep()
+
+    mail = firm.all(Message).get()
+    assert (mail.recipient, mail.body, foreseen) == (sam.email, "sam has Roof in Won", mail.body)
