@@ -7,7 +7,7 @@ from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum
 from heapq import heappop, heappush
 from itertools import count
@@ -133,7 +133,8 @@ class Simulation:
                     coming = next(source, None)
                 else:
                     soon.append(heappop(later))
-            self._horizon = soon[-1].at
+            # Steps before it join this batch. So do those of its last moment, unless more follow.
+            self._horizon = soon[-1].at + (timedelta() if coming or later else timedelta.resolution)
             self.world.expect(list(soon))
             while soon:
                 step = soon.popleft()

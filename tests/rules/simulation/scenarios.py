@@ -42,7 +42,7 @@ _RULE = {
     "working_hours": st.booleans(),
     "frequency": one_of("every_time", "every_time", "every_time", "once", "once_in_days"),
     "conditions": one_of([], [], [], [BIG], [NO_REPLY]),
-    "action": one_of(*["create_task", "send_email"] * 2, "move_stage", "assign_owner"),
+    "action": one_of(*["send_email", "create_task"] * 2, "move_stage", "assign_owner"),
     "mode": one_of(*["live"] * 9, "paused", "shadow", "review"),
 }
 _DEAL = {
@@ -53,7 +53,10 @@ _DEAL = {
 }
 RULES, DEALS = st.fixed_dictionaries(_RULE), st.fixed_dictionaries(_DEAL)
 _EDITABLE = {name: _RULE[name] for name in _RULE.keys() - {"trigger"}}
-EDITS = some(**dict(sorted(_EDITABLE.items()))) | st.fixed_dictionaries({"days": _RULE["days"]})
+EDITS = st.one_of(
+    st.fixed_dictionaries({"working_hours": st.just(True), "days": _RULE["days"]}),
+    some(**dict(sorted(_EDITABLE.items()))),
+)
 ACTS = st.one_of(
     st.tuples(st.just("move"), INDEX, st.lists(STAGES, min_size=1, max_size=2)),
     st.tuples(st.just("move"), INDEX, st.just(["lead", "offer"])),

@@ -152,12 +152,12 @@ def dry_runs(firm, rule, new_deal):
             assert (run.prediction.verdict, run.due_at, run.prediction.code) == (fate, at, code)
 
 
-def impact_of_saving(firm, rule, draft, choice):
+def impact_of_saving(rule, draft, choice):
     told, now = impact(rule, draft), timezone.now()
     waited = {job.pk: job.run_at for job in waiting_jobs(rule)}
     known = list(rule.jobs.values_list("pk", flat=True))
     yield
-    if draft.mode != "live" or choice == "cancel" or firm.all(Review).exists():
+    if draft.mode != "live" or choice == "cancel" or rule.jobs.filter(ended_at=None).exists():
         return
     jobs = list(rule.jobs.filter(pk__in=waited))
     counts = told.kept if choice == "keep" else told.recomputed
@@ -211,7 +211,7 @@ def play(scenario, specs, first_deals, history, last_deal, index, edit, choice):
     rule = scenario.any(Rule, index)
     values = scenario.edited_values(rule, edit)
     draft = rules.validate(firm.actor, rule, **values)
-    predictions = [impact_of_saving(firm, rule, draft, choice)]
+    predictions = [impact_of_saving(rule, draft, choice)]
     predictions += [dry_runs(firm, draft, new_deal)] if draft.trigger in TIMED else []
     for prediction in predictions:
         next(prediction)
@@ -239,7 +239,7 @@ def test_every_prediction_comes_true(transactional_db, clock, network, mail_serv
     numbers = count()
 
     @settings(
-        max_examples=SEARCH or 20,
+        max_examples=SEARCH or 22,
         derandomize=not SEARCH,
         database=None,
         deadline=None,
@@ -247,7 +247,7 @@ def test_every_prediction_comes_true(transactional_db, clock, network, mail_serv
         suppress_health_check=list(HealthCheck),
     )
     @given(
-        cap=scenarios.one_of(1, 2, 100),
+        cap=scenarios.one_of(1, 100, 1, 2),
         specs=st.lists(scenarios.RULES, min_size=3, max_size=5),
         first_deals=st.lists(scenarios.DEALS, min_size=2, max_size=3),
         history=scenarios.HISTORIES,

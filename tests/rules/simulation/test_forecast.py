@@ -6,8 +6,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from firmspace.companies.configuration import configure
+from firmspace.core.actor import Actor
 from firmspace.crm.models import Task
 from firmspace.crm.services import contacts
+from firmspace.mail.incoming.filing import ReceivedMessages
 from firmspace.outbound.models import Dependency
 from rules.engine.sweep import drain
 from rules.models import Intervention, Job
@@ -15,6 +17,7 @@ from rules.simulation import forecast
 from rules.simulation.forecast import Forecast
 from tests.api.client import refusal
 from tests.rules.timers.samples import date_rule, follower
+from tests.rules.timers.test_idle import MAIL
 
 
 def told(api, query=""):
@@ -233,3 +236,24 @@ def test_the_dates_of_one_rule_or_deal_are_not_crowded_out_by_others(firm, clock
     for wanted in ({"rule_id": later.pk}, {"deal_id": deal.pk}):
         ahead = Forecast(firm.company, 7, **wanted)
         assert (len(ahead), ahead.is_partial) == (1, False)
+
+
+def test_a_sender_is_foreseen_to_be_answered_once_a_day(firm, clock, api, mailbox):
+    firm.rule(trigger="message.received", action="send_email", message="Thanks")
+    sam = firm.contact(email=MAIL["sender"])
+    for _ in range(2):
+        ReceivedMessages().create(Actor(firm.company), contact=sam, **MAIL)
+    assert [code for _verdict, code, _text in told(api)] == ["", "answered_today"]
+    clock.advance(hours=1)
+    drain()
+    assert sorted(firm.journal()) == [("ok", ""), ("skipped", "answered_today")]
+
+
+def test_a_job_that_is_held_back_keeps_its_place_among_those_due_then(firm, clock):
+    clock.set("2027-03-05T12:00")
+    older = firm.rule(delay="1d")
+    won = {"action": "move_stage", "params": {"stage_id": firm.won.pk}}
+    firm.rule(delay="1d", working_hours=True, **won)
+    firm.deal(stage=firm.offer)
+    firm.edit(older, working_hours=True)
+    assert [entry.prediction.verdict for entry in Forecast(firm.company, 7)[:9]] == ["act", "act"]
