@@ -76,6 +76,11 @@ class Rule(WithoutCompanyIndex):
     action = models.CharField(_("action"), max_length=30)
     params = models.JSONField(default=dict, blank=True)
     message = models.TextField(_("message"), blank=True, validators=[validate_message])
+    announce = models.BooleanField(
+        _("other rules hear what it changes"),
+        default=False,
+        help_text=_("Its changes then set off rules as a person's do, up to three in a row."),
+    )
     mode = models.CharField(_("mode"), max_length=10, choices=Mode, default=Mode.LIVE)
     owner = optional_user(_("owner"), help_text=_("Is told when the rule cannot be carried out."))
     urgent = models.BooleanField(
