@@ -69,9 +69,9 @@ class CustomFieldResource(Resource):
 class TaskResource(Resource):
     path = "tasks"
     service = services.tasks
-    fields = ["title", "details", "deal_id", "assignee_id", "due_date", "done"]
+    fields = ["title", "kind", "details", "deal_id", "assignee_id", "due_date", "done"]
     read_only = ["author_id", "job_id", "created_at"]
-    filters = ["deal_id", "assignee_id", "due_date", "done", "job_id"]
+    filters = ["kind", "deal_id", "assignee_id", "due_date", "done", "job_id"]
 
 
 class NoteResource(Resource):

@@ -39,7 +39,7 @@ def deal_data(deal: Deal, stage: Stage | None, owner: User | None) -> Data:
 
 
 def task_data(task: Task) -> Data:
-    return {"task": values_of(task, "title", "due_date")}
+    return {"task": values_of(task, "title", "kind", "due_date")}
 
 
 def event_about(

@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from django.db.models import Model
@@ -17,6 +17,7 @@ from rules.models import Rule
 
 Text = Promise | str
 Proposals = Sequence[tuple[Actor, Proposal]]  # each with the actor of its job
+Outputs = Sequence[Mapping[str, Any]]  # plain data, one for each proposal and in their order
 
 
 class Action(ABC):
@@ -63,6 +64,8 @@ class LocalAction(Action):
 
     # True if its jobs write what other jobs of the company read, whatever their deal.
     exclusive: ClassVar[bool] = False
+    # By name, the label of each value that `apply` returns for a proposal.
+    outputs: ClassVar[Mapping[str, Text]] = {}
 
     @property
     def shows_in_facts(self) -> bool:
@@ -79,7 +82,7 @@ class LocalAction(Action):
             cls.simulate = cls.foresee = own  # type: ignore[method-assign]
 
     @abstractmethod
-    def apply(self, work: Proposals) -> None:
+    def apply(self, work: Proposals) -> Outputs | None:
         """Carry out all the proposals, in order and in a fixed number of queries."""
 
 

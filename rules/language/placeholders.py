@@ -45,6 +45,7 @@ PLACEHOLDERS = (
     Placeholder("message.sender_name", _("Sender's name")),
     Placeholder("message.recipient", _("Mailbox that received it")),
     Placeholder("task.title", _("Task's title")),
+    Placeholder("task.kind", _("Task's kind")),
     Placeholder("task.due_date", _("Task's due date"), "date"),
     Placeholder("document.number", _("Document's number")),
     Placeholder("document.kind", _("Document's kind")),

@@ -8,10 +8,10 @@ from firmspace.web.admin import RecordsAdmin, site
 @admin.register(Task, site=site)
 class TaskAdmin(RecordsAdmin):
     service = tasks
-    list_display = ["title", "deal", "assignee", "due_date", "done"]
-    fields = ["title", "details", "deal", "assignee", "due_date", "done"]
+    list_display = ["title", "kind", "deal", "assignee", "due_date", "done"]
+    fields = ["title", "kind", "details", "deal", "assignee", "due_date", "done"]
     autocomplete_fields = ["deal"]
-    list_filter = ["done", "assignee"]
+    list_filter = ["done", "kind", "assignee"]
     list_select_related = ["deal", "assignee"]
     search_fields = ["title", "deal__title"]
 

@@ -19,9 +19,16 @@ class Activity(CompanyOwned):
 
 
 class Task(Activity):
+    class Kind(models.TextChoices):
+        TODO = "todo", _("To-do")
+        CALL = "call", _("Call")
+        MEETING = "meeting", _("Meeting")
+        EMAIL = "email", _("E-mail")
+
     TITLE_LENGTH = 300
 
     title = models.CharField(_("title"), max_length=TITLE_LENGTH)
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TODO.value)
     details = models.TextField(_("details"), max_length=100_000, blank=True)
     deal = deal_link(models.CASCADE, "tasks")
     assignee = optional_user(_("assignee"))

@@ -99,22 +99,23 @@ class EditNoteForm(NoteForm):
         widgets = {"body": forms.Textarea({"rows": 8})}
 
 
-class NewTaskForm(RecordForm):
+class TaskForm(RecordForm):
     service = services.tasks
+    kind = forms.TypedChoiceField(
+        label=_("Kind"), choices=Task.Kind.choices, required=False, empty_value=Task.Kind.TODO.value
+    )
 
     class Meta:
         model = Task
-        fields = ["title", "due_date", "assignee"]
+        fields = ["title", "kind", "details", "due_date", "assignee"]
+        widgets = {"details": forms.Textarea({"rows": 4})}
+
+
+class NewTaskForm(TaskForm):
+    class Meta:
+        model = Task
+        fields = ["title", "kind", "due_date", "assignee"]
         labels = {"title": _("New task")}
 
     def __init__(self, request: MemberRequest, **options: Any) -> None:
         super().__init__(request, initial={"assignee": request.user.pk}, **options)
-
-
-class TaskForm(RecordForm):
-    service = services.tasks
-
-    class Meta:
-        model = Task
-        fields = ["title", "details", "due_date", "assignee"]
-        widgets = {"details": forms.Textarea({"rows": 4})}
