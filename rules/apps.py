@@ -15,13 +15,14 @@ class RulesConfig(AppConfig):
     verbose_name = _("Automation")
 
     def ready(self) -> None:
-        from firmspace.events.publishing import subscribers
+        from firmspace.events.publishing import subscribers, watchers
         from firmspace.mail.requesting import couriers
-        from rules.engine.enqueue import timer_upkeep
+        from rules.engine.enqueue import changes, timer_upkeep
         from rules.engine.enqueue.mail_rule import MailJobs
         from rules.engine.enqueue.match import hear
 
         collect_garbage_less_often()
-        subscribers.append(hear)
+        subscribers.extend([hear, changes.publish_changes])
+        watchers.update(changes.is_watched())
         post_save.connect(timer_upkeep.follow_time_zone, "companies.Company")
         couriers.append(MailJobs())

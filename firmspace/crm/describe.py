@@ -1,8 +1,10 @@
 """Records as the plain data that messages and conditions see."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
+from django.db.models import prefetch_related_objects
 
 from firmspace.companies.models import User
 from firmspace.core.scoping import CompanyOwned
@@ -40,6 +42,12 @@ def deal_data(deal: Deal, stage: Stage | None, owner: User | None) -> Data:
 
 def task_data(task: Task) -> Data:
     return {"task": values_of(task, "title", "kind", "due_date")}
+
+
+def load_relations(deals: Sequence[Deal]) -> None:
+    """So that the events about many deals take no more queries than that about one."""
+    if len(deals) > 1:
+        prefetch_related_objects(deals, "stage", "owner", "contact")
 
 
 def event_about(

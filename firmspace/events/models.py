@@ -22,6 +22,8 @@ class Change(WithoutCompanyIndex):
     after = models.JSONField(default=dict)
     user_id = models.BigIntegerField(null=True)
     job_id = models.BigIntegerField(null=True)
+    # Whether rules could hear of it. Version 0.1.0 did not note that.
+    announced = models.BooleanField(null=True)
     trace_id = models.CharField(max_length=32)
 
     class Meta:

@@ -2,6 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
+from django.db.models import Model
 from django.utils import timezone
 
 from firmspace.core.actor import Actor
@@ -16,6 +17,8 @@ Publication = tuple[Actor, Event]
 Subscriber = Callable[[Sequence[Publication], Sequence["Write[Any]"]], None]
 
 subscribers: list[Subscriber] = []
+# By model: an expression for whether a subscriber wants to know which of a row's fields change.
+watchers: dict[type[Model], Any] = {}
 
 
 def publish(publications: Sequence[Publication], writes: Sequence["Write[Any]"] = ()) -> None:

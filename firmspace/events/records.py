@@ -17,7 +17,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.scoping import CompanyOwned
 from firmspace.core.validation import Conflict, check_references, check_values, conflict
 from firmspace.events.models import Change, Event
-from firmspace.events.publishing import publish
+from firmspace.events.publishing import publish, watchers
 from firmspace.events.rows import insert_rows, update_rows
 from firmspace.events.snapshots import snapshot
 
@@ -32,6 +32,11 @@ class Write(Generic[R]):
     actor: Actor
     record: R
     old: R | None = None
+
+    @property
+    def is_watched(self) -> bool:
+        """It is an edit that may be heard, and a subscriber listens for changed fields."""
+        return self.actor.publishes and getattr(self.old, "is_watched", False)
 
     def changes(self, attname: str) -> bool:
         return self.old is None or getattr(self.old, attname) != getattr(self.record, attname)
@@ -107,6 +112,8 @@ class Records(Generic[R]):
         """Edits of the same record apply in order, each as a change of its own."""
         with transaction.atomic(savepoint=False):
             rows = self.model.across_companies.filter(pk__in={pk for _, pk, _ in edits})
+            if self.model in watchers and any(actor.publishes for actor, _, _ in edits):
+                rows = rows.annotate(is_watched=watchers[self.model])
             locked = rows.select_for_update(no_key=True).order_by("pk")
             latest = {(row.company_id, row.pk): row for row in locked}
             writes = []
@@ -245,5 +252,6 @@ def _change(
         after=after,
         user_id=actor.user_id,
         job_id=actor.job_id,
+        announced=actor.publishes,
         trace_id=actor.trace_id,
     )

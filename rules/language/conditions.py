@@ -46,14 +46,18 @@ class Condition(NamedTuple):
         if field.kind == "boolean" and self.op in ("eq", "ne"):
             is_yes = as_boolean(self.value) == (self.op == "eq")
             return str(field.label) if is_yes else _("not “%(fact)s”") % {"fact": field.label}
-        values = ", ".join(_("“%(name)s”") % {"name": self._shown(field, v)} for v in self.values)
+        shown = (shown_value(field, self.op, value) for value in self.values)
+        values = ", ".join(_("“%(name)s”") % {"name": v} for v in shown)
         phrase = OPERATORS[self.op].worded(field.kind or inferred_kind(self.op, *self.values))
         return f"{field.label} {phrase} {values}".strip()
 
-    def _shown(self, field: Field, value: Any) -> str:
-        if is_numeric(field.kind, self.op) and is_readable(value, "number"):
-            return written(as_number(value).normalize(), page_language())
-        return as_text(value)
+
+def shown_value(field: Field, op: str, value: Any) -> str:
+    if is_numeric(field.kind, op) and is_readable(value, "number"):
+        return written(as_number(value).normalize(), page_language())
+    if field.kind == "boolean" and is_readable(value, "boolean"):
+        return _("yes") if as_boolean(value) else _("no")
+    return as_text(value)
 
 
 Clause = list[Condition]  # holds if any of them does

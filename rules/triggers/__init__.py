@@ -10,7 +10,16 @@ from firmspace.events import catalogue
 from firmspace.events.models import Event
 from rules.actions.params import Params
 from rules.models import Rule
-from rules.triggers import date_reached, deal_idle, deals, documents, sequences, tasks
+from rules.triggers import (
+    changed,
+    date_reached,
+    deal_idle,
+    deals,
+    documents,
+    manual,
+    sequences,
+    tasks,
+)
 from rules.triggers.base import Trigger, first_type
 from rules.triggers.schedule import Schedule
 from rules.triggers.timer import TimerTrigger
@@ -22,13 +31,16 @@ TRIGGERS: dict[str, Trigger] = {
         Trigger.of(catalogue.DEAL_CREATED),
         deals.DEAL_WON,
         deals.DEAL_LOST,
+        changed.DEAL_CHANGED,
         Trigger.of(catalogue.CONTACT_CREATED),
+        changed.CONTACT_CHANGED,
         Trigger.of(catalogue.MESSAGE_RECEIVED),
         Trigger.of(catalogue.TASK_CREATED),
         tasks.TASK_COMPLETED,
         *documents.DOCUMENT_TRIGGERS,
         date_reached.DATE_REACHED,
         deal_idle.DEAL_IDLE,
+        manual.MANUAL,
         sequences.RULE_SUCCEEDED,
         sequences.RULE_FAILED,
     )

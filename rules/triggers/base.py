@@ -23,6 +23,7 @@ class Trigger(EventType):
     # It can be undone and happen again to the same record. Then only the newest job acts.
     is_reversible = False
     is_made_by_engine = False  # the engine publishes its events, and no service does
+    is_asked_for = False  # it has no events but requests for a job
 
     @classmethod
     def of(cls, event_type: EventType) -> Self:
@@ -39,6 +40,10 @@ class Trigger(EventType):
     def is_meant_for(self, rule: Rule, event: Event) -> bool:
         request = event.remark(REQUEST)
         return not request or request["rule_id"] == rule.pk
+
+    def misfit(self, rule: Rule, event: Event) -> Skip | None:
+        """Why an event that is meant for the rule is not what its parameters wait for."""
+        return None
 
     def still_holds(self, situation: Situation) -> Skip | None:
         """Why a job that is due is about something that is no longer true. Makes no query."""

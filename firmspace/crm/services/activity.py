@@ -1,6 +1,8 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from firmspace.crm.describe import event_about, task_data
+from django.db.models import prefetch_related_objects
+
+from firmspace.crm.describe import event_about, load_relations, task_data
 from firmspace.crm.models import Note, Notification, Task
 from firmspace.events import catalogue
 from firmspace.events.models import Event
@@ -13,6 +15,12 @@ class Tasks(Records[Task]):
     def complete(self, write: Write[Task]) -> None:
         if write.old is None:
             write.record.author, write.record.job_id = write.actor.user, write.actor.job_id
+
+    def stored(self, writes: Sequence[Write[Task]]) -> None:
+        heard = [w.record for w in writes if w.actor.publishes and w.changes("done")]
+        if len(heard) > 1:
+            prefetch_related_objects(heard, "deal")
+            load_relations([task.deal for task in heard if task.deal])
 
     def events(self, write: Write[Task]) -> Iterator[Event]:
         task = write.record

@@ -1,7 +1,9 @@
 from collections.abc import Iterator, Sequence
 
+from django.db.models import prefetch_related_objects
+
 from firmspace.core.actor import Actor
-from firmspace.crm.describe import event_about
+from firmspace.crm.describe import event_about, load_relations
 from firmspace.crm.models import Deal, Stage
 from firmspace.crm.services.activity import notes, tasks
 from firmspace.crm.services.custom_fields import check_custom
@@ -18,6 +20,12 @@ class Deals(Records[Deal]):
 
     def check_all(self, writes: Sequence[Write[Deal]]) -> None:
         check_custom(writes)
+
+    def stored(self, writes: Sequence[Write[Deal]]) -> None:
+        moves = [write for write in writes if write.actor.publishes and write.changes("stage_id")]
+        if len(moves) > 1:
+            load_relations([write.record for write in moves])
+            prefetch_related_objects([write.old for write in moves if write.old], "stage")
 
     def events(self, write: Write[Deal]) -> Iterator[Event]:
         deal, old = write.record, write.old

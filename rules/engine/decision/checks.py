@@ -48,9 +48,10 @@ def _chain_is_short(situation: Situation) -> Refusal | None:
 
 
 def _same_trigger(situation: Situation) -> Skip | None:
-    if not is_meant_for(situation.rule, situation.event):
+    rule, event = situation.rule, situation.event
+    if not is_meant_for(rule, event):
         return Skip("rule_changed", _("The rule now has another trigger."))
-    return None
+    return trigger_for(event.type).misfit(rule, event)
 
 
 def still_in_stage(situation: Situation) -> Skip | None:

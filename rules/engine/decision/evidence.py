@@ -8,6 +8,9 @@ from firmspace.billing.models import Document
 from firmspace.crm.models import Stage, Task
 from rules.actions.situation import Situation
 from rules.engine.decision.findings import Compared
+from rules.language.watched import CHANGE
+from rules.triggers.changed import watched_by
+from rules.triggers.changed_params import SIDES
 
 
 def mode(situation: Situation) -> Iterator[Compared]:
@@ -21,6 +24,11 @@ def running(situation: Situation) -> Iterator[Compared]:
 
 def trigger(situation: Situation) -> Iterator[Compared]:
     yield Compared(_("Trigger"), situation.event.type, situation.rule.trigger)
+    watched, change = watched_by(situation.rule), situation.event.data.get(CHANGE, {})
+    if watched and change.get("field") == watched.path:
+        for name, label in (("from", _("Old value")), ("to", _("New value"))):
+            found, wanted = change[SIDES[name]], situation.rule.trigger_params.get(name)
+            yield Compared(label, found, None if watched.matches(found, wanted) else wanted)
 
 
 def stage_then(situation: Situation) -> Iterator[Compared]:

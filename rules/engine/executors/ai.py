@@ -4,7 +4,7 @@ Asking has no effect, so the job is never "about to send", and can be cancelled 
 point. Once a choice is stored, every later attempt goes straight to carrying it out.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from firmspace.assistant import quota
 from firmspace.assistant.refusals import Refused
@@ -93,7 +93,7 @@ def _carry_out(attempt: Attempt, write: ChosenWrite, *, has_asked: bool) -> Reco
     job = attempt.job
 
     def actor() -> Actor:
-        return replace(attempts.actor_of(job, publishes=True), depth=job.event.depth + 1)
+        return attempts.announcing(job)
 
     def chosen(situation: Situation) -> Proposal | Refusal | Skip:
         answered = answers.ai_answered_today(job, write, situation.now)

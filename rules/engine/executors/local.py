@@ -89,7 +89,8 @@ class LocalBatch:
         match decision:
             case Act(action, proposal, situation):
                 simulate_effect(situation, proposal)
-                self._work[action.name].append((attempts.actor_of(job), proposal))
+                actor = attempts.announcing(job) if job.rule.announce else attempts.actor_of(job)
+                self._work[action.name].append((actor, proposal))
                 self.endings.append((job, Outcome(Status.SUCCEEDED, action.report(proposal))))
             case Ask(approval):
                 self._approvals.append(approval)

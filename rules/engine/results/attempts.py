@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+from dataclasses import replace
 from datetime import datetime
 
 from django.db import transaction
@@ -51,3 +52,8 @@ def actor_of(job: Job, *, publishes: bool = False) -> Actor:
     return Actor(
         job.company, job_id=job.pk, depth=event.depth, trace_id=event.trace_id, publishes=publishes
     )
+
+
+def announcing(job: Job) -> Actor:
+    """For a write that other rules hear, one level deeper than the event behind it."""
+    return replace(actor_of(job, publishes=True), depth=job.event.depth + 1)
