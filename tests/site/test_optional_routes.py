@@ -14,6 +14,10 @@ def patterns():
     return {route.pattern for route in all_routes()}
 
 
+def paths_beside(usual):
+    return ["/" + re.sub(r"\(\?P<.*?\)|<.*?>", "0", new) for new in patterns() - usual]
+
+
 def replies(user, paths):
     client = Client(HTTP_HOST="localhost")
     if user:
@@ -30,7 +34,7 @@ def is_refusal(reply):
 
 def opened_by_redis(usual, users):
     """Runs in a process that has REDIS_URL."""
-    paths = ["/" + re.sub(r"\(\?P<.*?\)|<.*?>", "0", new) for new in patterns() - usual]
+    paths = paths_beside(usual)
     *others, operator = users
     let_in = [c for u in others for c, reply in replies(u, paths).items() if not is_refusal(reply)]
     return paths, let_in, [is_refusal(r) for r in replies(operator, ["/django-rq/"]).values()]
@@ -53,7 +57,7 @@ def test_the_demos_routes_need_a_member(firm, settings):
     usual, leaver = patterns(), firm.member("sam")
     firm.all(Member).filter(user=leaver).update(active=False)
     settings.ROOT_URLCONF = "firmspace.demo.urls"
-    paths = [f"/{new}" for new in patterns() - usual]
+    paths = paths_beside(usual)
 
     assert "/demo/skip/" in paths
     for user, is_refused in (None, True), (leaver, True), (firm.owner, False):

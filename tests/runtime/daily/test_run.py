@@ -208,6 +208,8 @@ def test_no_reminder_goes_out_again_once_its_history_is_pruned(clock, firm, mail
     assert len(mail_server.received) == 1
 
     clock.advance(days=91)
+    assert daily()["prune"]["jobs"] == 0  # the journal still quotes the contact
+    firm.all(Line).delete()
     assert daily()["prune"]["jobs"] == 1
     daily()
     assert (len(mail_server.received), firm.jobs()) == (1, [])
