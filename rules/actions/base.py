@@ -10,6 +10,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.text import sentence
 from firmspace.events.models import Event
 from firmspace.outbound.models import Connection
+from rules.actions.activity import Activity
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
@@ -74,6 +75,13 @@ class LocalAction(Action):
 
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
         """Show the effect in the facts, for the jobs that are decided before it is applied."""
+
+    @property
+    def shows_in_activity(self) -> bool:
+        return type(self).count is not LocalAction.count
+
+    def count(self, proposal: Proposal, activity: Activity) -> None:
+        """Like `simulate`, for the tasks and deals that it adds or closes, if rules count them."""
 
     foresee = simulate  # its name in 0.1.0, which an action may still override
 

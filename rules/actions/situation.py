@@ -1,6 +1,7 @@
 """All that deciding may know. Nothing here asks the database."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
@@ -15,6 +16,7 @@ from firmspace.companies.team import Team
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Event
 from firmspace.mail.purposes import Letter, Unwanted
+from rules.actions.activity import Activity
 from rules.language.placeholders import with_amounts
 from rules.language.text import render
 from rules.models import Rule, Use
@@ -39,6 +41,7 @@ class Facts:
     uses: dict[tuple[int, str], list[Use]] = field(default_factory=lambda: defaultdict(list))
     # By rule and subject: when the event of the newest job that has not ended happened.
     open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
+    activity: Activity = field(default_factory=Activity)
 
     def add(self, record: Model) -> None:
         if isinstance(record, (Constant, Variable)):
@@ -97,11 +100,24 @@ class Situation:
         identity = f"{event.trace_id} {event.at.timestamp()} {event.pk} {self.rule.pk}"
         return sha256(identity.encode()).hexdigest()[:32]
 
+    def activity(self, group: str) -> dict[str, Any]:
+        """The counted fields of the `deal` or the `customer` now, as far as they are loaded."""
+        known, records = self.facts.activity, self.facts.records
+        values: Mapping[str, Any] = {}
+        if group == "deal" and (deal := self.deal):
+            values = known.of_deal(deal, self.now, self.company.zone)
+        elif group == "customer" and (contact := self.contact):
+            values = known.of_customer(contact.pk, records["deal"], records["stage"])
+        return {name: value for name, value in values.items() if f"{group}.{name}" in known.fields}
+
     def text_values(self) -> dict[str, Any]:
         """What the event froze, and beside it what the firm says now."""
         data = self.event.data
         if isinstance(document := self.subject, Document):
             data = data | {"document": data.get("document", {}) | live_data(document)}
+        for group in ("deal", "customer") if self.facts.activity.fields else ():
+            if counted := self.activity(group):
+                data = data | {group: data.get(group, {}) | counted}
         return with_amounts(data) | {
             "company": {"name": self.company.name},
             "constants": self.facts.values[Constant],

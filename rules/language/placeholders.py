@@ -8,12 +8,18 @@ from typing import Any
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
+# These are counted when a rule asks. No record stores them, and no event freezes them.
+OF_DEALS = ("deal.open_tasks", "deal.days_in_stage", "deal.days_untouched")
+OF_CUSTOMERS = ("customer.open_deals", "customer.won_total")
+ACTIVITY = (*OF_DEALS, *OF_CUSTOMERS)
+OPEN_TASKS, DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_DEALS, WON_TOTAL = ACTIVITY
+
 
 @dataclass(frozen=True, slots=True)
 class Placeholder:
     path: str
     label: Promise | str
-    kind: str = "text"  # or "money", "date" or "boolean"
+    kind: str = "text"  # or "number", "money", "date" or "boolean"
 
     @property
     def group(self) -> str:
@@ -31,11 +37,16 @@ PLACEHOLDERS = (
     Placeholder("customer.address", _("Customer's postal address")),
     Placeholder("customer.email_opt_out", _("Customer wants no e-mail"), "boolean"),
     Placeholder("customer.external_id", _("Customer's external id")),
+    Placeholder(OPEN_DEALS, _("Customer's number of open deals"), "number"),
+    Placeholder(WON_TOTAL, _("Customer's won total"), "money"),
     Placeholder("deal.title", _("Deal's title")),
     Placeholder("deal.amount", _("Deal's amount"), "money"),
     Placeholder("deal.close_date", _("Deal's close date"), "date"),
     Placeholder("deal.url", _("Link to the deal")),
     Placeholder("deal.external_id", _("Deal's external id")),
+    Placeholder(OPEN_TASKS, _("Number of open tasks"), "number"),
+    Placeholder(DAYS_IN_STAGE, _("Number of days in the stage"), "number"),
+    Placeholder(DAYS_UNTOUCHED, _("Number of days untouched"), "number"),
     Placeholder("stage.name", _("Stage")),
     Placeholder("owner.name", _("Deal's owner")),
     Placeholder("owner.email", _("Owner's e-mail address")),

@@ -6,4 +6,4 @@ from .job import Job, Status
 from .memory import Turn, Use
 from .review import Review
 from .rule import Frequency, Mode, Rule, RuleVersion
-from .timer import Timer, TimerSetup, Touch
+from .timer import Arrival, Timer, TimerSetup, Touch

@@ -37,3 +37,12 @@ class Touch(CompanyOwned):
         "crm.Deal", models.CASCADE, primary_key=True, db_constraint=False, related_name="+"
     )
     at = models.DateTimeField()
+
+
+class Arrival(CompanyOwned):
+    """When a deal last changed its stage, as told by changes that have since been pruned."""
+
+    deal = models.OneToOneField(
+        "crm.Deal", models.CASCADE, primary_key=True, db_constraint=False, related_name="+"
+    )
+    at = models.DateTimeField()

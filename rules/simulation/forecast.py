@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company, Variable
 from rules.actions import ALL_ACTIONS, LOCAL
+from rules.engine.decision.activity import activity_of
 from rules.engine.decision.facts import Pair, needs_of
 from rules.engine.enqueue import timer_upkeep, timers
+from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Status, Timer, TimerSetup
 from rules.simulation.dates import records_of
 from rules.simulation.outlook import Entry, Outlook, place
@@ -97,7 +99,7 @@ class Forecast:
         if not (jobs or rings):
             return []
         outlook = self._outlook
-        affecting = {*outlook.followers, *(r.pk for r in outlook.rules.values() if _affects(r))}
+        affecting = {*outlook.followers, *self._affecting}
         deal_ids = {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}
         by_id = {job.pk: job for job in (*self._earliest(affecting, until, deal_ids), *jobs)}
         return list(outlook.entries(list(by_id.values()), rings, until))
@@ -152,14 +154,20 @@ class Forecast:
         return list(timers.ahead(self.company, self._until).filter(wanted)[:TIMERS])
 
     @cached_property
+    def _affecting(self) -> set[int]:
+        rules = self._outlook.rules.values()
+        is_counted = any(map(activity_of, rules))
+        return {rule.pk for rule in rules if _affects(rule) or (is_counted and _counts(rule))}
+
+    @cached_property
     def _relevant(self) -> set[int]:
         """The rules that lead to a job which is asked for, or which can affect one."""
         outlook, is_filtered = self._outlook, bool(self._rule_id or self._deal_id)
+        wanted = {self._rule_id, *self._affecting}
         return {
             pk
             for pk, rule in outlook.rules.items()
-            if not is_filtered
-            or any(step.pk == self._rule_id or _affects(step) for step in outlook.steps_from(rule))
+            if not is_filtered or any(step.pk in wanted for step in outlook.steps_from(rule))
         }
 
     @cached_property
@@ -177,7 +185,13 @@ def _affects(rule: Rule) -> bool:
     return changes_records(rule) or rule.has_frequency_limit or ALL_ACTIONS[rule.action].is_mail
 
 
+def _counts(rule: Rule) -> bool:
+    return rule.action in LOCAL and LOCAL[rule.action].shows_in_activity
+
+
 def _shares(rule: Rule) -> bool:
     """Whether its jobs read what those of other deals write: turns, variables, the mail sent."""
+    if activity_of(rule).intersection(OF_CUSTOMERS):
+        return True
     is_exclusive = rule.action in LOCAL and LOCAL[rule.action].exclusive
     return is_exclusive or ALL_ACTIONS[rule.action].is_mail or Variable in needs_of(rule)

@@ -24,7 +24,7 @@ from rules.triggers import timer
 from rules.triggers.schedule import Reading, Schedule
 
 TOUCHED = "deal.touched"
-_WORK: dict[str, Any] = {"task": Task, "note": Note, "message": Message, "document": Document}
+WORK: dict[str, Any] = {"task": Task, "note": Note, "message": Message, "document": Document}
 
 
 class IdleParams(Params):
@@ -77,7 +77,7 @@ class DealIdle(timer.TimerTrigger):
     def history(self, field: str, company_id: int) -> timer.History:
         history: timer.History = defaultdict(list)
         deal_of = dict(_deals_before_any_change(company_id))
-        for change in timer.changes_in_order(company_id, ["deal", *_WORK]):
+        for change in timer.changes_in_order(company_id, ["deal", *WORK]):
             deal_id, key = change.record_id, (change.record_type, change.record_id)
             if change.record_type != "deal":
                 deal_id = deal_of[key] = change.after.get("deal_id", deal_of.get(key))
@@ -137,9 +137,9 @@ def _is_new_deal(write: Write[Any]) -> bool:
 
 def _deals_before_any_change(company_id: int) -> Iterator[tuple[tuple[str, int], Any]]:
     """The deal of each task, note, mail and document. The last word on each is the earliest."""
-    for kind, model in _WORK.items():
+    for kind, model in WORK.items():
         rows = model.objects.of(company_id).exclude(deal=None).values_list("pk", "deal")
         yield from (((kind, pk), deal_id) for pk, deal_id in rows.iterator())
-    moves = Change.objects.of(company_id).filter(record_type__in=_WORK, before__has_key="deal_id")
+    moves = Change.objects.of(company_id).filter(record_type__in=WORK, before__has_key="deal_id")
     for kind, pk, before in moves.order_by("-pk").values_list("record_type", "record_id", "before"):
         yield (kind, pk), before["deal_id"]

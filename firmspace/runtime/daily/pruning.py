@@ -16,12 +16,14 @@ from firmspace.api import idempotency
 from firmspace.companies.models import Company, Receipt
 from firmspace.core.locks import paced_transaction
 from firmspace.core.scoping import CompanyOwned
+from firmspace.crm.models import Deal
 from firmspace.events.models import Change, Event
 from firmspace.mail.models import Message
 from firmspace.monitoring.models import Alert
 from firmspace.runtime.models import DailyRun
 from journal.models import Line
-from rules.models import Incident, Job, Status
+from rules.engine.decision.activity import last_moves
+from rules.models import Arrival, Incident, Job, Status
 
 BATCH = 500
 
@@ -31,6 +33,7 @@ _SETTLED = Q(status__in=[Status.SUCCEEDED, Status.SKIPPED, Status.CANCELLED])
 def prune(company: Company) -> dict[str, int]:
     now = timezone.now()
     cutoff = now - timedelta(days=settings.HISTORY_DAYS)
+    _keep_arrivals(company, cutoff)
     heard_of = Event.objects.of(company).filter(subject_type="message").values("subject_id")
     unfiled = Q(kind=Message.Kind.RECEIVED, contact=None, deal=None) & ~Q(pk__in=heard_of)
     # In this order: each may free rows of those below it.
@@ -50,6 +53,21 @@ def prune(company: Company) -> dict[str, int]:
     _delete(Session.objects.all(), Q(expire_date__lt=now))  # of no company, and so not counted
     _delete(Alert.objects.of(company), Q(cleared_at__lt=cutoff))
     return counts
+
+
+def _keep_arrivals(company: Company, cutoff: datetime) -> None:
+    """A deal's days in its stage outlast the change that put it there."""
+    moves = last_moves(Change.objects.of(company).filter(at__lt=cutoff))
+    ids = sorted(moves)
+    for start in range(0, len(ids), BATCH):
+        deals = Deal.across_companies.filter(pk__in=ids[start : start + BATCH]).only("pk")
+        with paced_transaction():
+            Arrival.across_companies.bulk_create(
+                [Arrival(company=company, deal=deal, at=moves[deal.pk]) for deal in deals],
+                update_conflicts=True,
+                unique_fields=["deal"],
+                update_fields=["at"],
+            )
 
 
 def _quoting_a_contact(company: Company) -> list[int]:

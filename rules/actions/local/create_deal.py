@@ -3,6 +3,7 @@ from django.utils.translation import gettext, gettext_lazy as _
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import deals
+from rules.actions.activity import Activity
 from rules.actions.base import LocalAction, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
@@ -34,6 +35,10 @@ class CreateDeal(LocalAction):
             "owner_id": owner.pk if owner else None,
         }
         return Proposal(one_line(situation.text(), Deal.TITLE_LENGTH), stage.name, values=values)
+
+    def count(self, proposal: Proposal, activity: Activity) -> None:
+        if contact_id := proposal.values["contact_id"]:
+            activity.add_deal(contact_id, proposal.values["stage_id"])
 
     def apply(self, work: Proposals) -> None:
         deals.create_all([(actor, Deal(title=p.text, **p.values)) for actor, p in work])

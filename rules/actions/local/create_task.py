@@ -9,6 +9,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
+from rules.actions.activity import Activity
 from rules.actions.base import LocalAction, Outputs, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
@@ -49,6 +50,10 @@ class CreateTask(LocalAction):
         return Proposal(
             situation.text(), str(assignee), values=values | {"days": params.get("due_in_days")}
         )
+
+    def count(self, proposal: Proposal, activity: Activity) -> None:
+        if deal_id := proposal.values["deal_id"]:
+            activity.add_task(deal_id)
 
     def apply(self, work: Proposals) -> Outputs:
         created = tasks.create_all([(actor, _task(actor, proposal)) for actor, proposal in work])

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-from firmspace.events.snapshots import snapshot
+from firmspace.events.snapshots import plain, snapshot
 from rules.actions.base import Action
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
@@ -117,10 +117,13 @@ def question(job: Job, situation: Situation, proposal: Proposal, reason: Review.
 
 
 def _data_behind(situation: Situation) -> dict[str, Any]:
-    """What the event froze, and the constants and variables that the rule names."""
+    """What the event froze, and the constants, variables and activity that the rule names."""
     rule, values = situation.rule, situation.text_values()
-    live = _flat({group: values[group] for group in ("constants", "variables")})
-    named = {path: value for path, value in live if path in f"{rule.message} {rule.params}"}
+    live = _flat(
+        {group: values[group] for group in ("constants", "variables")}
+        | {group: situation.activity(group) for group in ("deal", "customer")}
+    )
+    named = {path: plain(value) for path, value in live if path in f"{rule.message} {rule.params}"}
     return dict(_flat(situation.event.data)) | named
 
 

@@ -20,6 +20,7 @@ from rules.engine.decision.findings import Compared, Objection
 from rules.language.comparing import ANY_DAY, DATED, compare
 from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
+from rules.language.placeholders import ACTIVITY
 from rules.models import Rule
 
 _READS: dict[str, type[Model]] = {"customer.": Contact, "stage.": Stage, ".custom.": CustomField}
@@ -115,6 +116,8 @@ def _finder(path: str) -> Callable[[Situation], Any]:
     group, _dot, name = path.partition(".")
     if path in _ANSWERS:
         return _ANSWERS[path]
+    if path in ACTIVITY:
+        return lambda situation: situation.activity(group).get(name)
     if group == "deal" and name in DEAL_COLUMNS:
         return partial(_column_of_deal, name)
     values = _VALUES.get(group, _other_values)

@@ -17,7 +17,9 @@ from firmspace.mail.requesting import compose
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.engine.decision import conditions
+from rules.engine.decision.activity import activity_in, load_activity
 from rules.engine.decision.restarts import can_restart
+from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of
 from rules.triggers import REVERSIBLE, trigger_behind, trigger_for
@@ -65,6 +67,7 @@ def load_facts(pairs: Sequence[Pair], deals: Iterable[Deal] | None = None) -> di
     for known in facts.values():
         _add_letters(known)
     _add_repeats(facts, pairs)
+    load_activity(facts, pairs)
     return facts
 
 
@@ -72,6 +75,8 @@ def needs_of(rule: Rule) -> set[type[Model]]:
     needs = set(ALL_ACTIONS[rule.action].needs) | conditions.needs(rule)
     needs.update(trigger_for(rule.trigger).needs)
     texts = f"{rule.message} {rule.params} {rule.conditions}"
+    if activity_in(texts).intersection(OF_CUSTOMERS):
+        needs.add(Contact)
     named = {"constants": Constant, "variables": Variable}
     if rule.built_in:  # its texts come with each request
         return needs | set(named.values())

@@ -1,6 +1,7 @@
 """What the checks and the action make of a situation. It makes no query, so simulations use it."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from django.utils.translation import gettext as _
 
@@ -47,8 +48,15 @@ def explain(situation: Situation, *, at_the_event: bool = False) -> list[Finding
 def simulate_effect(situation: Situation, proposal: Proposal) -> None:
     """Show in the facts that the rule has acted, for the jobs that are decided after this one."""
     limits.count_use(situation)
-    if action := LOCAL.get(situation.rule.action):
-        action.simulate(proposal, situation.facts)
+    if (action := LOCAL.get(situation.rule.action)) is None:
+        return
+    activity = situation.facts.activity
+    before = copy(situation.deal) if activity.fields else None
+    action.simulate(proposal, situation.facts)
+    if activity.fields:
+        action.count(proposal, activity)
+    if before and (deal := situation.deal):
+        activity.follow(before, deal, situation.now)
 
 
 def _first_objection(checks: Sequence[Check], situation: Situation) -> Verdict | None:

@@ -12,10 +12,13 @@ from firmspace.companies.team import Team
 from firmspace.crm.models import Contact, CustomField, Deal, Stage, Task
 from firmspace.events.models import Event
 from rules.actions.situation import Facts
+from rules.engine.decision.activity import activity_of
 from rules.engine.decision.facts import SUBJECTS, needs_of
 from rules.language.delays import Delay
+from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Rule, Turn
 from rules.simulation.loop import Phase, RuleStep, World
+from rules.simulation.past.activity import PastActivity
 from rules.simulation.past.events import shrunk
 from rules.simulation.past.timeline import Timeline, read_timelines, values_of
 from rules.simulation.predictions import changes_records
@@ -43,6 +46,8 @@ class Past(World):
         self._undone_jobs = undone_jobs
         self._lines: dict[str, dict[int, Timeline]] = defaultdict(dict)
         self._batch: dict[str, set[int]] = {}
+        counted: set[str] = set().union(*map(activity_of, rules))
+        self.facts.activity = self._activity = PastActivity(counted, company.pk, start, undone_jobs)
 
         needs: set[Any] = set().union(*map(needs_of, rules))
         is_timed = any(rule.trigger in TIMED for rule in rules)  # its events are made from records
@@ -117,6 +122,10 @@ class Past(World):
                 ids["deal"] |= values_of(lines, "deal_id")
             if kind != "contact" and self._with_contacts:
                 ids["contact"] |= values_of(lines, "contact_id")
+        if self._activity.fields:
+            self._activity.watch_deals(ids["deal"])
+        if self._activity.fields.intersection(OF_CUSTOMERS):
+            self._load("deal", ids["deal"] | self._activity.watch_customers(ids["contact"]), since)
 
     def _load(self, kind: str, ids: set[Any], since: datetime) -> list[Timeline]:
         ids.discard(None)
@@ -144,11 +153,15 @@ class Past(World):
         """The facts, true for that moment in all that deciding about this event looks up."""
         while self._settings_ahead and self._settings_ahead[-1][0] <= moment:
             self._follow_setting(self._settings_ahead.pop()[1], moment)
+        self._activity.advance(moment)
         deal = self.record("deal", event.deal_id, moment)
         if event.subject_type != "deal":
             self.record(event.subject_type, event.subject_id, moment)
         if self._with_contacts:
-            self.record("contact", event.contact_id or (deal and deal.contact_id), moment)
+            contact_id = event.contact_id or (deal and deal.contact_id)
+            self.record("contact", contact_id, moment)
+            for pk in self._activity.known_deals.get(contact_id, ()):
+                self.record("deal", pk, moment)
         if self.watched and event.subject_id:
             trigger, history = self.watched
             trigger.rewind(self.facts, event.subject_id, history, moment)

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from firmspace.events.models import Change
+from rules.engine.decision.activity import activity_of
 from rules.models import Job, Rule
 from rules.simulation.loop import Phase, RuleStep, Simulated, Simulation
 from rules.simulation.past.events import notional, stored_events
@@ -47,5 +48,7 @@ def _jobs_that_edited(chain: Sequence[Rule], start: datetime) -> set[int]:
     """What these rules really did to records is undone. What they would do takes its place."""
     company = chain[0].company
     jobs = Job.across_companies.filter(rule__in=[rule.pk for rule in chain if rule.pk])
-    edits = Change.objects.of(company).filter(kind=Change.Kind.UPDATED, at__gt=start)
+    edits = Change.objects.of(company).filter(at__gt=start)
+    if not any(map(activity_of, chain)):  # only counting would notice what they have created
+        edits = edits.filter(kind=Change.Kind.UPDATED)
     return set(jobs.filter(pk__in=edits.values("job_id")).values_list("pk", flat=True))
