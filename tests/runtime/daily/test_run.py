@@ -18,6 +18,7 @@ from firmspace.runtime.daily import schedule, steps
 from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.runtime.daily.steps import Step
 from firmspace.runtime.models import DailyRun
+from journal.models import Line
 from tests.admin.pages import url
 from tests.billing import customer, issued, line
 from tests.firm import Firm
