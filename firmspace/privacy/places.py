@@ -122,7 +122,7 @@ PLACES = [
     _left_by_jobs("rules.Consultation", wiped="tool_calls write"),
     _left_by_jobs("rules.Intervention", wiped="note"),
     Place("rules.Incident", "message", their=lambda s: Q(pk__in=s.jobs.values("incident"))),
-    _records("rules.Rule", "name conditions params message"),
+    _records("rules.Rule", "name trigger_params conditions params message"),
     Place("rules.RuleVersion", "definition", holder=lambda row: RecordRef("rule", row.rule_id)),
     Place("assistant.Turn", "question answer tool_calls write draft"),
     Place("companies.Variable", "", "value", lambda s: Q(value__in=s.variable_values), itself),

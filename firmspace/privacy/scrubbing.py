@@ -12,6 +12,7 @@ from firmspace.privacy.holders import RecordRef
 from firmspace.privacy.places import PLACES, Place
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from firmspace.privacy.wording import ERASED
+from rules.language.watched import CHANGE
 
 _BY_RECORD_TYPE = {place.label.partition(".")[2].lower(): place for place in PLACES}
 _ABOUT_THE_DEAL = ("deal", "stage", "owner")
@@ -62,7 +63,8 @@ def _wiped_copies(row: Any) -> dict[str, Any]:
     if isinstance(row, Event):
         if row.type.startswith("custom.") or row.subject_type in ("message", "note"):
             return {"data": {k: v for k, v in row.data.items() if k in _ABOUT_THE_DEAL}}
-        return {"data": {k: v for k, v in row.data.items() if k not in _ABOUT_THE_PERSON}}
+        personal = (*_ABOUT_THE_PERSON, *([CHANGE] if row.subject_type == "contact" else []))
+        return {"data": {k: v for k, v in row.data.items() if k not in personal}}
     if proposal := getattr(row, "proposal", None):
         wiped: dict[str, Any] = {k: ERASED for k in ("text", "subject") if proposal.get(k)}
         if "payload" in proposal.get("values", {}):  # a copy of the whole event

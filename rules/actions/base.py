@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from django.db.models import Model
@@ -35,6 +35,8 @@ class Action(ABC):
     editable: ClassVar[tuple[str, ...]] = ()
     # Mail to people: it may be capped, and asks for approval when it is very late.
     is_mail: ClassVar[bool] = False
+    # Of a local action: the events that its writes can make, if its rule announces them.
+    causes: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
@@ -46,6 +48,10 @@ class Action(ABC):
     def obstacle(self, company: Company) -> str:
         """Why no rule of the company could do this now, for the rule form to say."""
         return ""
+
+    def fields_written(self, params: Mapping[str, Any]) -> Collection[str]:
+        """The paths that its `deal.changed` and `contact.changed` can be about."""
+        return tuple(params.get("values", ()))
 
     def editable_in(self, proposal: Proposal) -> tuple[str, ...]:
         return self.editable

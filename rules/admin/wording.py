@@ -43,6 +43,8 @@ def conditions_in_words(rule: Rule) -> str:
 def _provisos(rule: Rule) -> Iterator[str]:
     if rule.conditions:
         yield _("Only if: %(conditions)s.") % {"conditions": conditions_in_words(rule)}
+    if rule.announce:
+        yield _("Other rules hear what it changes.")
     if rule.working_hours:
         yield _("In working hours only.")
     if rule.frequency == Frequency.ONCE:

@@ -9,7 +9,9 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference
 from rules.language.comparing import OPERATORS
 from rules.language.fields import QUESTIONS
+from rules.language.watched import GROUPS
 from rules.triggers import TRIGGER_PARAMS, TRIGGERS
+from rules.triggers.changed_params import WatchedField, WatchedValue
 from rules.triggers.date_reached import WatchedDate
 
 
@@ -57,6 +59,10 @@ def _kind(field: forms.Field) -> str:
             return f"an id (default: {field.blank})" if field.blank else "an id"
         case WatchedDate():
             return f"one of {_choices(field)}, `deal.custom.NAME`, `customer.custom.NAME`"
+        case WatchedField():
+            return f"one of {_choices(field)}, `{GROUPS[field.kind]}.custom.NAME`"
+        case WatchedValue():
+            return "a value of that field"
         case forms.MultipleChoiceField():
             return f"a list of {_choices(field) or 'ids'}"
         case forms.ChoiceField():

@@ -27,6 +27,7 @@ class RuleResource(Resource):
         "action",
         "message",
         "params",
+        "announce",
         "conditions",
         "working_hours",
         "frequency",

@@ -17,6 +17,7 @@ from rules.authoring.references import Directory, declared, folded, slots
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Rule
+from rules.triggers.changed_params import WatchedField
 from rules.triggers.date_reached import WatchedDate
 
 FORMAT = 1
@@ -60,7 +61,7 @@ def _paths(values: Mapping[str, Any]) -> Iterator[str]:
         for name, value in values[group].items():
             if isinstance(form.base_fields.get(name), MessageField):
                 yield from paths_in(value)
-            elif isinstance(form.base_fields.get(name), WatchedDate):
+            elif isinstance(form.base_fields.get(name), WatchedDate | WatchedField):
                 yield value
 
 

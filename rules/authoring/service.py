@@ -63,6 +63,7 @@ class Rules(Records[Rule]):
             rule.params = _cleaned_params(rule)
         if any(map(write.changes, ("conditions", "trigger", "trigger_params"))):
             check_conditions(rule)
+        _check_announce(rule)
         _check_frequency(rule)
         _check_owners_say(write)
         if old and snapshot(rule) != snapshot(old):
@@ -96,6 +97,13 @@ class Rules(Records[Rule]):
         if changed := [write.record for write in writes if write.old]:
             held = Review.across_companies.filter(job__rule__in=changed)
             transaction.on_commit(lambda: recheck(held), robust=True)
+
+
+def _check_announce(rule: Rule) -> None:
+    if rule.announce and not ACTIONS[rule.action].causes:
+        message = _("Only these actions can let other rules hear what they change: %(actions)s.")
+        able = ", ".join(str(action.phrase) for action in ACTIONS.values() if action.causes)
+        raise refusal("announce", message, "nothing_to_announce", actions=able)
 
 
 def _check_frequency(rule: Rule) -> None:

@@ -19,7 +19,7 @@ OPEN_TASKS, DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_DEALS, WON_TOTAL = ACTIVITY
 class Placeholder:
     path: str
     label: Promise | str
-    kind: str = "text"  # or "number", "money", "date" or "boolean"
+    kind: str = "text"  # or "number", "money", "date" or "boolean"; if empty, the values tell
 
     @property
     def group(self) -> str:
@@ -65,6 +65,8 @@ PLACEHOLDERS = (
     Placeholder("document.status", _("Document's status")),
     Placeholder("document.issue_date", _("Document's date"), "date"),
     Placeholder("document.due_date", _("Document's due date"), "date"),
+    Placeholder("change.before", _("Old value"), ""),
+    Placeholder("change.after", _("New value"), ""),
     Placeholder("company.name", _("Your company's name")),
 )
 
@@ -83,6 +85,9 @@ def with_amounts(data: Mapping[str, Any]) -> dict[str, Any]:
     for group, name in _AMOUNTS:
         if (amount := result.get(group, {}).get(name)) is not None:
             result[group] = result[group] | {name: _amount(amount, result[group].get("currency"))}
+    if tuple((change := result.get("change", {})).get("field", "").split(".")) in _AMOUNTS:
+        sides = (side for side in ("before", "after") if change[side] is not None)
+        result["change"] = change | {side: Decimal(change[side]) for side in sides}
     return result
 
 

@@ -56,6 +56,10 @@ class Watched:
     def refers_to(self) -> type[Model] | None:
         return _REFERENCES[self.path][1] if self.path in _REFERENCES else None
 
+    def is_written_by(self, path: str) -> bool:
+        """The owner has two paths."""
+        return path == self.path or (path in _REFERENCES and _REFERENCES[path][0] == self.column)
+
     def held_in(self, columns: Mapping[str, Any]) -> Any:
         """Of a record's `vars`, or one side of a stored change. A stage or owner is its id."""
         value = columns.get(self.column)

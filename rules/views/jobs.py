@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -23,17 +23,22 @@ JOBS_OF_A_DEAL = 50
 def jobs_of(deal: Deal) -> dict[str, Any]:
     """For a deal's page. Not from the journal, which forgets after 200 lines."""
     jobs = Job.objects.of(deal.company_id).filter(deal_id=deal.pk).select_related("rule")
-    tries = Attempt.objects.of(deal.company_id).filter(job=OuterRef("pk")).order_by("-number")
-    ended = jobs.exclude(ended_at=None).annotate(message=Subquery(tries.values("message")[:1]))
-    ended = ended.prefetch_related("interventions__user", "reviews__decided_by")
-    latest = list(ended.order_by("-ended_at", "-pk")[:JOBS_OF_A_DEAL])
-    for job in latest:
-        job.message = job.cancelled_because or retold(job.message)
+    ended = jobs.exclude(ended_at=None).order_by("-ended_at", "-pk")
     return {
         "waiting_jobs": jobs.filter(ended_at=None).order_by("run_at", "pk")[:JOBS_OF_A_DEAL],
-        "ended_jobs": latest,
+        "ended_jobs": with_results(ended[:JOBS_OF_A_DEAL]),
         "jobs_shown": JOBS_OF_A_DEAL,
     }
+
+
+def with_results(jobs: QuerySet[Job]) -> list[Any]:
+    """Each with a `message`: why it was cancelled, or what its last attempt came to."""
+    tries = Attempt.across_companies.filter(job=OuterRef("pk")).order_by("-number")
+    told = jobs.annotate(message=Subquery(tries.values("message")[:1]))
+    found = list(told.prefetch_related("interventions__user", "reviews__decided_by"))
+    for job in found:
+        job.message = job.cancelled_because or retold(job.message)
+    return found
 
 
 @requires(Role.MEMBER)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rules.views import approvals, inbox, jobs, journal, simulation
+from rules.views import approvals, buttons, inbox, jobs, journal, simulation
 
 urlpatterns = [
     path("journal/", journal.journal, name="journal"),
@@ -8,6 +8,9 @@ urlpatterns = [
     path("jobs/<int:pk>/", jobs.detail, name="job"),
     path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel_job"),
     path("jobs/<int:pk>/run/", jobs.run_now, name="run_job"),
+    path("jobs/<int:pk>/started/", buttons.started, name="started_jobs"),
+    path("deals/start-rule/", buttons.start, {"kind": "deal"}, name="start_for_deals"),
+    path("contacts/start-rule/", buttons.start, {"kind": "contact"}, name="start_for_contacts"),
     path("upcoming/", simulation.upcoming, name="upcoming"),
     path("upcoming/<int:pk>/", simulation.steer, name="steer_job"),
     path("deals/<int:pk>/why-not/", simulation.why_not, name="why_not"),

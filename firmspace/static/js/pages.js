@@ -29,6 +29,14 @@ document.addEventListener("submit", ({ target }) => {
   if (notice) notice.textContent = notice.dataset.whileWaiting;
 });
 
+// A checkbox with data-ticks-all sets the others of its form.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-ticks-all]")) return;
+  for (const field of target.form.elements) {
+    if (field.type === "checkbox") field.checked = target.checked;
+  }
+});
+
 // An open menu closes on Escape, and on a click elsewhere.
 const openMenus = () => document.querySelectorAll("details[open]:has(> .menu)");
 document.addEventListener("click", ({ target }) => {

@@ -1,3 +1,6 @@
+from collections.abc import Collection, Mapping
+from typing import Any
+
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.companies.team import colleagues
@@ -20,6 +23,7 @@ class AssignOwner(LocalAction):
     params = OwnerParams
     needs = (Turn,)
     exclusive = True
+    causes = ("deal.changed",)
     will = _("Give the deal to {target}.")
     did = _("Gave the deal to {target}.")
 
@@ -35,6 +39,9 @@ class AssignOwner(LocalAction):
             return Refusal.of_rule("no_assignee", message)
         values = {"deal_id": deal.pk, "rule_id": rule.pk or 0, "user_id": user.pk}
         return Proposal(target=str(user), values=values)
+
+    def fields_written(self, params: Mapping[str, Any]) -> Collection[str]:
+        return ("owner.name",)
 
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
         facts.add(_turn(facts.company.pk, proposal))

@@ -20,6 +20,7 @@ class CreateDeal(LocalAction):
     message_label = _("Title of the deal")
     params = DealParams
     needs = (Stage, Contact)
+    causes = ("deal.created", "deal.stage_entered", "deal.won", "deal.lost")
     will = _("Create the deal “{text}” in {target}.")
     did = _("Created the deal “{text}” in {target}.")
 

@@ -38,6 +38,7 @@ class CreateTask(LocalAction):
     params = TaskParams
     editable = ("text",)
     outputs = {"id": _("Task's id")}
+    causes = ("task.created",)
     will = _("Create the task “{text}” for {target}.")
     did = _("Created the task “{text}” for {target}.")
 

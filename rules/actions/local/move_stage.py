@@ -1,3 +1,6 @@
+from collections.abc import Collection, Mapping
+from typing import Any
+
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.crm.models import Deal, Stage
@@ -17,6 +20,7 @@ class MoveStage(LocalAction):
     phrase = _("move the deal")
     params = MoveParams
     needs = (Stage,)
+    causes = ("deal.stage_entered", "deal.won", "deal.lost", "deal.changed")
     will = _("Move the deal to {target}.")
     did = _("Moved the deal to {target}.")
 
@@ -29,6 +33,9 @@ class MoveStage(LocalAction):
             return Refusal.of_rule("no_deal", gettext("There is no deal to move."))
         values = {"deal_id": deal.pk, "from": deal.stage_id, "to": stage.pk}
         return Proposal(target=stage.name, values=values)
+
+    def fields_written(self, params: Mapping[str, Any]) -> Collection[str]:
+        return ("stage.name",)
 
     def plan(self, proposal: Proposal) -> str:
         if proposal.values["from"] == proposal.values["to"]:

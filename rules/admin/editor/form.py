@@ -9,7 +9,7 @@ from firmspace.web.admin import RecordAdminForm, site
 from firmspace.web.admin.scoped import Autocomplete
 from rules.actions import ACTIONS
 from rules.actions.params import MessageField
-from rules.admin.editor import params
+from rules.admin.editor import params, watching
 from rules.admin.editor.conditions import ConditionsField, offers
 from rules.authoring.proofreading import typos
 from rules.authoring.references import stage_names
@@ -72,6 +72,7 @@ class RuleForm(RecordAdminForm):
         self.fields["message"].widget.attrs |= {"rows": 5, "data-takes-placeholders": True}
         self.fields.update(params.param_fields(self.request.company, self.instance))
         self._word_the_sentence()
+        watching.show_numbers(self)
         rows: Any = self.fields["conditions"].widget
         rows.offers = offers(self.request.company, [n for n, _p in self.fields["trigger"].choices])  # type: ignore[attr-defined]
         self.fields["frequency"].required = self.fields["rollout"].required = False
@@ -140,6 +141,7 @@ class RuleForm(RecordAdminForm):
         self._ignore_hidden_fields()
         self._read_other_delay()
         self._read_other_event()
+        watching.read_numbers(self)
         if not {"trigger", "action"} <= self.cleaned_data.keys():
             return
         decisive = ["trigger", "action", *params.field_names(self.cleaned_data["trigger"]).values()]
@@ -194,6 +196,8 @@ class RuleForm(RecordAdminForm):
             values |= {"action": action, "params": shown, "message": self.typed("message")}
         elif touched:
             values["params"] = rule.params | touched
+        if not ACTIONS[action].causes and values.keys() & {"action", "announce"}:
+            values["announce"] = False  # its box is hidden
         return values
 
     def field_for(self, name: str) -> str:

@@ -13,7 +13,9 @@ from rules.actions.params import MessageField, Params
 from rules.models import Rule
 from rules.triggers import TRIGGER_PARAMS
 from rules.triggers.chains import Chains, data_trigger
+from rules.triggers.changed_params import WatchedField
 from rules.triggers.date_reached import DATE_REACHED, WatchedDate, like_date
+from rules.triggers.manual import LIKE, MANUAL
 from rules.triggers.sequences import FOLLOWING
 
 BEFORE, AFTER = "before", "after"
@@ -48,7 +50,7 @@ def param_fields(company: Company, rule: Rule) -> Iterator[tuple[str, forms.Fiel
                 field.widget.attrs["data-takes-placeholders"] = True
             if name in stored.get(owner, ()):
                 field.initial = stored[owner][name]
-                label = field.initial if isinstance(field, WatchedDate) else None
+                label = field.initial if isinstance(field, WatchedDate | WatchedField) else None
                 keep_choice(field, field.initial, label or _("(no longer available)"))
             yield field_name(owner, name), field
 
@@ -75,6 +77,7 @@ def likeness(form: Any, chains: Chains) -> dict[str, Any]:
     dates = field_name(DATE_REACHED.name, "field")
     return {
         DATE_REACHED.name: [dates, {p: like_date(p) for p, _label in form.fields[dates].choices}],
+        MANUAL.name: [field_name(MANUAL.name, "on"), LIKE],
         **{name: [field_name(name, "rule_id"), leaders] for name in FOLLOWING},
     }
 

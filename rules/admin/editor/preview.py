@@ -22,6 +22,7 @@ from rules.language.text import TextFailed
 from rules.models import Rule
 from rules.simulation.preview import situation_on
 from rules.triggers import TIMED, TRIGGER_PARAMS, schedule_of
+from rules.triggers.changed_params import WatchedValue
 from rules.triggers.timer import model_of
 
 
@@ -85,7 +86,7 @@ def _with_numbers_read(form: RuleForm) -> Any:
     """Parameters take numbers as the API writes them, and not in the page's language."""
     data: Any = copy(form.data)
     for name, number in form.cleaned_data.items():
-        if isinstance(form.fields[name], NumberField):
+        if isinstance(form.fields[name], NumberField | WatchedValue):
             data[name] = number
     return data
 

@@ -27,7 +27,8 @@ _COVERED = (
 
 
 def fingerprint(rule: Rule, proposal: Proposal) -> str:
-    definition = snapshot(rule, _COVERED)
+    # A yes to a quiet write is none to a write that sets off other rules.
+    definition = snapshot(rule, (*_COVERED, "announce") if rule.announce else _COVERED)
     return sha256(json.dumps([definition, asdict(proposal)], sort_keys=True).encode()).hexdigest()
 
 

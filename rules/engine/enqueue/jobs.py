@@ -42,23 +42,36 @@ def enqueue(wanted: Sequence[tuple[Actor, Event, Rule]]) -> list[Job]:
 
 
 @transaction.atomic
-def request_job(actor: Actor, rule: Rule, event: Event, fingerprint: str) -> tuple[Job, bool]:
-    """The one job of this rule, record and fingerprint, and whether it is new.
+def request_jobs(actor: Actor, rule: Rule, events: Sequence[Event], fingerprint: str) -> list[Job]:
+    """The new jobs. A rule has only one for each record and fingerprint.
 
-    The event is the one with which the rule's chain would have begun. It is stored but not
+    Each event is the one with which the rule's chain would have begun. It is stored but not
     published, so no other rule hears it.
     """
-    digest = sha256(fingerprint.encode()).hexdigest()
-    key = f"request:{rule.pk}:{event.subject_type}:{event.subject_id}:{digest}"
-    if not claim_once(actor.company, [key]):
-        if job := rule.jobs.filter(**{f"event__data__{REQUEST}__key": key}).first():
-            return job, False
-        message = _("This job was asked for long ago, and is no longer stored.")
-        raise conflict("fingerprint", message, "already_requested")
-    if rule.mode == Mode.OFF:
+    by_key = {_key_of(rule, event, fingerprint): event for event in events}
+    claimed = claim_once(actor.company, by_key)
+    if claimed and rule.mode == Mode.OFF:
         raise conflict("rule_id", _("This rule is off."), "rule_off")
-    event.company, event.at, event.trace_id = actor.company, timezone.now(), actor.trace_id
-    asked = {"rule_id": rule.pk, "user_id": actor.user_id, "key": key}
-    event.type, event.data[REQUEST] = rule.trigger, asked | {"first_type": event.type}
-    event.save()
-    return enqueue([(actor, event, rule)])[0], True
+    new, now = {key: event for key, event in by_key.items() if key in claimed}, timezone.now()
+    for key, event in new.items():
+        event.company, event.at, event.trace_id = actor.company, now, actor.trace_id
+        asked = {"rule_id": rule.pk, "user_id": actor.user_id, "key": key}
+        event.type, event.data[REQUEST] = rule.trigger, asked | {"first_type": event.type}
+    insert_rows(list(new.values()))
+    return enqueue([(actor, event, rule) for event in new.values()])
+
+
+def request_job(actor: Actor, rule: Rule, event: Event, fingerprint: str) -> tuple[Job, bool]:
+    """The one job of this rule, record and fingerprint, and whether it is new."""
+    if new := request_jobs(actor, rule, [event], fingerprint):
+        return new[0], True
+    key = _key_of(rule, event, fingerprint)
+    if job := rule.jobs.filter(**{f"event__data__{REQUEST}__key": key}).first():
+        return job, False
+    message = _("This job was asked for long ago, and is no longer stored.")
+    raise conflict("fingerprint", message, "already_requested")
+
+
+def _key_of(rule: Rule, event: Event, fingerprint: str) -> str:
+    digest = sha256(fingerprint.encode()).hexdigest()
+    return f"request:{rule.pk}:{event.subject_type}:{event.subject_id}:{digest}"

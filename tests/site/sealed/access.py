@@ -16,6 +16,7 @@ _PAGES = """
     tasks edit_task tick_task delete_task edit_note delete_note
     notifications read_notification read_notifications
     assistant decide_turn clear_chat
+    start_for_deals start_for_contacts started_jobs
     journal journal_csv job upcoming trace runbooks /metrics
     inbox closed_incidents incident review answer_review review_group answer_reviews
     profile password_change switch_company understood_number
