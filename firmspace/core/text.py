@@ -2,6 +2,7 @@
 
 import re
 
+ERASED = "[…]"  # stands where a person was erased, the same in every language
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

@@ -30,7 +30,15 @@ class Change(WithoutCompanyIndex):
         indexes = [
             models.Index(fields=["record_type", "record_id"], name="changes_of_a_record"),
             models.Index(fields=["company", "at"], name="changes_by_time"),
+            models.Index(
+                fields=["job_id"], condition=models.Q(job_id__isnull=False), name="changes_of_a_job"
+            ),
         ]
+
+    @property
+    def is_undo(self) -> bool:
+        """A person has taken back what the job did. A job's own changes have no person."""
+        return self.job_id is not None and self.user_id is not None
 
 
 class Event(WithoutCompanyIndex):

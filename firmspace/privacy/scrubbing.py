@@ -7,11 +7,11 @@ from typing import Any
 from django.db.models import JSONField
 
 from firmspace.billing.models import Document
+from firmspace.core.text import ERASED
 from firmspace.events.models import Change, Event, OnceKey
 from firmspace.privacy.holders import RecordRef
 from firmspace.privacy.places import PLACES, Place
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
-from firmspace.privacy.wording import ERASED
 from rules.language.watched import CHANGE
 
 _BY_RECORD_TYPE = {place.label.partition(".")[2].lower(): place for place in PLACES}

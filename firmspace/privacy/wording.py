@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-ERASED = "[…]"  # the same in every language
+from firmspace.core.text import ERASED
+
 # What the product reads back from JSON, and a surname could happen to spell.
 _CODES = {"kind", "status", "every", "action", "trigger", "language", "currency"}
 _CONTEXT = 50  # characters on each side of a passage

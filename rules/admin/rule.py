@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
-from rules.admin import files, saving, starting, switching, versions
+from rules.admin import files, saving, starting, switching, undo, versions
 from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.palette import palette
@@ -72,6 +72,7 @@ class RuleAdmin(RecordsAdmin):
             ("import/", "import", files.import_file),
             ("<int:pk>/trial/", "trial", trials.try_draft),
             ("<int:pk>/backtest/", "backtest", trials.backtest_page),
+            ("<int:pk>/undo/", "undo", undo.of_rule),
             ("<int:pk>/duplicate/", "duplicate", starting.duplicate),
             ("<int:pk>/restore/<int:number>/", "restore", versions.restore),
         ]

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from rules.engine.executors.local import run_at_once
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import incidents
 from rules.models import Attempt, Job, Status
+from rules.undo.changes import with_undo
 
 Try: Any = Shape(Attempt).output(
     "Attempt",
@@ -55,8 +57,9 @@ class Jobs(Resource):
         "event.trace_id",
         "progress",
         "cancelled_because",
+        "undone_at",
     ]
-    types = {"progress": int | None, "cancelled_because": str}
+    types = {"progress": int | None, "cancelled_because": str, "undone_at": datetime | None}
     filters = ["status", "rule_id", "deal_id", "code", "error_class", "event.trace_id"]
 
     def rows(self, request: ApiRequest) -> QuerySet:
@@ -64,7 +67,9 @@ class Jobs(Resource):
         rows: QuerySet = (
             super().rows(request).annotate(progress=Subquery(tries.values("progress")[:1]))
         )
-        return rows.prefetch_related("rule", "interventions__user", "reviews__decided_by")
+        return with_undo(rows).prefetch_related(
+            "rule", "interventions__user", "reviews__decided_by"
+        )
 
     def by_hand(self, request: ApiRequest, pk: int, act: Callable[[Actor, Job], int]) -> Any:
         """The job as the act left it."""

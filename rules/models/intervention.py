@@ -15,6 +15,7 @@ class Intervention(CompanyOwned):
         MARK_DONE = "mark_done", _("Marked as done")
         DISCARD = "discard", _("Discarded")
         REASSIGN = "reassign", _("Handed over")
+        UNDO = "undo", _("Undone")
 
     job = models.ForeignKey("rules.Job", models.CASCADE, related_name="interventions")
     # The incident that the job was in. The job itself forgets it when it is retried.
@@ -28,3 +29,8 @@ class Intervention(CompanyOwned):
 
     class Meta:
         ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job"], condition=models.Q(kind="undo"), name="one_undo"
+            )
+        ]

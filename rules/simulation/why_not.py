@@ -122,6 +122,7 @@ def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
         types = [name for name, kind in CLOSING_KINDS.items() if kind == stage.kind]
         types += [catalogue.DEAL_CREATED.name] if change.kind == Change.Kind.CREATED else []
         data = {"stage": {"name": stage.name}, "by_rule": change.job_id is not None}
+        data["by_undo"] = change.is_undo
         for name in (catalogue.STAGE_ENTERED.name, *types):
             yield Event(type=name, at=change.at, data=data)
 
@@ -139,6 +140,8 @@ def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
         answer.reason = _("Its job is still waiting.")
     elif answer.rule is None:
         answer.reason = _("The rule did not exist yet.")
+    elif not event.pk and event.data["by_undo"]:
+        answer.reason = _("An undo did this, and an undo sets off no rule.")
     elif not event.pk and event.data["by_rule"]:
         answer.reason = _("A rule did this, and what a rule does sets off no other rule.")
     elif not event.pk:

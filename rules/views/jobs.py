@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from firmspace.companies.models import Role
@@ -16,6 +16,7 @@ from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
 from rules.models import Attempt, Job
 from rules.triggers import phrase_of
+from rules.undo.changes import with_undo
 
 JOBS_OF_A_DEAL = 50
 
@@ -34,7 +35,7 @@ def jobs_of(deal: Deal) -> dict[str, Any]:
 def with_results(jobs: QuerySet[Job]) -> list[Any]:
     """Each with a `message`: why it was cancelled, or what its last attempt came to."""
     tries = Attempt.across_companies.filter(job=OuterRef("pk")).order_by("-number")
-    told = jobs.annotate(message=Subquery(tries.values("message")[:1]))
+    told = with_undo(jobs).annotate(message=Subquery(tries.values("message")[:1]))
     found = list(told.prefetch_related("interventions__user", "reviews__decided_by"))
     for job in found:
         job.message = job.cancelled_because or retold(job.message)
@@ -43,7 +44,8 @@ def with_results(jobs: QuerySet[Job]) -> list[Any]:
 
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    job = own_record(request, Job, pk, "rule", "event")
+    jobs = with_undo(Job.objects.of(request.company)).select_related("rule", "event")
+    job = get_object_or_404(jobs, pk=pk)
     viewer = request.actor, request.member.role
     context = {
         "job": job,

@@ -17,6 +17,7 @@ from journal.models import LINES_KEPT
 from rules.engine.enqueue.timers import run_timers
 from rules.engine.sweep import sweep_local
 from rules.models import Job, Rule
+from rules.undo.changes import with_undo
 
 logger = logging.getLogger(__name__)
 
@@ -38,14 +39,14 @@ def journal(request: MemberRequest) -> HttpResponse:
     lines = list(form.lines())
     # Lines outlive their deals and jobs, and a link must not lead nowhere.
     deals = Deal.objects.of(company).filter(pk__in={line.deal_id for line in lines})
-    jobs = Job.objects.of(company).filter(pk__in={line.job_id for line in lines})
+    jobs = with_undo(Job.objects.of(company)).only("pk").in_bulk({line.job_id for line in lines})
     context = {
         "form": form,
         "lines": lines,
+        "rows": [(line, jobs.get(line.job_id)) for line in lines],
         "newest": newest,
         "kept": LINES_KEPT,
         "deal_ids": set(deals.values_list("pk", flat=True)),
-        "job_ids": set(jobs.values_list("pk", flat=True)),
     }
     if request.htmx:
         return render(request, "journal/lines.html", context)

@@ -70,7 +70,11 @@ def entries(record: Any, changes: Sequence[Change]) -> list[HistoryEntry]:
         return _in_words(field, value)
 
     def entry(change: Change) -> HistoryEntry:
-        author = _("A rule") if change.job_id else people.get(change.user_id or 0, _("The system"))
+        author = people.get(change.user_id or 0, _("The system"))
+        if change.is_undo:
+            author = _("%(person)s, undoing a rule's work") % {"person": author}
+        elif change.job_id:
+            author = _("A rule")
         rows = [(f.verbose_name, shown(f, change.before), shown(f, change.after)) for f in fields]
         changed = [row for row in rows if row[1] != row[2]]
         return HistoryEntry(change.at, str(author), change.kind == Change.Kind.CREATED, changed)

@@ -68,7 +68,7 @@ def write_lines(endings: Sequence[Ending]) -> None:
     """Every ending passes here, and so this is where the rules that follow hear of it."""
     now = timezone.now()
     publish_endings(endings)
-    writer.write([_line(job, end, now) for job, end in endings if end.status in _JOURNAL_STATUS])
+    writer.write([line_of(job, end, now) for job, end in endings if end.status in _JOURNAL_STATUS])
 
 
 def _doubted(job: Job, outcome: Outcome) -> Outcome:
@@ -79,7 +79,7 @@ def _doubted(job: Job, outcome: Outcome) -> Outcome:
         return Outcome.unknown_since_earlier(outcome.message)
 
 
-def _line(job: Job, outcome: Outcome, now: datetime) -> Line:
+def line_of(job: Job, outcome: Outcome, now: datetime) -> Line:
     return Line.new(
         company_id=job.company_id,
         at=now,

@@ -1,0 +1,144 @@
+"""Undoes any selection of jobs, newest first, or says what that would come to."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from firmspace.core.actor import Actor
+from firmspace.core.locks import paced_transaction
+from firmspace.core.text import one_line
+from firmspace.events.models import Change
+from journal import writer
+from rules.engine import by_hand
+from rules.engine.queue.transitions import UNSENT, rows_of
+from rules.engine.results.endings import line_of
+from rules.engine.results.outcomes import Outcome
+from rules.models import Intervention, Job, Status
+from rules.undo import reasons
+from rules.undo.changes import SERVICES, as_edit, key_of, with_undo
+from rules.undo.planning import UndoPlan, UndoPlanner
+
+CHUNK = 100
+ACTED = (Status.SUCCEEDED, Status.UNKNOWN)  # or may have
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def ended_since(jobs: QuerySet[Job], since: datetime) -> QuerySet[Job]:
+    if since > timezone.now():
+        return jobs.none()
+    return jobs.filter(ended_at__gte=max(since, _LONG_AGO))  # the year 1 may not exist in UTC
+
+
+def preview(actor: Actor, jobs: QuerySet[Job]) -> Iterator[UndoPlan]:
+    """Of the jobs that have acted and are not undone. Writes and locks nothing."""
+    planner = UndoPlanner(actor)
+    for chunk in _chunks(actor, jobs):
+        yield from planner.plan(_not_undone(actor, chunk))
+
+
+def undo(actor: Actor, jobs: QuerySet[Job]) -> Iterator[UndoPlan]:
+    """Like `preview`, but each chunk is carried out and committed before its plans are given.
+
+    A job of which nothing could be taken back is not marked, and can be undone another time.
+    """
+    if actor.user is None:
+        raise ValueError("Only a person undoes a job.")
+    for chunk in _chunks(actor, jobs):
+        yield from _undo_chunk(actor, chunk)
+
+
+def next_steps(jobs: Sequence[Job]) -> QuerySet[Job]:
+    """The jobs of sequences that wait because these have acted."""
+    deal_ids = {job.deal_id for job in jobs}
+    return Job.across_companies.filter(
+        UNSENT,
+        Q(deal_id__in=deal_ids) | Q(deal_id=None) if None in deal_ids else Q(deal_id__in=deal_ids),
+        rule__follows__in={job.rule_id for job in jobs},
+        event__data__after__job_id__in=[job.pk for job in jobs],
+    )
+
+
+def _chunks(actor: Actor, jobs: QuerySet[Job]) -> Iterator[list[int]]:
+    """By their last change: the jobs of one batch end at the same moment."""
+    changes = Change.across_companies.filter(job_id=OuterRef("pk")).order_by("-pk")
+    acted = jobs.filter(company=actor.company, status__in=ACTED).order_by()
+    rows = (
+        with_undo(acted)
+        .filter(undone_at=None)
+        .values_list("pk", Subquery(changes.values("pk")[:1]))
+    )
+    ids = [pk for pk, _last in sorted(rows, key=lambda row: (row[1] or 0, row[0]), reverse=True)]
+    return (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
+
+
+def _not_undone(actor: Actor, ids: Sequence[int]) -> list[Job]:
+    rows = with_undo(Job.across_companies.select_related("rule", "event")).filter(undone_at=None)
+    jobs = rows.in_bulk(ids)
+    return [jobs[pk] for pk in ids if pk in jobs]
+
+
+def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
+    try:
+        with paced_transaction():
+            # Locked first and read afterwards, so that the second of two people sees the undo.
+            _lock(Job.across_companies.filter(pk__in=ids))
+            jobs = _not_undone(actor, ids)
+            _lock(next_steps(jobs))
+            plans = UndoPlanner(actor, lock=True).plan(jobs)
+            _carry_out(actor, [plan for plan in plans if plan.steps])
+            return plans
+    except ValidationError as error:
+        # Values that are each fine can clash, as when two deals had the same external id.
+        if len(ids) > 1:
+            return [plan for pk in ids for plan in _undo_chunk(actor, [pk])]
+        reason = reasons.Reason(reasons.CLASHED, cause=" ".join(error.messages))
+        return [UndoPlan(job, kept=[reason]) for job in _not_undone(actor, ids)]
+
+
+def _lock(jobs: QuerySet[Job]) -> None:
+    list(jobs.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+
+
+def _carry_out(actor: Actor, plans: Sequence[UndoPlan]) -> None:
+    """The writes bear the job's id: no rule takes them for a person's work on the deal."""
+    steps = [step for plan in plans for step in plan.steps]
+    edits: dict[str, list[Any]] = {kind: [] for kind in SERVICES}
+    deletions, latest = [], {}
+    for step in sorted(steps, key=lambda step: -step.change.pk):
+        silent = replace(actor, job_id=step.change.job_id, publishes=False)
+        if step.earlier is None:
+            deletions.append((SERVICES[step.change.record_type], silent, step.record))
+        else:
+            record = latest.setdefault(key_of(step.change), copy(step.record))
+            vars(record).update(edit := as_edit(step.earlier, record))
+            edits[step.change.record_type].append((silent, record.pk, edit))
+    for kind, service in SERVICES.items():
+        service.update_all(edits[kind])
+    for service, silent, record in deletions:
+        service.delete(silent, record)
+    _record(actor, plans)
+
+
+def _record(actor: Actor, plans: Sequence[UndoPlan]) -> None:
+    now, undos, lines = timezone.now(), [], []
+    values = {"company": actor.company, "kind": Intervention.Kind.UNDO, "user": actor.user}
+    with actor.company.locale():
+        whole = _("%(person)s undid this job.")
+        in_part = _("%(person)s undid a part of this job. %(reason)s")
+        for plan in plans:
+            note = one_line(plan.reason, 2000)
+            message = (in_part if note else whole) % {"person": actor.user, "reason": note}
+            undos.append(Intervention(job=plan.job, at=now, note=note, **values))
+            lines.append(line_of(plan.job, Outcome(Status.SUCCEEDED, message, "undone"), now))
+        because = _("The step before it was undone.")
+    Intervention.across_companies.bulk_create(undos)
+    if waiting := list(next_steps([plan.job for plan in plans])):
+        by_hand.cancel(actor, rows_of(waiting), because)
+    writer.write(lines)

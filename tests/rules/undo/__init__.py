@@ -1,0 +1,26 @@
+from firmspace.crm.models import Deal
+from rules.models import Job
+from rules.undo import undoing
+
+
+def mover(firm, to=None, **values):
+    """By default: move a deal that enters Offer to Lost, at once."""
+    move = {"action": "move_stage", "params": {"stage_id": (to or firm.lost).pk}}
+    return firm.rule(**{"name": "Tidy up", "delay": "now", "message": ""} | move | values)
+
+
+def undo(firm, jobs=None):
+    """How many were undone, and the reasons for what stays. The preview must have foretold both."""
+    jobs = firm.all(Job) if jobs is None else jobs
+    foretold = outcome(undoing.preview(firm.actor, jobs))
+    assert outcome(undoing.undo(firm.actor, jobs)) == foretold
+    return foretold
+
+
+def outcome(plans):
+    plans = list(plans)
+    return sum(bool(plan.steps) for plan in plans), [plan.reason for plan in plans if plan.kept]
+
+
+def stages(firm):
+    return list(firm.all(Deal).values_list("stage__name", flat=True))
