@@ -15,6 +15,7 @@ from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from rules.language.watched import CHANGE
 
 _BY_RECORD_TYPE = {place.label.partition(".")[2].lower(): place for place in PLACES}
+_COPIES_IN_A_PROPOSAL = {"payload", "edit"}  # the whole event; the values to write
 _ABOUT_THE_DEAL = ("deal", "stage", "owner")
 _ABOUT_THE_PERSON = ("customer", "data", "message")  # the next step of a sequence inherits these
 
@@ -67,8 +68,8 @@ def _wiped_copies(row: Any) -> dict[str, Any]:
         return {"data": {k: v for k, v in row.data.items() if k not in personal}}
     if proposal := getattr(row, "proposal", None):
         wiped: dict[str, Any] = {k: ERASED for k in ("text", "subject") if proposal.get(k)}
-        if "payload" in proposal.get("values", {}):  # a copy of the whole event
-            wiped["values"] = proposal["values"] | {"payload": {}}
+        if copies := proposal.get("values", {}).keys() & _COPIES_IN_A_PROPOSAL:
+            wiped["values"] = proposal["values"] | {name: {} for name in copies}
         return {"proposal": proposal | wiped}
     return {}
 

@@ -102,6 +102,11 @@ class Subject:
         about_theirs = Q(deal_id__in=self.records["deal"])
         for kind in ("task", "message"):  # which need no deal
             about_theirs |= Q(subject_type=kind, subject_id__in=self.records[kind])
+        # Such as an inquiry from which a rule has made the contact.
+        writes = self.rows(Change).filter(record_type="contact", record_id=self.pk)
+        about_theirs |= Q(
+            pk__in=self.rows(Job).filter(pk__in=writes.values("job_id")).values("event")
+        )
         return self.rows(Event).filter(Q(contact_id=self.pk) | Q(about_theirs, contact_id=None))
 
     @property

@@ -3,11 +3,14 @@
 from rules.actions.base import Action, CallingAction, ConfirmedAction, LocalAction, OutsideAction
 from rules.actions.local.add_note import AddNote
 from rules.actions.local.assign_owner import AssignOwner
+from rules.actions.local.complete_tasks import CompleteTasks
 from rules.actions.local.create_deal import CreateDeal
 from rules.actions.local.create_task import CreateTask
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.local.notify import Notify
+from rules.actions.local.set_fields import SetFields
 from rules.actions.local.set_variable import SetVariable
+from rules.actions.local.upsert_contact import UpsertContact
 from rules.actions.outside.ai import AI
 from rules.actions.outside.deliver_mail import DeliverMail
 from rules.actions.outside.external import EXTERNAL
@@ -23,6 +26,9 @@ ACTIONS: dict[str, Action] = {
         MoveStage(),
         AssignOwner(),
         CreateDeal(),
+        SetFields(),
+        UpsertContact(),
+        CompleteTasks(),
         SetVariable(),
         SendEmail(),
         Webhook(),

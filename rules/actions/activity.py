@@ -26,6 +26,7 @@ class Activity:
     fields: set[str] = field(default_factory=set)
     # By deal.
     open_tasks: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    task_kinds: dict[int, str] = field(default_factory=dict)  # by task
     entered_at: dict[int, datetime] = field(default_factory=dict)
     touched_at: dict[int, datetime] = field(default_factory=dict)
     # By contact. The deals that are in the facts count as they are there, with all effects.
@@ -33,8 +34,13 @@ class Activity:
     other_deals: dict[int, list[Share]] = field(default_factory=lambda: defaultdict(list))
     _made_up: Iterator[int] = field(default_factory=lambda: count(-1, -1))
 
-    def add_task(self, deal_id: int) -> None:
-        self.open_tasks[deal_id].add(next(self._made_up))
+    def add_task(self, deal_id: int, kind: str) -> None:
+        self.open_tasks[deal_id].add(pk := next(self._made_up))
+        self.task_kinds[pk] = kind
+
+    def tasks_of(self, deal_id: int, kind: str) -> set[int]:
+        """The open ones of this kind, or of any."""
+        return {pk for pk in self.open_tasks[deal_id] if kind in ("", self.task_kinds[pk])}
 
     def add_deal(self, contact_id: int, stage_id: int, amount: Decimal | None = None) -> None:
         self.other_deals[contact_id].append(Share(stage_id, 1, amount))

@@ -14,6 +14,7 @@ from rules.actions.activity import Activity
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
+from rules.actions.writing.finding import Wanted
 from rules.models import Rule
 
 Text = Promise | str
@@ -28,6 +29,8 @@ class Action(ABC):
     params: ClassVar[type[Params]] = Params
     # What `prepare` looks up in the facts, beside the team and the event's subject and deal.
     needs: ClassVar[tuple[type[Model], ...]] = ()
+    # The counted fields that it looks at, whether or not the rule names them.
+    counts_on: ClassVar[tuple[str, ...]] = ()
     # One line each, with a proposal's {text}, {target} and {subject}.
     will: ClassVar[Text]
     did: ClassVar[Text]
@@ -60,10 +63,14 @@ class Action(ABC):
         return self.is_mail
 
     def plan(self, proposal: Proposal) -> str:
-        return _line(self.will, proposal)
+        return self.line(self.will, proposal)
 
     def report(self, proposal: Proposal) -> str:
-        return _line(self.did, proposal)
+        return self.line(self.did, proposal)
+
+    @staticmethod
+    def line(template: Text, proposal: Proposal) -> str:
+        return sentence(template, proposal.text, proposal.target, proposal.subject)
 
 
 class LocalAction(Action):
@@ -88,6 +95,18 @@ class LocalAction(Action):
 
     def count(self, proposal: Proposal, activity: Activity) -> None:
         """Like `simulate`, for the tasks and deals that it adds or closes, if rules count them."""
+
+    @property
+    def writes_contacts(self) -> bool:
+        return type(self).contact_wanted is not LocalAction.contact_wanted
+
+    def contact_wanted(self, situation: Situation) -> Wanted | None:
+        """The contact that it would write to, for the facts to read and the batch to lock."""
+        return None
+
+    def touches(self, proposal: Proposal) -> tuple[object, ...]:
+        """Keys for what other actions write too. Work with a key in common keeps its order."""
+        return ()
 
     foresee = simulate  # its name in 0.1.0, which an action may still override
 
@@ -127,7 +146,3 @@ class OutsideAction(CallingAction, ConfirmedAction):
 
         Runs in the company's language, with no transaction open.
         """
-
-
-def _line(template: Text, proposal: Proposal) -> str:
-    return sentence(template, proposal.text, proposal.target, proposal.subject)

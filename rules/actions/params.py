@@ -9,6 +9,7 @@ from django.db.models import Model
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.companies.models import Company
+from rules.actions.writing.param import ValuesField
 from rules.language.syntax import validate_message
 
 
@@ -65,7 +66,7 @@ class Params(forms.Form):
     def __init__(self, company: Company, data: Any = None, **options: Any) -> None:
         super().__init__(data, **options)
         for field in self.fields.values():
-            if isinstance(field, Reference | References):
+            if isinstance(field, Reference | References | ValuesField):
                 field.offer(company)
 
     def values(self) -> dict[str, Any]:
@@ -81,7 +82,8 @@ class Params(forms.Form):
         for name, value in self.data.items():
             if name in self.errors or value in (None, ""):
                 continue
-            field = self.fields[name]
+            if isinstance(field := self.fields[name], ValuesField):
+                continue  # it takes nothing but JSON
             if isinstance(field, forms.BooleanField):
                 fits, message = isinstance(value, bool), _("Give true or false.")
             elif isinstance(field, forms.CharField):

@@ -17,6 +17,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Event
 from firmspace.mail.purposes import Letter, Unwanted
 from rules.actions.activity import Activity
+from rules.actions.writing.finding import ContactIndex
 from rules.language.placeholders import with_amounts
 from rules.language.text import render
 from rules.models import Rule, Use
@@ -42,6 +43,7 @@ class Facts:
     # By rule and subject: when the event of the newest job that has not ended happened.
     open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
     activity: Activity = field(default_factory=Activity)
+    contacts: ContactIndex = field(default_factory=ContactIndex)
 
     def add(self, record: Model) -> None:
         if isinstance(record, (Constant, Variable)):

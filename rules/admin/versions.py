@@ -17,6 +17,7 @@ from firmspace.events.snapshots import snapshot
 from firmspace.web.admin import report_refusal
 from rules.actions import ACTIONS
 from rules.actions.params import Reference, References
+from rules.actions.writing.param import ValuesField
 from rules.admin import saving, switching
 from rules.admin.pages import page, rule_at
 from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
@@ -88,7 +89,9 @@ def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
 def _parameters(rule: Rule, group: str, directory: Directory) -> Iterator[tuple[str, str]]:
     given = getattr(rule, group)
     for name, field in declared(snapshot(rule))[group].base_fields.items():
-        if name in given:
+        if isinstance(field, ValuesField):
+            yield from field.in_words(given.get(name, {}))
+        elif name in given:
             values = given[name] if isinstance(given[name], list) else [given[name]]
             if isinstance(field, Reference | References):
                 words = map(directory[field].shown, values)

@@ -7,6 +7,7 @@ from django.utils import translation
 
 from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference
+from rules.actions.writing.param import ValuesField
 from rules.language.comparing import OPERATORS
 from rules.language.fields import QUESTIONS
 from rules.language.watched import GROUPS
@@ -57,6 +58,9 @@ def _kind(field: forms.Field) -> str:
     match field:
         case Reference():
             return f"an id (default: {field.blank})" if field.blank else "an id"
+        case ValuesField():
+            paths = _codes(f"{group}.*" for group in field.groups)
+            return f"an object with a text, a number, true, false or null for each of {paths}"
         case WatchedDate():
             return f"one of {_choices(field)}, `deal.custom.NAME`, `customer.custom.NAME`"
         case WatchedField():

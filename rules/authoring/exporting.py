@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
 from rules.actions.params import MessageField, References
+from rules.actions.writing.param import ValuesField, paths_read
 from rules.authoring.copying import content_of
 from rules.authoring.references import Directory, declared, folded, slots
 from rules.language.conditions import fields_in
@@ -43,6 +44,9 @@ def export_rules(company: Company, chosen: Sequence[Rule]) -> dict[str, Any]:
 
 def _entry(rule: Rule, directory: Directory) -> dict[str, Any]:
     values = deepcopy(content_of(rule)) | {"mode": rule.mode}
+    if written := values["params"].get("values"):
+        param: Any = declared(values)["params"](directory.company).fields["values"]
+        values["params"]["values"] = param.portable(written)
     for slot in slots(values):
         names = [directory[slot.field].portable(pk) for pk in slot.ids(values)]
         holder = slot.holder(values)
@@ -63,6 +67,8 @@ def _paths(values: Mapping[str, Any]) -> Iterator[str]:
                 yield from paths_in(value)
             elif isinstance(form.base_fields.get(name), WatchedDate | WatchedField):
                 yield value
+            elif isinstance(form.base_fields.get(name), ValuesField):
+                yield from (*value, *paths_read(value))
 
 
 def _check_leaders(chosen: Sequence[Rule]) -> None:

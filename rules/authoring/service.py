@@ -18,6 +18,7 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
 from rules.authoring.proofreading import check_conditions
+from rules.authoring.values import check_values
 from rules.engine.enqueue import timer_upkeep
 from rules.engine.results import uses
 from rules.engine.results.endings import withdraw
@@ -63,6 +64,8 @@ class Rules(Records[Rule]):
             rule.params = _cleaned_params(rule)
         if any(map(write.changes, ("conditions", "trigger", "trigger_params"))):
             check_conditions(rule)
+        if any(map(write.changes, ("action", "params", "trigger", "trigger_params"))):
+            check_values(rule)
         _check_announce(rule)
         _check_frequency(rule)
         _check_owners_say(write)

@@ -23,6 +23,10 @@ _BY_CODE: dict[str, "StrPromise"] = {
         " or ask your mail provider. Then try again."
     ),
     "target_stage_missing": _("Choose a stage that exists in the rule. Then try again."),
+    "invalid_value": _(
+        "Correct the rule's values and try again. If what came in is wrong, enter it by hand and"
+        " discard the job."
+    ),
     "text_failed": _("Correct the rule's text. Then try again."),
     "webhook_not_https": _("Enter an address that begins with https://. Then try again."),
     "private_target": _(

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.utils.translation import gettext as _
-from jinja2 import ChainableUndefined, Template, UndefinedError, pass_context
+from jinja2 import ChainableUndefined, Template, Undefined, UndefinedError, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
@@ -136,6 +136,33 @@ def _pieces(source: str) -> list[str | Template]:
 def _filled(pieces: list[str | Template], context: Context) -> Iterator[str]:
     for piece in pieces:
         yield from [piece] if isinstance(piece, str) else piece.root_render_func(context)
+
+
+@lru_cache(maxsize=2000)
+def _lone(source: str, unformatted: bool) -> Template | None:
+    """If the message is one placeholder and nothing else, a template that exports its value."""
+    match parse(source.strip()).body:
+        case [nodes.Output(nodes=[nodes.Expr() as lone])] if not isinstance(lone, nodes.Literal):
+            if unformatted and isinstance(lone, nodes.Filter) and lone.name in ("money", "date"):
+                lone = lone.node or lone
+            export = nodes.Assign(nodes.Name("result", "store"), lone, lineno=1)
+            return _environment.from_string(nodes.Template([export], lineno=1))
+    return None
+
+
+def evaluate(
+    source: str, values: Mapping[str, Any], company: Company, *, unformatted: bool = False
+) -> Any:
+    """Like `render`, but a lone placeholder keeps its type: `unformatted`, even with `|money`."""
+    if (template := _lone(source, unformatted)) is None:
+        return render(source, values, company)
+    try:
+        value = template.make_module({**values, _COMPANY: company}).result  # type: ignore[attr-defined]
+    except (TypeError, UndefinedError):
+        raise TextFailed(_("The text compares values of different kinds.")) from None
+    if isinstance(value, Undefined | dict | list):
+        return None
+    return storable(value).strip() if isinstance(value, str) else value
 
 
 def render(source: str, values: Mapping[str, Any], company: Company) -> str:

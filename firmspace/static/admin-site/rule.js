@@ -3,6 +3,7 @@
 
 document.addEventListener("DOMContentLoaded", () => {
   const TYPING_PAUSE = 250; // milliseconds
+  const TEXTS = "[data-takes-placeholders]";
   const form = document.getElementById("rule_form");
   const preview = document.getElementById("rule-preview");
   const likeness = JSON.parse(document.getElementById("trigger-likeness").textContent);
@@ -57,11 +58,13 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 
   form.addEventListener("focusin", ({ target }) => {
-    if (target.matches("[data-takes-placeholders]")) lastText = target;
+    if (target.matches(TEXTS)) lastText = target;
   });
   form.addEventListener("click", ({ target }) => {
     if (!target.dataset.insert) return;
-    const text = lastText.closest("[hidden]") ? message : lastText;
+    const texts = [lastText, message, ...[...form.querySelectorAll(TEXTS)].reverse()];
+    const text = texts.find((one) => one.checkVisibility());
+    if (!text) return;
     text.setRangeText(target.dataset.insert, text.selectionStart, text.selectionEnd, "end");
     text.focus();
     refresh();

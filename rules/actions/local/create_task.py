@@ -54,18 +54,25 @@ class CreateTask(LocalAction):
 
     def count(self, proposal: Proposal, activity: Activity) -> None:
         if deal_id := proposal.values["deal_id"]:
-            activity.add_task(deal_id)
+            activity.add_task(deal_id, _kind(proposal))
+
+    def touches(self, proposal: Proposal) -> tuple[object, ...]:
+        return ((Task, proposal.values["deal_id"]),)
 
     def apply(self, work: Proposals) -> Outputs:
         created = tasks.create_all([(actor, _task(actor, proposal)) for actor, proposal in work])
         return [{"id": task.pk} for task in created]
 
 
+def _kind(proposal: Proposal) -> str:
+    return str(proposal.values.get("kind", Task.Kind.TODO))
+
+
 def _task(actor: Actor, proposal: Proposal) -> Task:
     title, days = one_line(proposal.text, Task.TITLE_LENGTH), proposal.values.get("days")
     return Task.new(
         title=title,
-        kind=proposal.values.get("kind", Task.Kind.TODO.value),
+        kind=_kind(proposal),
         details="" if title == proposal.text else proposal.text,
         deal_id=proposal.values["deal_id"],
         assignee_id=proposal.values["assignee_id"],

@@ -60,10 +60,11 @@ class RuleForm(RecordAdminForm):
     )
 
     class Media:
-        css = {"all": ["admin-site/rule.css", "admin-site/trial.css"]}
+        css = {"all": ["admin-site/rule.css", "admin-site/trial.css", "admin-site/values.css"]}
         js = [
             "admin/js/jquery.init.js",
             "admin-site/conditions.js",
+            "admin-site/values.js",
             "admin-site/rule.js",
             "admin-site/trial.js",
         ]
@@ -120,6 +121,12 @@ class RuleForm(RecordAdminForm):
     def parameters(self) -> dict[str, list[forms.BoundField]]:
         """By action."""
         return {a: [self[name] for name in params.field_names(a).values()] for a in ACTIONS}
+
+    def writing_actions(self) -> list[str]:
+        """Those with a text that a placeholder can be put into."""
+        return [
+            n for n, a in ACTIONS.items() if a.message_label or "values" in a.params.base_fields
+        ]
 
     def trigger_parameters(self) -> dict[str, dict[str, forms.BoundField]]:
         """By trigger, and then by parameter."""

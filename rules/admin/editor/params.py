@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _, pgettext
 from firmspace.companies.models import Company
 from rules.actions import ACTIONS
 from rules.actions.params import MessageField, Params
+from rules.actions.writing.param import ValuesField
+from rules.admin.editor.values import ValueRowsField
 from rules.models import Rule
 from rules.triggers import TRIGGER_PARAMS
 from rules.triggers.chains import Chains, data_trigger
@@ -44,7 +46,8 @@ def text_parameters(action: str) -> list[str]:
 def param_fields(company: Company, rule: Rule) -> Iterator[tuple[str, forms.Field]]:
     stored = {rule.action: rule.params, rule.trigger: rule.trigger_params}
     for owner, form in declared().items():
-        for name, field in form(company).fields.items():
+        for name, own in form(company).fields.items():
+            field = ValueRowsField(own) if isinstance(own, ValuesField) else own
             field.required = False  # the service asks for those that the rule needs
             if isinstance(field, MessageField):
                 field.widget.attrs["data-takes-placeholders"] = True

@@ -14,8 +14,10 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.actions.verdicts import Proposal
 from rules.admin.editor.form import RuleForm
-from rules.admin.editor.params import field_names, typed_trigger
+from rules.admin.editor.params import field_name, field_names, typed_trigger
+from rules.admin.editor.values import ValueRowsField
 from rules.authoring.proofreading import check_conditions, missing_values
+from rules.authoring.values import check_values
 from rules.engine.decision import conditions
 from rules.language.conditions import validate_conditions
 from rules.language.text import TextFailed
@@ -46,6 +48,8 @@ def preview(form: RuleForm) -> Preview:
         result.errors += map(str, form.errors.get(name, ()))
         result.warnings += missing_values(text, company)
     result.errors += map(str, form.errors.get("conditions", ()))
+    if unread := form.errors.get(field_name(action.name, "values")):
+        return Preview([*result.errors, *map(str, unread)])
     data = _with_numbers_read(form)
     settings: Any = action.params(company, data, prefix=action.name)
     for name, errors in settings.errors.items():
@@ -72,6 +76,7 @@ def preview(form: RuleForm) -> Preview:
     try:
         validate_conditions(rule.conditions)
         check_conditions(rule)
+        check_values(rule)
     except ValidationError as error:
         return Preview(error.messages)
     if deal := typed.get("preview_deal"):
@@ -86,7 +91,7 @@ def _with_numbers_read(form: RuleForm) -> Any:
     """Parameters take numbers as the API writes them, and not in the page's language."""
     data: Any = copy(form.data)
     for name, number in form.cleaned_data.items():
-        if isinstance(form.fields[name], NumberField | WatchedValue):
+        if isinstance(form.fields[name], NumberField | WatchedValue | ValueRowsField):
             data[name] = number
     return data
 

@@ -10,6 +10,7 @@ from django.db.models import Count, Max, QuerySet, Sum
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.events.models import Change, Event
 from firmspace.mail.purposes import Letter
+from rules.actions import ALL_ACTIONS
 from rules.actions.activity import Share
 from rules.actions.situation import Facts
 from rules.language.placeholders import (
@@ -29,7 +30,8 @@ def activity_in(text: str) -> set[str]:
 
 
 def activity_of(rule: Rule) -> set[str]:
-    return activity_in(f"{rule.message} {rule.params} {rule.conditions}")
+    named = activity_in(f"{rule.message} {rule.params} {rule.conditions}")
+    return named.union(ALL_ACTIONS[rule.action].counts_on)
 
 
 def load_activity(facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event]]) -> None:
@@ -47,8 +49,9 @@ def load_activity(facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event]
                 wanted[path][pk] = known
     if deals := wanted[OPEN_TASKS]:
         tasks = Task.across_companies.filter(deal__in=deals, done=False)
-        for deal_id, pk in tasks.values_list("deal", "pk"):
+        for deal_id, pk, kind in tasks.values_list("deal", "pk", "kind"):
             deals[deal_id].activity.open_tasks[deal_id].add(pk)
+            deals[deal_id].activity.task_kinds[pk] = kind
     if deals := wanted[DAYS_IN_STAGE]:
         for pk, at in _arrivals(deals).items():
             deals[pk].activity.entered_at[pk] = at

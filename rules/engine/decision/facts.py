@@ -10,7 +10,7 @@ from django.utils import timezone
 from firmspace.billing.models import Document
 from firmspace.companies.models import Constant, Variable
 from firmspace.companies.team import Team
-from firmspace.crm.models import Contact, Deal, Task
+from firmspace.crm.models import Contact, CustomField, Deal, Task
 from firmspace.events.models import Event
 from firmspace.mail.models import MailRequest, Message
 from firmspace.mail.requesting import compose
@@ -18,6 +18,7 @@ from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.engine.decision import conditions
 from rules.engine.decision.activity import activity_in, load_activity
+from rules.engine.decision.contacts import load_contacts
 from rules.engine.decision.restarts import can_restart
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
@@ -54,7 +55,9 @@ def attach_rules(jobs: Sequence[Job]) -> None:
         job.company = job.rule.company
 
 
-def load_facts(pairs: Sequence[Pair], deals: Iterable[Deal] | None = None) -> dict[int, Facts]:
+def load_facts(
+    pairs: Sequence[Pair], deals: Iterable[Deal] | None = None, *, to_write: bool = False
+) -> dict[int, Facts]:
     """The facts by company id. A caller that has locked the events' deals passes them in."""
     companies = {rule.company_id: rule.company for rule, _ in pairs}
     teams = Team.across_companies(companies)
@@ -68,6 +71,7 @@ def load_facts(pairs: Sequence[Pair], deals: Iterable[Deal] | None = None) -> di
         _add_letters(known)
     _add_repeats(facts, pairs)
     load_activity(facts, pairs)
+    load_contacts(facts, pairs, lock=to_write)
     return facts
 
 
@@ -77,6 +81,8 @@ def needs_of(rule: Rule) -> set[type[Model]]:
     texts = f"{rule.message} {rule.params} {rule.conditions}"
     if activity_in(texts).intersection(OF_CUSTOMERS):
         needs.add(Contact)
+    if any(".custom." in path for path in rule.params.get("values", ())):
+        needs.add(CustomField)
     named = {"constants": Constant, "variables": Variable}
     if rule.built_in:  # its texts come with each request
         return needs | set(named.values())

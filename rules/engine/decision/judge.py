@@ -62,7 +62,7 @@ def judge(
     """
     if any(_is_exclusive(job.rule) for job in jobs):
         lock_companies(job.company_id for job in jobs)
-    facts = load_facts([(job.rule, job.event) for job in jobs], deals)
+    facts = load_facts([(job.rule, job.event) for job in jobs], deals, to_write=True)
     approval.attach_approvals(jobs)
     results = []
     for company, its_jobs in groupby(jobs, key=lambda job: job.company):

@@ -15,6 +15,7 @@ from rules.engine import faults
 from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.judge import Act, Ask, Decision, judge
 from rules.engine.decision.verdict import simulate_effect
+from rules.engine.executors.rounds import Rounds
 from rules.engine.queue import transitions
 from rules.engine.queue.claim import claim_local, pick, pick_shares
 from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, is_in_house
@@ -81,7 +82,7 @@ class LocalBatch:
         self.endings: list[Ending] = []
         self.asking: list[Ending] = []
         self.snoozed = 0  # until a time
-        self._work: dict[str, list[tuple[Actor, Proposal]]] = defaultdict(list)  # by action
+        self._work = Rounds[tuple[Actor, Proposal]]()
         self._approvals: list[Review] = []
         self._waits: dict[datetime | None, list[Job]] = defaultdict(list)
 
@@ -90,7 +91,7 @@ class LocalBatch:
             case Act(action, proposal, situation):
                 simulate_effect(situation, proposal)
                 actor = attempts.announcing(job) if job.rule.announce else attempts.actor_of(job)
-                self._work[action.name].append((actor, proposal))
+                self._work.add(LOCAL[action.name], proposal, (actor, proposal))
                 self.endings.append((job, Outcome(Status.SUCCEEDED, action.report(proposal))))
             case Ask(approval):
                 self._approvals.append(approval)
@@ -102,8 +103,8 @@ class LocalBatch:
                 self.endings.append((job, Outcome.of(decision)))
 
     def carry_out(self) -> None:
-        for name, proposals in self._work.items():
-            LOCAL[name].apply(proposals)
+        for action, proposals in self._work:
+            action.apply(proposals)
         uses.spend(job for job, outcome in self.endings if outcome.status == Status.SUCCEEDED)
         if self._approvals:
             # The journal will want the others' locks too: all at once, and so in order.

@@ -44,11 +44,12 @@ class PastActivity(Activity):
         while self._ahead and self._ahead[0][0] <= moment:
             heappop(self._ahead)[2]()
 
-    def add_task(self, deal_id: int) -> None:
+    def add_task(self, deal_id: int, kind: str) -> None:
         if spare := self._spare_tasks[deal_id]:
-            self.open_tasks[deal_id].add(spare.pop(0))
+            self.open_tasks[deal_id].add(pk := spare.pop(0))
+            self.task_kinds[pk] = kind
         else:
-            super().add_task(deal_id)
+            super().add_task(deal_id, kind)
 
     def add_deal(self, contact_id: int, stage_id: int, amount: Decimal | None = None) -> None:
         if spare := self._spare_deals[contact_id]:
@@ -92,6 +93,7 @@ class PastActivity(Activity):
                 if open_for and is_spare and at == task.created_at:
                     self._spare_tasks[open_for].append(pk)
                 elif open_for:
+                    self._plan(at, self.task_kinds.__setitem__, pk, task.kind)
                     self._plan(at, self.open_tasks[open_for].add, pk)
 
     def _read_deals(self, contact_ids: set[int]) -> None:

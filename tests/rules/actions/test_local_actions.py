@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 from firmspace.companies.models import Member
 from firmspace.crm.models import Note, Notification, Task
+from firmspace.crm.services import tasks
 from firmspace.events.models import Change, Event
 from journal.models import Line
 from rules.actions import ACTIONS, LOCAL
@@ -19,22 +20,28 @@ from rules.models import Job
 from rules.simulation.preview import situation_on
 
 every_action = pytest.mark.parametrize("name", LOCAL)
+# What a declaration cannot tell.
+SAMPLES = {
+    "set_fields": {"values": {"deal.custom.note": "{{ company.name }}"}},
+    "upsert_contact": {"values": {"customer.external_id": "{{ deal.url }}"}},
+}
 
 
 def rule_for(firm, name, **values):
     """Fills in the required parameters from their declaration, so a new action is tested too."""
-    params = {}
+    params = dict(SAMPLES.get(name, {}))
     for key, field in ACTIONS[name].params(firm.company).fields.items():
-        if field.required:
+        if field.required and key not in params:
             value = list(field.choices)[-1][0] if hasattr(field, "choices") else "sample"
             params[key] = [value] if isinstance(field, forms.MultipleChoiceField) else value
-    return firm.rule(action=name, params=params, **values)
+    return firm.rule(**{"action": name, "params": params} | values)
 
 
 @every_action
 def test_it_acts_once_in_its_own_company_and_publishes_nothing(firm, outsider, clock, name):
     rule_for(firm, name, message="{{ deal.title }}" * 300)
-    firm.deal('{0} %s O\'Neil & "Söhne" <GmbH>\n🙂'.ljust(300, "x"), firm.offer)
+    deal = firm.deal('{0} %s O\'Neil & "Söhne" <GmbH>\n🙂'.ljust(300, "x"), firm.offer)
+    tasks.create(firm.actor, title="Call", deal=deal)
     events = firm.all(Event).count()
     clock.advance(hours=1)
 
@@ -63,7 +70,8 @@ def test_its_statements_do_not_grow_with_the_batch(firm, clock, name):
     rule_for(firm, name)
     counts = []
     for size in (3, 3, 25):  # the first batch may create what later ones update
-        firm.deals(size, firm.offer)
+        for deal in firm.deals(size, firm.offer):
+            tasks.create(firm.actor, title="Call", deal=deal)
         clock.advance(hours=1)
         with CaptureQueriesContext(connection) as statements:
             assert sweep()["succeeded"] == size
@@ -73,7 +81,8 @@ def test_its_statements_do_not_grow_with_the_batch(firm, clock, name):
 
 @every_action
 def test_an_event_without_a_deal_is_no_surprise_to_it(firm, name):
-    rule_for(firm, name, trigger="contact.created", delay="now")
+    own = {"params": {"values": {"customer.email": "sam@example.org"}}} if name in SAMPLES else {}
+    rule_for(firm, name, trigger="contact.created", delay="now", **own)
     firm.contact()
     assert firm.journal() in ([("ok", "")], [("error", "no_deal")])
 

@@ -1,0 +1,1 @@
+"""What the actions that write fields of deals and contacts have in common."""
