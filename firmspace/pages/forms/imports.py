@@ -62,7 +62,10 @@ class MappingForm(forms.Form):
     )
     overwrite = forms.BooleanField(
         label=_("Overwrite what was changed here since"),
-        help_text=_("Otherwise a cell that only repeats an earlier value undoes nobody's work."),
+        help_text=_(
+            "Otherwise a cell that only repeats an earlier value undoes nobody's work, "
+            "and deleted records stay deleted."
+        ),
         required=False,
     )
 

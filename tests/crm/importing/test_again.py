@@ -107,3 +107,32 @@ def test_what_is_remembered_goes_with_the_record(firm):
     imported(firm, "Name\nAda\n")
     contacts.delete(firm.actor, firm.all(Contact).get())
     assert not firm.all(ImportedRow)
+
+
+@pytest.mark.parametrize(
+    ("content", "service", "edit"),
+    [
+        (deals_file(), deals, {"title": "Old roof"}),
+        (deals_file(number=""), deals, {"title": "Old roof"}),
+        ("Kundennr.;Name\n7;Ada\n", contacts, {"name": "Ada L."}),
+        ("Name;Email\nAda;ada@customer.example\n", contacts, {"email_opt_out": True}),
+        ("Name;Phone\nAda;089 1234567\n", contacts, {"phone": ""}),
+    ],
+)
+def test_a_deleted_record_comes_back_only_on_request(firm, content, service, edit):
+    imported(firm, content)
+    service.delete(firm.actor, service.update(firm.actor, firm.all(service.model).get(), **edit))
+
+    [rejected] = imported(firm, content)["rejected"]
+
+    assert "was deleted here" in rejected["reason"] and not firm.all(service.model)
+    assert counts(imported(firm, content, "--overwrite")) == (1, 0, 0, 0)
+    assert counts(imported(firm, content)) == (0, 0, 1, 0)
+
+
+def test_a_deleted_record_keeps_no_other_out(firm, outsider):
+    imported(firm, "Kundennr.;Name;Ort\n7;Ada;Dresden\n")
+    contacts.delete(firm.actor, firm.all(Contact).get())
+
+    assert counts(imported(firm, "Kundennr.;Name;Ort\n8;Ada;Dresden\n;Ada;Kiel\n")) == (2, 0, 0, 0)
+    assert counts(imported(outsider, "Kundennr.;Name;Ort\n7;Ada;Dresden\n")) == (1, 0, 0, 0)

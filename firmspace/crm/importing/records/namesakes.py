@@ -50,9 +50,9 @@ class Namesakes:
         return possible[0]
 
 
-def flat(stored: dict[str, Any]) -> dict[str, Any]:
+def flat(stored: identity.Values) -> dict[str, Any]:
     """With the custom values beside the others, as a row has them."""
-    return stored | {CUSTOM + name: value for name, value in stored["custom"].items()}
+    return {**stored, **{CUSTOM + name: value for name, value in stored.get("custom", {}).items()}}
 
 
 def words(address: str) -> set[str]:

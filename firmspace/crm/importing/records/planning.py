@@ -13,6 +13,7 @@ from firmspace.crm.importing.headings import CUSTOMER, CUSTOMER_NAMES
 from firmspace.crm.importing.notices import Notice
 from firmspace.crm.importing.outcome import ImportOutcome, note
 from firmspace.crm.importing.records import identity, namesakes
+from firmspace.crm.importing.records.deleted import DeletedRecords, Describe
 from firmspace.crm.importing.records.ledger import taken
 from firmspace.crm.importing.records.memory import Memory
 from firmspace.crm.importing.records.plan import RowPlan
@@ -64,6 +65,10 @@ class Planner:
             n: value for n, value in plan.values.items() if _differs(value, stored.get(n))
         }
 
+    def _recall_deleted(self, describe: Describe) -> DeletedRecords:
+        model = self.service.model._meta.model_name or ""
+        return DeletedRecords(self.company, model, self.ledger, describe)
+
     def _by_id(self, row: int, values: identity.Values) -> int | None:
         ids = identity.id_keys(self.service.model._meta.model_name or "", values)
         for key in ids:
@@ -90,12 +95,15 @@ class ContactPlanner(Planner):
         self.ledger.add(identity.stored_contacts(self.company, self._clues))
         self._namesakes = namesakes.Namesakes(self.company, self.ledger)
         self._were_edited = self.ledger.add(namesakes.contacts_as_created(self.company)) > 0
+        self._deleted = self._recall_deleted(lambda v: namesakes.fingerprint_of(namesakes.flat(v)))
 
     def match(self, row: int, values: dict[str, Any]) -> RowPlan:
         named = values | {"name": name_of(values)}
         pk = self._contact(row, named)
         if pk is None and not named["name"]:
             raise Rejected(_("A new contact needs a name or an address."))
+        if pk is None and not self.overwrites:
+            self._deleted.keep_out(row, named)
         if pk is None and self._has_namesake(named):
             self.outcome.notice(Notice.NAMESAKE, row)
         if not values.get("email_opt_out"):
@@ -145,6 +153,7 @@ class DealPlanner(Planner):
         self.ledger.add(identity.stored_deals(self.company, self._compared, self._clues))
         if survey.has_rows_without_id:
             self.ledger.add(identity.deals_as_created(self.company, self._compared))
+        self._deleted = self._recall_deleted(lambda v: identity.likeness(v, self._compared))
 
     def match(self, row: int, values: dict[str, Any]) -> RowPlan:
         customer = pop_customer(values)
@@ -160,6 +169,8 @@ class DealPlanner(Planner):
             pk = self._by_description(row, values, likeness)
         if pk is None and "title" not in values:
             raise Rejected(_("A new deal needs a title."))
+        if pk is None and not self.overwrites:
+            self._deleted.keep_out(row, values | {"contact_id": contact if not is_new else 0})
         if contact or is_new:
             values["contact_id"] = contact or self.customers.draft(customer)
         elif "external_id" in customer:
