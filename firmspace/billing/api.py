@@ -13,14 +13,14 @@ from firmspace.billing.services.issuing import printout
 from firmspace.companies.models import Role
 
 
-class Line(Input):
+class DocumentLine(Input):
     text: str
     quantity: Amount
     unit_price: Amount
     tax_rate: Amount | None = Decimal(0)
 
 
-TYPES = {"lines": list[Line], "balance": Money}
+TYPES = {"lines": list[DocumentLine], "balance": Money}
 CONTENT = ["contact_id", "deal_id", "lines", "note", "due_date", "service_date", "service_end"]
 
 

@@ -1,11 +1,13 @@
 import json
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import requests
+from ninja.openapi.schema import OpenAPISchema
 
+from firmspace.site.api import api
 from tests.servers.product import PATIENCE, Served, installation, manage
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -33,3 +35,17 @@ def test_the_manuals_calls_work_against_a_real_server(tmp_path):
         "failed": 1,
         "queued": 3,  # the second deal's follow-up, and two labels that nobody has claimed
     }
+
+
+def test_no_schema_takes_the_place_of_another_with_its_name(monkeypatch):
+    shapes, add = defaultdict(set), OpenAPISchema.add_schema_definitions
+
+    def note(description, definitions):
+        for name, schema in definitions.items():
+            shapes[name].add(frozenset(schema.get("properties", ())))
+        add(description, definitions)
+
+    monkeypatch.setattr(OpenAPISchema, "add_schema_definitions", note)
+    api.get_openapi_schema()
+
+    assert shapes and [name for name, found in shapes.items() if len(found) > 1] == []

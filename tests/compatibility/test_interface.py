@@ -10,6 +10,7 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from tests.compatibility import names, openapi
+from tests.compatibility.errata import true_description
 from tests.compatibility.release import FOLDER, RELEASES, ROOT, Release
 
 FIRST = Release(FOLDER / "0.1.0")
@@ -35,7 +36,7 @@ def edited(document, path, value):
 
 @every_release
 def test_the_api_still_offers_all_of_it(release):
-    assert list(openapi.breaks(release.read("openapi"), openapi.today())) == []
+    assert list(openapi.breaks(true_description(release), openapi.today())) == []
 
 
 @every_release
