@@ -54,7 +54,7 @@ def restore(path: Path, *, replace: bool = False) -> Restored:
             if not wanted.is_current:
                 # Django's own: ours would first back up what has just come from a backup.
                 call_command(migrate.Command(), interactive=False, verbosity=0)
-            unknown_jobs = _hold_everything(tried)
+            unknown_jobs = _hold_everything(manifest.made_at, tried)
     return Restored(manifest.made_at, unknown_jobs, copy, warnings + _take_secret_key(manifest))
 
 
@@ -100,13 +100,13 @@ def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
     connection.check_constraints()
 
 
-def _hold_everything(tried: Collection[JobKey]) -> int:
+def _hold_everything(made_at: datetime, tried: Collection[JobKey]) -> int:
     """Nobody knows what went out after the backup was made. Returns how many jobs are in doubt."""
     now = timezone.now()
     NumberRange.across_companies.update(confirmed=False)
     Notification.across_companies.filter(mail_claim="").update(mail_claim="restored")
     stopped = (
-        configure(Actor(company), operation=Operation.STOPPED, restored_at=now)
+        configure(Actor(company), operation=Operation.STOPPED, restored_at=now, restored_to=made_at)
         for company in Company.objects.order_by("pk")
     )
     return sum(doubt_open_jobs(company, tried) for company in stopped)

@@ -1,7 +1,6 @@
 """What a company has to do after a restore."""
 
 from django import forms
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -47,6 +46,5 @@ def confirm(request: MemberRequest) -> HttpResponse:
         raise PermissionDenied
     if form.ranges and form.is_valid():
         form.confirm()
-        messages.success(request, _("The numbers are confirmed. Documents can be created again."))
         return redirect("restored")
     return render(request, "restored/page.html", {"form": form, "is_owner": is_owner})

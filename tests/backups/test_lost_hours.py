@@ -100,6 +100,17 @@ def test_the_owner_confirms_the_numbers_before_any_is_given_out(
     assert not outsider.all(NumberRange).filter(confirmed=True).exists()
 
 
+def test_the_page_says_which_hours_are_lost(firm, clock, file, client):
+    clock.set("2027-03-02T02:00")
+    run("backup", file)
+    restore_at_noon(firm, clock, file)
+    client.force_login(firm.owner)
+
+    assert "between 2 Mar 2027, 02:00 and 2 Mar 2027, 12:00" in client.get("/restored/").text
+    page = client.post("/restored/", NUMBERS, follow=True)
+    assert page.text.count("The numbers are confirmed.") == 1
+
+
 def _content(firm):
     return {"contact": customer(firm), "lines": [line()]}
 
@@ -119,6 +130,7 @@ def test_jobs_that_were_running_or_awaiting_review_are_unknown(firm, clock, mail
     restore_at_noon(firm, clock, file)
     assert firm.jobs() == ["unknown"] * 4
     assert {review.status for review in firm.all(Review)} == {"void"}
+    assert all("restored from a backup" in review.void_because for review in firm.all(Review))
     assert not firm.all(Attempt).filter(ended_at=None).exists()
     unmailed = firm.all(Notification).filter(mail_claim="")
     assert ["needs you" in notification.body for notification in unmailed] == [True]

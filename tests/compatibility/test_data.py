@@ -62,7 +62,7 @@ def upgraded(release, sample, settings):
 
 
 def restore_untouched(release):
-    with patch.object(restoring, "_hold_everything", lambda tried: 0):
+    with patch.object(restoring, "_hold_everything", lambda made_at, tried: 0):
         run("restore", release.folder / "backup.zip")
 
 

@@ -111,6 +111,7 @@ class Company(models.Model):
         _("operation"), max_length=10, choices=Operation, default=Operation.NORMAL
     )
     restored_at = models.DateTimeField(_("restored from a backup"), null=True, editable=False)
+    restored_to = models.DateTimeField(_("time of the restored backup"), null=True, editable=False)
     hourly_mails_per_rule = models.PositiveIntegerField(
         _("e-mails an hour for each rule"),
         default=100,

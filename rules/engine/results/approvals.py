@@ -66,8 +66,8 @@ def void(reviews: Sequence[tuple[Review, str]]) -> None:
     Review.across_companies.bulk_update([review for review, _why in reviews], fields)
 
 
-def void_open(jobs: QuerySet[Job]) -> None:
+def void_open(jobs: QuerySet[Job], why: str = "") -> None:
     """Those of these jobs that have stopped waiting for an answer."""
     moot = jobs.exclude(status=Status.WAITING_FOR_REVIEW)
     reviews = Review.across_companies.filter(status=Review.Status.OPEN, job__in=moot)
-    reviews.update(status=Review.Status.VOID, lapsed_at=timezone.now())
+    reviews.update(status=Review.Status.VOID, lapsed_at=timezone.now(), void_because=why)

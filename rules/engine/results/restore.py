@@ -72,6 +72,6 @@ def _doubt(jobs: list[Job], now: datetime) -> None:
     doubtful = [attempts.ended(attempts.begun(job, now), end, now) for job in jobs]
     note_proposals(doubtful, now)
     Attempt.across_companies.bulk_create(doubtful)
-    approvals.void_open(transitions.rows_of(jobs))
+    approvals.void_open(transitions.rows_of(jobs), end.message)
     uses.spend(jobs)
     write_lines([(job, end) for job in jobs])
