@@ -1,10 +1,13 @@
 """Warns, wherever the admin deletes something, about the rules that need it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from firmspace.billing.models import ReminderText
+from firmspace.companies.models import Constant, Variable
 from firmspace.crm.models import Stage
 from firmspace.mail.models import Mailbox
 from firmspace.web.admin import warners
@@ -35,6 +38,23 @@ def affected_rules(records: Sequence[Any]) -> Iterator[str]:
             if (rule.action, parameter) in references and value in names:
                 message = _("The rule “%(rule)s” needs “%(name)s”, and will fail without it.")
                 yield message % {"rule": rule, "name": names[value]}
+
+
+def affected_texts(records: Sequence[Any]) -> Iterator[str]:
+    """A missing constant or variable stops nothing: the text goes out with a gap."""
+    if not isinstance(records[0], Constant | Variable):
+        return
+    company = records[0].company
+    rules, reminders = Rule.listed(company), ReminderText.objects.of(company)
+    texts = [
+        *((r, f"{r.message} {r.params} {r.conditions}") for r in rules.order_by("name")),
+        *((r, f"{r.subject} {r.body}") for r in reminders.order_by("level")),
+    ]
+    message = _("“%(name)s” uses “%(path)s”, which will be empty there.")
+    for path in (f"{record._meta.model_name}s.{record.name}" for record in records):
+        for user, text in texts:
+            if re.search(rf"\b{re.escape(path)}\b", text):
+                yield message % {"name": user, "path": path}
 
 
 def affected_mail(records: Sequence[Any]) -> Iterator[str]:
@@ -71,4 +91,4 @@ def without_reading(lost: Sequence[Mailbox]) -> Iterator[str]:
         yield from filter(None, map(if_no_mail_is_read, rules))
 
 
-warners.extend([affected_rules, affected_mail])
+warners.extend([affected_rules, affected_texts, affected_mail])

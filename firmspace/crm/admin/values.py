@@ -2,7 +2,7 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
@@ -59,6 +59,13 @@ class NamedValueAdmin(RecordsAdmin):
     fields = ["name", "value", "meant_as"]
     search_fields = ["name", "value"]
     list_display = ["name", "beginning", "placeholder"]
+
+    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
+        """To the texts that use it, a renamed value is a deleted one."""
+        consequences = self.consequences([obj]) if change and "name" in form.changed_data else []
+        super().save_model(request, obj, form, change)
+        for sentence in consequences:
+            messages.warning(request, sentence)
 
     @admin.display(description=_("value"))
     def beginning(self, record: Constant | Variable) -> str:

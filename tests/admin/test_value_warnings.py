@@ -1,0 +1,22 @@
+"""A text that names a missing constant or variable goes out with a gap."""
+
+import pytest
+
+from firmspace.billing.models import ReminderText
+from firmspace.crm.services import constants, variables
+from tests.admin.pages import Form, url
+
+
+@pytest.mark.parametrize(("service", "group"), [(constants, "constants"), (variables, "variables")])
+def test_deleting_or_renaming_a_value_names_what_uses_it(boss, firm, service, group):
+    value, path = service.create(firm.actor, name="hours", value="24"), f"{group}.hours"
+    firm.rule(name="Text", message="Within {{ " + path + " }} hours")
+    firm.rule(name="Condition", conditions=[{"field": path, "op": "eq", "value": "24"}])
+    firm.rule(name="Other", message="{{ " + path + "_open }}")
+    firm.all(ReminderText).filter(level=1).update(body="{{ " + path + " }}")
+
+    assert "will be empty" not in Form(boss, url(value)).submit(value="48").text
+    for page in (boss.get(url(value, "delete")), Form(boss, url(value)).submit(name="time")):
+        for user in ("Text", "Condition", "Reminder 1"):
+            assert f"“{user}” uses “{path}”, which will be empty there." in page.text
+        assert "“Other” uses" not in page.text
