@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
+from django.db.models import Q
+from django.utils import translation
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
@@ -25,8 +28,8 @@ class Recipe:
         """Of one step's rule, in the company's language. `after` is the rule of the step before."""
         with company.locale():
             values = _in_words({"name": self.title} | self.steps[step])
-        if name := values.pop("stage", None):
-            values["stage_id"] = _stage_like(name, company)
+        if values.pop("stage", None):
+            values["stage_id"] = _stage_like(self.steps[step]["stage"], company)
         if step:
             values |= {"trigger": "rule.succeeded", "trigger_params": {"rule_id": after}}
         return values
@@ -38,10 +41,14 @@ def _in_words(values: Mapping[str, Any]) -> dict[str, Any]:
     return {**values, **worded, **nested}
 
 
-def _stage_like(name: str, company: Company) -> int | None:
+def _stage_like(name: Promise | str, company: Company) -> int | None:
     """Any one stage is a safer guess than none, which would mean all of them."""
     stages = Stage.objects.of(company).filter(kind=Stage.Kind.OPEN)
-    stage = stages.filter(name__iexact=name).first() or stages.last()
+    called = Q()
+    for language, _label in settings.LANGUAGES:  # stages keep the names that they were given
+        with translation.override(language):
+            called |= Q(name__iexact=str(name))
+    stage = stages.filter(called).first() or stages.last()
     return stage.pk if stage else None
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from firmspace.companies.models import Company
+from firmspace.crm.services import stages
 from rules.authoring.recipes import RECIPES
 from rules.models import Rule
 from rules.simulation.preview import situation_on
@@ -27,6 +28,12 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
             assert ("Roof" in text or "Sample Customer" in text) and "{" not in text
         assert path == url(Rule, "changelist")
     assert set(firm.all(Rule).exclude(stage=None).values_list("stage")) == {(firm.offer.pk,)}
+
+
+def test_a_recipe_finds_its_stage_after_the_language_was_changed(firm):
+    firm.company.language = "de"
+    stages.create(firm.actor, pipeline=firm.offer.pipeline, name="Signing")
+    assert RECIPES["offer-follow-up"].values(firm.company)["stage_id"] == firm.offer.pk
 
 
 def test_a_link_to_nothing_is_not_found(boss, outsider):
