@@ -33,6 +33,10 @@ class JobAdmin(ScopedAdmin):
     def get_queryset(self, request: Any) -> QuerySet[Job]:
         return super().get_queryset(request).select_related("rule", "event")
 
+    def get_fields(self, request: Any, obj: Any = None) -> list[Any]:
+        waits = obj and obj.status == Status.QUEUED
+        return [name for name in self.fields if waits or name != "run_at"]
+
     @admin.display(description=_("about"))
     def about(self, job: Job) -> str:
         """As the event saw it, so that it outlives the record."""

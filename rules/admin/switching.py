@@ -91,8 +91,8 @@ def _report_held(request: Any, chosen: Sequence[Rule]) -> None:
     held = Job.objects.of(request.company).filter(status=Status.WAITING_FOR_REVIEW)
     if count := held.filter(rule__in=chosen, rule__mode=Mode.LIVE).count():
         message = ngettext(
-            "%(count)d job that was held before still waits for approval in the inbox.",
-            "%(count)d jobs that were held before still wait for approval in the inbox.",
+            "%(count)d earlier job still waits for approval in the inbox.",
+            "%(count)d earlier jobs still wait for approval in the inbox.",
             count,
         )
         messages.warning(request, message % {"count": count})

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.utils import translation
 
+from firmspace.mail.models import Message
 from firmspace.web import retelling
 from firmspace.web.retelling import retold
 from rules.approvals import answering
@@ -57,13 +58,42 @@ def test_an_english_reader_in_a_german_company_reads_english(transactional_db, c
     done = "Created the task “Angebot prüfen. Die Regel ist neu.” for Dr. Muster."
 
     assert "The deal has left" in client.get(leaves.get_absolute_url()).text
-    for path in ("/journal/?q=created", stays.get_absolute_url(), f"/jobs/{stays_job(firm)}/"):
+    job = firm.all(Job).get(status="succeeded")
+    trace = f"/traces/{job.event.trace_id}/"
+    for path in ("/journal/?q=created", stays.get_absolute_url(), f"/jobs/{job.pk}/", trace):
         assert done in client.get(path).text, path
     assert "1 Mar 2027, 10:00" in client.get("/admin/rules/job/").text
 
 
-def stays_job(firm):
-    return firm.all(Job).get(status="succeeded").pk
+def test_notifications_and_remarks_on_mail_are_in_the_readers_language(firm, owner_client):
+    firm.rule(name="Call", delay="now", mode="review")
+    firm.rule(name="Note", delay="now", action="add_note", params={"on": "contact"})
+    firm.rule(name="Own words", delay="now", action="notify", message="The deal has been deleted.")
+    firm.deal(stage=firm.offer)
+    contact, remark = firm.contact(), "This e-mail is malformed, and is shown as it came."
+    Message.across_companies.create(
+        company=firm.company, kind=Message.Kind.RECEIVED, contact=contact, note=remark
+    )
+    firm.owner.language = "de"
+    firm.owner.save()
+
+    page = owner_client.get("/notifications/").text
+    assert "„Note“ braucht Sie: Es gibt keinen Kunden für die Notiz." in page
+    assert "Die Regel verlangt eine Freigabe." in page and "waits for" not in page
+    assert "The deal has been deleted." in page
+    with translation.override("de"):
+        assert translation.gettext(remark) in owner_client.get(contact.get_absolute_url()).text
+
+
+def test_a_job_that_has_ended_has_no_next_attempt(firm, owner_client):
+    firm.rule()
+    firm.deal(stage=firm.offer)
+    job = firm.all(Job).get()
+    path = f"/admin/rules/job/{job.pk}/change/"
+
+    assert "field-run_at" in owner_client.get(path).text
+    by_hand.cancel(firm.actor, job)
+    assert "field-run_at" not in owner_client.get(path).text
 
 
 @pytest.mark.parametrize("text", ["Done", "Angebot", "Bitte rufen Sie an.", "", "x. " * 150])

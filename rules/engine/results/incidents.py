@@ -88,7 +88,7 @@ def close_finished(company_id: int) -> None:
 def tell_owner(incident: Incident) -> None:
     company, source = incident.company, incident.dependency or incident.rule
     with company.locale():
-        body = _("“%(source)s” needs you: %(message)s") % {"source": source, "message": incident}
+        body = _("“%(source)s” needs you: %(reason)s") % {"source": source, "reason": incident}
     link = incident.get_absolute_url()
     notifications.create(Actor(company), user=incident.owner, body=body, link=link)
 

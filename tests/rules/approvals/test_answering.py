@@ -103,7 +103,7 @@ def test_every_answer_through_the_api(firm, outsider, clock):
 
 def test_going_live_says_what_still_waits(firm, owner_client):
     rule, _ = held_task(firm)
-    assert "1 job that was held before" in act(owner_client, "go_live", [rule]).text
+    assert "1 earlier job still waits" in act(owner_client, "go_live", [rule]).text
     page = text_of(owner_client.get(firm.all(Review).get().get_absolute_url()))
     assert "has left review mode" in page
     act(owner_client, "review", [rule])
