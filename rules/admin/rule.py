@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
-from rules.admin import files, saving, starting, switching, undo, versions
+from rules.admin import announcing, files, saving, starting, switching, undo, versions
 from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.palette import palette
@@ -29,7 +29,7 @@ from rules.triggers import trigger_named
 from rules.triggers.chains import Chains
 
 # The template lays these out itself. Every other field goes into one of the sections below them.
-SENTENCE = ("name", "trigger", "stage", "delay", "action", "message", "conditions")
+SENTENCE = ("name", "trigger", "stage", "delay", "action", "message", "conditions", "announce")
 RESTRAINTS = ("working_hours", "frequency", "frequency_days", "rollout")
 MORE_OPTIONS = ("owner", "review_role", "urgent", "late_after_hours")
 
@@ -73,6 +73,7 @@ class RuleAdmin(RecordsAdmin):
             ("<int:pk>/trial/", "trial", trials.try_draft),
             ("<int:pk>/backtest/", "backtest", trials.backtest_page),
             ("<int:pk>/undo/", "undo", undo.of_rule),
+            ("<int:pk>/announce/", "announce", announcing.switch_on),
             ("<int:pk>/duplicate/", "duplicate", starting.duplicate),
             ("<int:pk>/restore/<int:number>/", "restore", versions.restore),
         ]
@@ -110,6 +111,7 @@ class RuleAdmin(RecordsAdmin):
             "form": form,
             "deal_triggers": [name for name in triggers if "deal" in trigger_named(name).groups],
             "text_actions": [action for action in ACTIONS.values() if action.message_label],
+            "announcing_actions": [name for name, action in ACTIONS.items() if action.causes],
             "obstacles": {name: a.obstacle(request.company) for name, a in ACTIONS.items()},
             "usage": Consultation.totals_of(rule) if rule else None,
             "palette": palette(request.company, triggers),

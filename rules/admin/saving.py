@@ -71,5 +71,5 @@ def warn(request: Any, rule: Rule) -> None:
     """For a save that leaves the rule's page, which shows all of them anyway."""
     if "_continue" not in request.POST:
         for caution in cautions(rule)[:MAX_MESSAGES]:
-            text = render_to_string("admin/rules/rule/caution.html", {"caution": caution})
+            text = render_to_string("admin/rules/rule/caution.html", {"caution": caution}, request)
             messages.warning(request, text)

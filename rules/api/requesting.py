@@ -13,6 +13,7 @@ from firmspace.events.models import Event
 from rules.engine.decision.facts import SUBJECTS
 from rules.engine.enqueue.jobs import request_job
 from rules.models import Rule
+from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named
 from rules.triggers.chains import Chains, data_trigger
 from rules.triggers.events import event_on
@@ -60,6 +61,7 @@ def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
         raise _invalid("document_id", "other_kind", "This rule is for another kind of document.")
     event = event_on(rule, record, timezone.now())
     event.data |= {"data": body.data} if "data" in trigger.groups else {}
+    event.data |= supposed_change(rule, record)
     return event
 
 

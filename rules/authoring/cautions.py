@@ -12,11 +12,15 @@ from firmspace.mail.models import Mailbox
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.outside.send_email import CUSTOMER, SendEmail
 from rules.authoring.references import STAGE, Directory
+from rules.engine.decision.checks import LONGEST_CHAIN
 from rules.language.conditions import fields_in
 from rules.language.fields import NOT_REPLIED
 from rules.models import Mode, Rule
 from rules.triggers import TRIGGERS, triggers_hearing
+from rules.triggers.changed import CHANGED, watched_by
 from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.hearing import circle_through, is_repeat, would_hear
+from rules.triggers.manual import MANUAL
 
 Stages = dict[int, Stage]
 
@@ -28,6 +32,7 @@ class Caution:
     other_rule_id: int | None = None
     # The way out, if it is a sequence: after the first of these rules, a step like the second.
     sequence: tuple[int, int] | None = None
+    quiet_rule_id: int | None = None  # the way out, if that rule should announce its writes
 
 
 def cautions(rule: Rule) -> list[Caution]:
@@ -38,9 +43,10 @@ def cautions(rule: Rule) -> list[Caution]:
     found = list(_gone(rule, directory))
     if (consequence := if_no_mail_is_read(rule)) and not Mailbox.reading(rule.company).exists():
         found.append(Caution("no_incoming_mail", consequence))
-    for other in others:
-        if other.mode in (Mode.OFF, Mode.SHADOW):
-            continue
+    acting = [other for other in others if other.mode not in (Mode.OFF, Mode.SHADOW)]
+    if circle := circle_through(rule, [rule, *acting], stages):
+        found.append(_circle(circle))
+    for other in acting:
         if clash := _opposing(rule, other, stages) or _same_recipient(rule, other, stages):
             found.append(clash)
             continue
@@ -112,7 +118,7 @@ def _same_recipient(rule: Rule, other: Rule, stages: Stages) -> Caution | None:
 def _coincide(rule: Rule, other: Rule, stages: Stages) -> bool:
     """Whether one thing that happens can set off both. Their conditions may yet part them."""
     in_one_stage = len({rule.stage_id, other.stage_id} - {None}) < 2
-    shared = _occasions(rule, stages) & _occasions(other, stages)
+    shared = (_occasions(rule, stages) & _occasions(other, stages)) - {MANUAL.name}
     return in_one_stage and bool(shared) and _schedule(rule) == _schedule(other)
 
 
@@ -139,13 +145,11 @@ def _events_heard_by(trigger: str) -> list[str]:
 
 
 def _misses(listener: Rule, mover: Rule, stages: Stages) -> bool:
-    """Whether the listener would have heard of the move, had a person made it."""
-    stage = stages.get(_target(mover) or 0)
-    if stage is None or listener.stage_id not in (None, stage.pk) or _target(listener) == stage.pk:
+    """Whether the listener would have heard of the move or edit, had a person made it."""
+    is_edit = _target(mover) in stages if _target(mover) else listener.trigger in CHANGED
+    if mover.announce or not is_edit or is_repeat(listener, mover):
         return False
-    return (
-        listener.trigger == STAGE_ENTERED.name or CLOSING_KINDS.get(listener.trigger) == stage.kind
-    )
+    return would_hear(listener, mover, stages)
 
 
 def _is_bridged(mover: Rule, listener: Rule, everyone: list[Rule]) -> bool:
@@ -155,9 +159,24 @@ def _is_bridged(mover: Rule, listener: Rule, everyone: list[Rule]) -> bool:
 
 
 def _unheard(mover: Rule, listener: Rule, other: Rule, stages: Stages) -> Caution:
+    stage, watched = stages.get(_target(mover) or 0), watched_by(listener)
+    words = {"listener": listener, "mover": mover, "stage": stage}
+    if stage:
+        message = _("“%(listener)s” will not hear it when “%(mover)s” moves a deal to “%(stage)s”.")
+    else:
+        message = _(
+            "“%(listener)s” will not hear it when “%(mover)s” changes the field it watches."
+        )
+    # A step would have the placeholders of the mover's trigger, and so no `change`.
+    sequence = None if watched else (mover.pk, listener.pk)
+    code = "unheard_move" if stage else "unheard_change"
+    return Caution(code, message % words, other.pk, sequence, mover.pk)
+
+
+def _circle(way: list[Rule]) -> Caution:
     message = _(
-        "“%(listener)s” will not hear it when “%(mover)s” moves a deal to “%(stage)s”: "
-        "what a rule does sets off no other rule, except in a sequence."
+        "These rules can set each other off in a circle: %(names)s. "
+        "If they keep changing something, a job fails after %(limit)d changes in a row."
     )
-    words = {"listener": listener, "mover": mover, "stage": stages[mover.params["stage_id"]]}
-    return Caution("unheard_move", message % words, other.pk, (mover.pk, listener.pk))
+    words = {"names": " → ".join(rule.name for rule in way), "limit": LONGEST_CHAIN + 1}
+    return Caution("circle", message % words, way[1].pk if len(way) > 2 else None)

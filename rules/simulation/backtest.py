@@ -18,8 +18,10 @@ from rules.simulation.past.replay import replay
 from rules.simulation.predictions import Fate, Prediction, about
 from rules.simulation.supposing import in_operation, switched_on
 from rules.triggers.chains import Chains
+from rules.triggers.changed import CHANGED
 from rules.triggers.date_reached import DATE_REACHED
 from rules.triggers.deal_idle import DEAL_IDLE
+from rules.triggers.manual import MANUAL
 
 USUAL_DAYS, MOST_DAYS = 90, 3650
 SHOWN = 100  # of each fate, the latest
@@ -83,6 +85,10 @@ def _item(rule: Rule, result: Simulated) -> Item:
     )
 
 
+def _has_older_changes(rule: Rule, start: datetime) -> bool:
+    return Change.objects.of(rule.company).filter(at__gte=start, announced=None).exists()
+
+
 def _unknowns(chain: Sequence[Rule], start: datetime) -> Iterator[str]:
     rule, company, actions = chain[-1], chain[-1].company, {link.action for link in chain}
     first = Change.objects.of(company).order_by("at").values_list("at", flat=True).first()
@@ -93,6 +99,12 @@ def _unknowns(chain: Sequence[Rule], start: datetime) -> Iterator[str]:
         yield _("A deal's idle time is missed if it began before the history and ended within it.")
     if chain[0].trigger == DATE_REACHED.name:
         yield _("A past date that an import entered counts as if a person had entered it.")
+    if chain[0].trigger in CHANGED and _has_older_changes(rule, start):
+        yield _("What an import changed under version 0.1.0 counts as if a person had changed it.")
+    if chain[0].trigger == MANUAL.name:
+        yield _("Only the times at which someone really started the rule are replayed.")
+    if any(link.announce for link in chain):
+        yield _("What its own changes would have set off, in this rule or others, is not replayed.")
     if len(chain) > 1:
         yield _("The earlier steps of the sequence are replayed too, as they are saved today.")
     if actions & SENDING.keys():

@@ -21,6 +21,7 @@ from rules.engine.decision.verdict import explain
 from rules.models import Rule
 from rules.simulation.dates import Starts
 from rules.simulation.loop import Phase, RuleStep, Simulation
+from rules.simulation.past.changes import supposed_change
 from rules.simulation.predictions import Fate, Prediction, in_words
 from rules.simulation.present import Present
 from rules.simulation.preview import last_reported
@@ -71,6 +72,7 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
     else:
         event = event_on(rule, record, at)
         event.data |= last_reported(trigger_named(data_trigger(rule)), record)
+        event.data |= supposed_change(rule, record)
     facts = load_facts([(rule, event)])[company.pk]
     for stage in Stage.objects.of(company):
         facts.add(stage)

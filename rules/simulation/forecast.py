@@ -82,7 +82,7 @@ class Forecast:
     @cached_property
     def expected(self) -> list[Entry]:
         """Of the jobs that timers and the ends of other jobs have yet to make."""
-        leaders = [pk for pk in self._outlook.followers if self._deal_id or pk in self._relevant]
+        leaders = [pk for pk in self._outlook.leaders if self._deal_id or pk in self._relevant]
         leading = self._earliest(leaders, self._until, {self._deal_id})
         entries = [
             entry
@@ -91,15 +91,15 @@ class Forecast:
             and self._rule_id in (None, entry.job.rule_id)
             and self._deal_id in (None, entry.job.deal_id)
         ]
-        steps = [entry for entry in entries if entry.job.rule.follows_id]
+        steps = [entry for entry in entries if entry.depends_on]
         self.is_partial |= len(steps) > NEXT_STEPS
-        return [entry for entry in entries if not entry.job.rule.follows_id] + steps[:NEXT_STEPS]
+        return [entry for entry in entries if not entry.depends_on] + steps[:NEXT_STEPS]
 
     def _entries(self, jobs: Sequence[Job], rings: Sequence[Pair], until: datetime) -> list[Entry]:
         if not (jobs or rings):
             return []
         outlook = self._outlook
-        affecting = {*outlook.followers, *self._affecting}
+        affecting = {*outlook.leaders, *self._affecting}
         deal_ids = {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}
         by_id = {job.pk: job for job in (*self._earliest(affecting, until, deal_ids), *jobs)}
         return list(outlook.entries(list(by_id.values()), rings, until))

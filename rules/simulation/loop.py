@@ -22,9 +22,10 @@ from rules.engine.decision.restarts import can_restart
 from rules.engine.decision.timing import acting_time, due_time
 from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
 from rules.models import Job, Mode, Rule
+from rules.simulation.announcing import announced, before_the_effect
 from rules.simulation.predictions import Fate, fate_of
 from rules.simulation.supposing import ending_of, switched_on
-from rules.triggers import REVERSIBLE
+from rules.triggers import REVERSIBLE, TIMED, is_meant_for
 from rules.triggers.base import REQUEST
 from rules.triggers.timer import ALWAYS, is_finished
 
@@ -62,6 +63,7 @@ class Simulated:
     due: RuleStep | None = None  # of a job
     waits_for: str = ""  # what would keep it from acting at that time
     next_steps: Sequence[Situation] = ()  # the events with which its end makes other jobs
+    announced: Sequence[Event] = ()
 
     @property
     def event(self) -> Event:
@@ -109,14 +111,15 @@ class Simulation:
         *,
         until: datetime = ALWAYS,
         followers: Mapping[int, Sequence[Rule]] | None = None,
+        listeners: Mapping[int, Sequence[Rule]] | None = None,
         has_effects: bool = True,
     ) -> None:
         """The jobs that it makes are decided too, if they are due by `until`.
 
-        `followers` are by the rule that they follow.
+        `followers` are by the rule that they follow, and `listeners` by the one that they can hear.
         """
         self.world, self.until, self.followers = world, until, followers or {}
-        self.has_effects = has_effects
+        self.listeners, self.has_effects = listeners or {}, has_effects
         self._numbers = count(MADE_UP)
         self._soon: deque[RuleStep] = deque()  # the batch, in order
         self._later: list[RuleStep] = []  # a heap
@@ -151,7 +154,7 @@ class Simulation:
         if step.phase == Phase.TIMER:
             event.pk, record = next(self._numbers), situation.subject
             stage = situation.facts.get(Stage, event.stage_id) if isinstance(record, Deal) else None
-            if is_finished(step.rule, record, stage):
+            if step.rule.trigger in TIMED and is_finished(step.rule, record, stage):
                 return None
         return situation
 
@@ -189,7 +192,7 @@ class Simulation:
             else:
                 results.append(self._decide(step, at))
         for result in results:
-            if result.situation.rule.pk in self.followers:
+            if result.announced or result.situation.rule.pk in self.followers:
                 yield from self._pass_on(result)
             else:
                 yield result
@@ -200,20 +203,37 @@ class Simulation:
             rule = switched_on(rule, facts.company)
         situation = Situation(rule, step.event, facts, at)
         verdict, waits_for = self.world.judge(step, decide(situation), at)
+        events: Sequence[Event] = ()
         if isinstance(verdict, Proposal):
             verdict = as_approved(step.job, verdict) if step.job else verdict
             if self.has_effects and not waits_for:
-                simulate_effect(situation, verdict)
-                self.world.keep_effect(rule, step.event)
-        return Simulated(situation, at, fate_of(verdict), verdict, step, waits_for)
+                events = self._act(situation, verdict)
+        return Simulated(situation, at, fate_of(verdict), verdict, step, waits_for, (), events)
+
+    def _act(self, situation: Situation, proposal: Proposal) -> Sequence[Event]:
+        """Returns the events that it announces."""
+        listeners = self.listeners.get(situation.rule.pk, ())
+        before = before_the_effect(situation) if listeners else ()
+        simulate_effect(situation, proposal)
+        self.world.keep_effect(situation.rule, situation.event)
+        events = announced(situation, before, listeners) if listeners else ()
+        for event in events:
+            event.pk = next(self._numbers)
+        return events
 
     def _pass_on(self, result: Simulated) -> Iterator[Simulated]:
         situation, event = result.situation, result.event
         rule, facts = situation.rule, self.world.at(result.at, event)
         ending = ending_of(situation, result.verdict, next(self._numbers))
         heard = [
+            Situation(listener, each, facts, result.at)
+            for each in result.announced
+            for listener in self.listeners[rule.pk]
+            if is_meant_for(listener, each)
+        ]
+        heard += [
             Situation(follower, ending, facts, result.at)
-            for follower in self.followers[rule.pk]
+            for follower in self.followers.get(rule.pk, ())
             if ending and ending.type == follower.trigger
         ]
         result.next_steps = list(filter(fits, heard))

@@ -13,6 +13,7 @@ from firmspace.events.models import Event
 from rules.actions.situation import Situation
 from rules.engine.decision.facts import load_facts
 from rules.models import Rule
+from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
 
@@ -25,6 +26,8 @@ def situation_on(rule: Rule, deal: Deal) -> Situation:
     if "document" in trigger.groups:
         event.data |= document_data(_document_for(trigger.name, deal))
     event.data |= last_reported(trigger, deal)
+    changed = deal if "deal" in trigger.groups else deal.contact
+    event.data |= supposed_change(rule, changed, as_wanted=True)
     event.data = {group: data for group, data in event.data.items() if group in trigger.groups}
     event.company, event.at = rule.company, timezone.now()
     return Situation(rule, event, load_facts([(rule, event)])[rule.company_id], event.at)

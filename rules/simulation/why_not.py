@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,17 +15,21 @@ from firmspace.events.models import Change, Event
 from firmspace.web.retelling import retold
 from rules.actions.verdicts import Skip
 from rules.engine.decision.verdict import explain
+from rules.language.watched import CHANGE, held_by
 from rules.models import Job, Mode, Rule, RuleVersion, Status
 from rules.simulation.dates import PASSED, STARTED, Starts, records_of
 from rules.simulation.loop import Phase, RuleStep, Simulation
+from rules.simulation.past.changes import changes_in, edits_of
 from rules.simulation.past.facts import Past
 from rules.simulation.predictions import in_words, moment
 from rules.simulation.supposing import in_operation
 from rules.triggers import is_meant_for, phrase_of, schedule_of
+from rules.triggers.changed import change_in_words, watched_by
 from rules.triggers.deals import CLOSING_KINDS
 
 EVENTS = 100  # the latest of the deal
 RECORDS = 10  # of its tasks or documents, the latest whose dates are explained
+WRITE = "write"  # in the data of an unsaved event: the change that published none
 
 Versions = Sequence[tuple[datetime, Rule]]  # of one rule, latest first
 
@@ -43,6 +48,8 @@ class Answer:
         event = self.event
         if event.type == catalogue.STAGE_ENTERED.name:
             return _("The deal entered %(name)s") % {"name": event.data["stage"].get("name", "")}
+        if change := event.data.get(CHANGE):
+            return change_in_words(change)
         return _("When %(trigger)s") % {"trigger": phrase_of(event.type)}
 
 
@@ -58,12 +65,14 @@ class Account:
 
 def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
     company = deal.company
-    rows = Event.objects.of(company).filter(deal_id=deal.pk).order_by("-at", "-pk")
-    events = list(rows[:EVENTS])
+    of_customer = Q(subject_type="contact", subject_id=deal.contact_id)
+    rows = Event.objects.of(company).filter(Q(deal_id=deal.pk) | of_customer)
+    events = list(rows.order_by("-at", "-pk")[:EVENTS])
     stored = Job.objects.of(company).filter(event__in=events, rule__in=rules)
     stored = stored.prefetch_related("rule", "tries", "interventions__user", "reviews__decided_by")
     jobs = {(job.rule_id, job.event_id): job for job in stored}
-    events = sorted([*events, *_unheard(deal, events)], key=lambda event: event.at, reverse=True)
+    events += [*_unheard(deal, events), *_unheard_changes(deal, rules, events)]
+    events.sort(key=lambda event: event.at, reverse=True)
     versions = defaultdict(list)
     for version in RuleVersion.objects.of(company).filter(rule__in=rules):
         versions[version.rule_id].append((version.at, version.as_rule()))
@@ -121,10 +130,26 @@ def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
         stage = stages.get(change.after["stage_id"], Stage(name=_("(a deleted stage)")))
         types = [name for name, kind in CLOSING_KINDS.items() if kind == stage.kind]
         types += [catalogue.DEAL_CREATED.name] if change.kind == Change.Kind.CREATED else []
-        data = {"stage": {"name": stage.name}, "by_rule": change.job_id is not None}
-        data["by_undo"] = change.is_undo
+        data = {"stage": {"name": stage.name}, WRITE: change}
         for name in (catalogue.STAGE_ENTERED.name, *types):
             yield Event(type=name, at=change.at, data=data)
+
+
+def _unheard_changes(deal: Deal, rules: Sequence[Rule], events: Sequence[Event]) -> Iterator[Event]:
+    """A changed field makes an event only if a rule watches it at that moment."""
+    told = [(event, event.data[CHANGE]) for event in reversed(events) if CHANGE in event.data]
+    heard = {(e.trace_id, change["field"], str(held_by(change))): e.at for e, change in told}
+    for watched, trigger in {watched_by(rule): rule.trigger for rule in rules}.items():
+        if watched is None:
+            continue
+        edits = edits_of(watched, deal.company_id).order_by("-pk")
+        edits = edits.filter(record_id=deal.pk if watched.kind == "deal" else deal.contact_id)
+        if len(events) == EVENTS:
+            edits = edits.filter(at__gt=events[-1].at)
+        for edit, data in changes_in(edits[:EVENTS], watched, deal.company_id):
+            at = heard.get((edit.trace_id, watched.path, str(held_by(data[CHANGE]))))
+            if at is None or at < edit.at:
+                yield Event(type=trigger, at=edit.at, data=data | {WRITE: edit})
 
 
 def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
@@ -140,13 +165,21 @@ def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
         answer.reason = _("Its job is still waiting.")
     elif answer.rule is None:
         answer.reason = _("The rule did not exist yet.")
-    elif not event.pk and event.data["by_undo"]:
-        answer.reason = _("An undo did this, and an undo sets off no rule.")
-    elif not event.pk and event.data["by_rule"]:
-        answer.reason = _("A rule did this, and what a rule does sets off no other rule.")
     elif not event.pk:
-        answer.reason = _("An import did this, without setting off rules.")
+        answer.reason = _why_unheard(event.data[WRITE], answer.rule)
     return answer
+
+
+def _why_unheard(change: Change, rule: Rule) -> str:
+    if change.announced and rule.mode == Mode.OFF:
+        return _("The rule was switched off.")
+    if change.announced:
+        return _("The rule had another trigger then.")
+    if change.is_undo:
+        return _("An undo did this, and an undo sets off no rule.")
+    if change.job_id:
+        return _("A rule did this, and it did not let other rules hear what it changes.")
+    return _("An import did this, without setting off rules.")
 
 
 def _add_checks(deal: Deal, answers: list[Answer]) -> None:
@@ -173,7 +206,7 @@ def _add_checks(deal: Deal, answers: list[Answer]) -> None:
             answer.reason = _("The rule applied, but its job is no longer stored.")
         elif isinstance(verdict := failed[0].verdict, Skip):
             other = _("The rule had another trigger then.")
-            answer.reason = other if failed[0].name == "trigger" else verdict.message
+            answer.reason = other if verdict.code == "rule_changed" else verdict.message
         else:
             answer.reason, failed = _("The rule was switched off."), []
         if failed:

@@ -28,7 +28,7 @@ _IN_WORDS = {
 
 
 class FieldChanged(Trigger):
-    needs = (Stage,)
+    needs = (Stage, Contact)
     is_reversible = True
 
     def __init__(self, name: str, phrase: Any, groups: tuple[str, ...]) -> None:
@@ -85,6 +85,22 @@ def change_event(record: Deal | Contact, change: Data) -> Event:
     if isinstance(record, Deal):
         return event_about(DEAL_CHANGED, record, deal=record, data=change)
     return event_about(CONTACT_CHANGED, record, contact=record, data=change)
+
+
+def change_in_words(change: Data) -> str:
+    field = field_at(change["field"])
+
+    def shown(value: Any) -> str:
+        if value is None or value == "":
+            return gettext("(empty)")
+        text = value if isinstance(value, list | dict) else shown_value(field, "eq", value)
+        return gettext("“%(name)s”") % {"name": text}
+
+    words = {side: shown(change[side]) for side in SIDES.values()}
+    return gettext("%(field)s changed from %(before)s to %(after)s") % {
+        "field": field.label,
+        **words,
+    }
 
 
 def rows_in(facts: Facts) -> Rows:

@@ -20,6 +20,14 @@ from rules.language.watched import WATCHABLE, Watched, is_watchable
 SIDES = {"from": "before", "to": "after"}  # by parameter, the value that it is compared with
 
 
+def referable(watched: Watched, company_id: int) -> dict[Any, Any]:
+    """By id, the stages or people that the field can name, including people who have left."""
+    if watched.refers_to is Stage:
+        return Stage.objects.of(company_id).in_bulk()
+    people = User.objects.filter(memberships__company=company_id)
+    return people.in_bulk() if watched.refers_to else {}
+
+
 class WatchedField(forms.ChoiceField):
     """The path of a field of one kind of record."""
 
@@ -111,8 +119,7 @@ class ChangeParams(Params):
         return text
 
     def _check_name(self, watched: Watched, field: Field, text: str) -> None:
-        people = User.objects.filter(memberships__company=self.company)
-        rows = (Stage.objects.of(self.company) if watched.refers_to is Stage else people).in_bulk()
+        rows = referable(watched, self.company.pk)
         names = [watched.shown(pk, lambda _model, pk: rows[pk]) for pk in rows]
         if not any(watched.matches(name, text) for name in names):
             message = gettext("“%(field)s” is never “%(value)s”. Its choices are: %(choices)s.")

@@ -52,9 +52,11 @@ light_event = cast(Callable[..., Event], _Light)  # the one way to make such a s
 
 def stored_events(rule: Rule, start: datetime, end: datetime) -> Iterator[Event]:
     """Those that the engine would have offered to this rule, in order."""
-    events = trigger_named(rule.trigger).past_events(rule, start, end)
+    trigger = trigger_named(rule.trigger)
+    events = trigger.past_events(rule, start, end)
     rows = read_values(events.order_by("at", "pk"), *_COLUMNS, "depth", Cast("data", TextField()))
-    return (event for event in starmap(light_event, rows) if not event.remark(REQUEST))
+    found = starmap(light_event, rows)
+    return found if trigger.is_asked_for else (e for e in found if not e.remark(REQUEST))
 
 
 def shrunk(event: Event) -> Event:

@@ -8,18 +8,23 @@ from firmspace.events.models import Change
 from rules.engine.decision.activity import activity_of
 from rules.models import Job, Rule
 from rules.simulation.loop import Phase, RuleStep, Simulated, Simulation
+from rules.simulation.past.changes import change_steps
 from rules.simulation.past.events import notional, stored_events
 from rules.simulation.past.facts import Past
 from rules.triggers import TIMED
+from rules.triggers.changed import watched_by
 from rules.triggers.schedule import stamp
 from rules.triggers.timer import model_of
 
 
 def replay(chain: Sequence[Rule], start: datetime, end: datetime) -> Iterator[Simulated]:
     """What becomes of the events and jobs of the chain's last rule."""
-    first, past = chain[0], Past(chain[0].company, chain, start, _jobs_that_edited(chain, start))
+    first, undone = chain[0], _jobs_that_edited(chain, start)
+    past = Past(first.company, chain, start, undone)
     if first.trigger in TIMED:
         steps = _timers(first, past, start, end)
+    elif watched := watched_by(first):
+        steps = change_steps(first, watched, start, end, undone)
     else:
         events = enumerate(stored_events(first, start, end))
         steps = (RuleStep(event.at, Phase.EVENT, n, first, event) for n, event in events)
