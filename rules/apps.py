@@ -15,9 +15,10 @@ class RulesConfig(AppConfig):
     verbose_name = _("Automation")
 
     def ready(self) -> None:
+        from firmspace.companies.configuration import configured
         from firmspace.events.publishing import subscribers, watchers
         from firmspace.mail.requesting import couriers
-        from rules.engine.enqueue import changes, timer_upkeep
+        from rules.engine.enqueue import changes, recounting, timer_upkeep
         from rules.engine.enqueue.mail_rule import MailJobs
         from rules.engine.enqueue.match import hear
 
@@ -25,4 +26,5 @@ class RulesConfig(AppConfig):
         subscribers.extend([hear, changes.publish_changes])
         watchers.update(changes.is_watched())
         post_save.connect(timer_upkeep.follow_time_zone, "companies.Company")
+        configured.connect(recounting.follow_calendar)
         couriers.append(MailJobs())

@@ -27,6 +27,23 @@ def next_working_moment(moment: datetime, company: Company) -> datetime:
         day += _DAY
 
 
+def after_working(span: timedelta, moment: datetime, company: Company, limit: datetime) -> datetime:
+    """The working moment by which the company has worked for so long, or else the `limit`."""
+    zone = company.zone
+    while (moment := next_working_moment(moment, company)) < limit:
+        _start, end = _shift(company.day_of(moment), company.work_starts, company.work_ends, zone)
+        if span < end - moment:
+            return min(moment.astimezone(UTC) + span, limit)
+        span, moment = span - (end - moment), end
+    return limit
+
+
+def working_day(company: Company) -> timedelta:
+    """How long one is."""
+    start, end = _shift(date(2000, 1, 1), company.work_starts, company.work_ends, ZoneInfo("UTC"))
+    return end - start
+
+
 def is_working_day(day: date, company: Company) -> bool:
     is_holiday = day in _holidays(company.country, company.state, day.year)
     return day.isoweekday() in company.working_days and not is_holiday

@@ -8,12 +8,18 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.crm.models import CustomField
-from rules.language.conditions import check_types, clauses
+from firmspace.events import catalogue
+from rules.language.comparing import ANY_DAY, compare
+from rules.language.conditions import Clause, check_types, clauses
 from rules.language.fields import QUESTIONS
+from rules.language.placeholders import DAYS_IN_STAGE
 from rules.language.syntax import paths_in
 from rules.models import Rule
 from rules.triggers.chains import data_trigger
+from rules.triggers.deals import ARRIVALS
 from rules.triggers.placeholders import unknown_placeholders
+
+_ARRIVING = (catalogue.DEAL_CREATED.name, *ARRIVALS)
 
 
 def typos(source: str, trigger: str) -> list[ValidationError]:
@@ -36,6 +42,7 @@ def check_conditions(rule: Rule) -> None:
             for condition in clause:
                 _check_field(condition.field, trigger)
                 check_types(condition, definitions)
+            _check_arrival(clause, rule.trigger)
     except ValidationError as error:
         raise ValidationError({"conditions": error}) from None
 
@@ -47,6 +54,19 @@ def fills(trigger: str, path: str) -> bool:
     if not name or path.endswith("."):
         return False
     return not unknown_placeholders([group if path in QUESTIONS else path], trigger, hints=False)
+
+
+def _check_arrival(clause: Clause, trigger: str) -> None:
+    """Conditions must hold at the trigger too, so asking for days there would make no job ever."""
+    if trigger in _ARRIVING and all(
+        path == DAYS_IN_STAGE and not compare(0, op, value, "number", ANY_DAY)
+        for path, op, value in clause
+    ):
+        message = _(
+            "At this trigger a deal has been in its stage for 0 days, so the rule would never "
+            "apply. Give it a stage and a delay instead."
+        )
+        raise ValidationError(message, "never_holds")
 
 
 def _check_field(path: str, trigger: str) -> None:

@@ -16,10 +16,15 @@ from firmspace.crm.kinds import READERS
 
 DATED = ("", "date")  # the kinds whose values can depend on what day it is
 ANY_DAY = date(2000, 1, 1)  # for the others
+LISTS = ("in", "not_in")  # the operators that take any number of values
+IN_PART = ("contains", "not_contains", "starts_with", "ends_with")
 
 _ANY = frozenset({"", *READERS})
 _ORDERED = frozenset({"", "number", "money", "date"})
-_BY_SIZE = ("gt", "gte", "lt", "lte")
+_TEXTS = frozenset({"", "text", "choice"})
+_BY_SIZE = ("gt", "gte", "lt", "lte", "between")
+_OPPOSITES = {"not_in": "in", "not_contains": "contains"}
+_FRACTION = re.compile(r"-?(0|[1-9][0-9]{0,29})\.[0-9]{1,30}")
 _TODAY = re.compile(r"today(?:\s*([+-])\s*([0-9]{1,4}))?")
 _CODE = re.compile(r"\+|0[0-9]")  # begins a phone number or a postcode, and never an amount
 
@@ -43,7 +48,12 @@ OPERATORS = {
     "lt": Operator(_("is less than"), _ORDERED, operator.lt, _("is before")),
     "lte": Operator(_("is at most"), _ORDERED, operator.le, _("is on or before")),
     "in": Operator(_("is one of"), _ANY - {"boolean"}, operator.eq),
-    "contains": Operator(_("contains"), frozenset({"", "text", "choice"}), operator.contains),
+    "not_in": Operator(_("is none of"), _ANY - {"boolean"}, operator.eq),
+    "between": Operator(_("is between"), _ORDERED, operator.le),
+    "contains": Operator(_("contains"), _TEXTS, operator.contains),
+    "not_contains": Operator(_("does not contain"), _TEXTS, operator.contains),
+    "starts_with": Operator(_("starts with"), _TEXTS, str.startswith),
+    "ends_with": Operator(_("ends with"), _TEXTS, str.endswith),
     "empty": Operator(_("is empty")),
     "not_empty": Operator(_("is not empty")),
 }
@@ -51,6 +61,8 @@ OPERATORS = {
 
 def compare(found: Any, op: str, wanted: Any, kind: str, today: date) -> bool:
     """Raises `ValueError` if the two cannot be read as values of one kind."""
+    if op in _OPPOSITES:
+        return not compare(found, _OPPOSITES[op], wanted, kind, today)
     test = OPERATORS[op].test
     is_empty = _is_empty(found)
     if test is None:
@@ -59,6 +71,9 @@ def compare(found: Any, op: str, wanted: Any, kind: str, today: date) -> bool:
         return op == "ne"
     if op == "in":
         return any(compare(found, "eq", one, kind, today) for one in wanted)
+    if op == "between":
+        low, high = wanted
+        return compare(found, "gte", low, kind, today) and compare(found, "lte", high, kind, today)
     if op == "contains" and isinstance(found, list):
         return any(compare(one, "eq", wanted, kind, today) for one in found)
     found = False if is_empty else found  # what nobody has ticked is a no
@@ -89,11 +104,25 @@ _read_once = lru_cache(maxsize=1000, typed=True)(read)  # a rule's own values
 
 def inferred_kind(op: str, *values: Any) -> str:
     """The narrowest kind that the operator takes, and as which all the values can be read."""
-    is_code = op in ("eq", "ne") and any(_CODE.match(str(value)) for value in values)
-    for kind in ("boolean", "date") if is_code else ("boolean", "number", "date"):
+    has_code = op in ("eq", "ne") and any(map(is_code, values))
+    for kind in ("boolean", "date") if has_code else ("boolean", "number", "date"):
         if kind in OPERATORS[op].kinds and all(is_readable(value, kind) for value in values):
             return kind
     return "text"
+
+
+def is_code(value: Any) -> bool:
+    return bool(_CODE.match(str(value)))
+
+
+def is_fraction(value: Any) -> bool:
+    """Such as 7.5, which each language writes in its own way."""
+    return bool(_FRACTION.fullmatch(str(value)))
+
+
+def is_undecided(kind: str, op: str) -> bool:
+    """Whether each value tells by itself if it is a number or a text."""
+    return not kind and op in ("eq", "ne", *LISTS)
 
 
 def is_numeric(kind: str, op: str) -> bool:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -12,12 +13,24 @@ from django.utils.translation import gettext as _, gettext_lazy
 from firmspace.core.numbers import page_language, written
 from firmspace.crm.kinds import as_boolean, as_number, as_text
 from firmspace.crm.models import CustomField
-from rules.language.comparing import OPERATORS, inferred_kind, is_numeric, is_readable
+from rules.language.comparing import (
+    ANY_DAY,
+    IN_PART,
+    LISTS,
+    OPERATORS,
+    inferred_kind,
+    is_fraction,
+    is_numeric,
+    is_readable,
+    is_undecided,
+    read,
+)
 from rules.language.fields import QUESTIONS, Field, field_at
 
 MAX_CONDITIONS = 50
 MAX_VALUES = 200  # in the list of one `in`
 MAX_LENGTH = 1000  # of a field's name, or a value
+_FAR_AHEAD = date(3000, 1, 1)
 
 _NUMBER = gettext_lazy("“%(field)s” is a number, and “%(value)s” is not. Write one such as 12.5.")
 _UNLIKE = {
@@ -39,7 +52,7 @@ class Condition(NamedTuple):
     def values(self) -> list[Any]:
         if OPERATORS[self.op].test is None:
             return []
-        return self.value if self.op == "in" else [self.value]
+        return self.value if self.op in (*LISTS, "between") else [self.value]
 
     def __str__(self) -> str:
         field = field_at(self.field)
@@ -47,7 +60,8 @@ class Condition(NamedTuple):
             is_yes = as_boolean(self.value) == (self.op == "eq")
             return str(field.label) if is_yes else _("not “%(fact)s”") % {"fact": field.label}
         shown = (shown_value(field, self.op, value) for value in self.values)
-        values = ", ".join(_("“%(name)s”") % {"name": v} for v in shown)
+        between = f" {_('and')} " if self.op == "between" else ", "
+        values = between.join(_("“%(name)s”") % {"name": v} for v in shown)
         phrase = OPERATORS[self.op].worded(field.kind or inferred_kind(self.op, *self.values))
         return f"{field.label} {phrase} {values}".strip()
 
@@ -55,6 +69,8 @@ class Condition(NamedTuple):
 def shown_value(field: Field, op: str, value: Any) -> str:
     if is_numeric(field.kind, op) and is_readable(value, "number"):
         return written(as_number(value).normalize(), page_language())
+    if is_undecided(field.kind, op) and is_fraction(value):
+        return written(as_number(value), page_language())
     if field.kind == "boolean" and is_readable(value, "boolean"):
         return _("yes") if as_boolean(value) else _("no")
     return as_text(value)
@@ -108,7 +124,10 @@ def _validate_leaf(leaf: Any) -> None:
         message = _("There is no comparison “%(op)s”. Use one of: %(ops)s.")
         raise ValidationError(message, "unknown_operator", words | {"ops": ", ".join(OPERATORS)})
     values = Condition(**leaf).values
-    if leaf["op"] == "in" and not (isinstance(values, list) and 0 < len(values) <= MAX_VALUES):
+    if leaf["op"] == "between" and not (isinstance(values, list) and len(values) == 2):
+        message = _("“%(field)s” needs a list of two values to be between.")
+        raise ValidationError(message, "invalid_value", words)
+    if leaf["op"] in LISTS and not (isinstance(values, list) and 0 < len(values) <= MAX_VALUES):
         message = _("“%(field)s” needs a list of 1 to %(limit)d values to be one of.")
         raise ValidationError(message, "invalid_value", words)
     if not all(map(_is_value, values)):
@@ -129,6 +148,20 @@ def check_types(condition: Condition, definitions: Sequence[CustomField]) -> Non
         )
     for value in condition.values:
         _check_value(field, condition.op, value)
+    if condition.op == "between":
+        _check_range(field, *condition.values)
+
+
+def _check_range(field: Field, low: Any, high: Any) -> None:
+    words = {"field": field.label}
+    words |= {"low": shown_value(field, "gte", low), "high": shown_value(field, "lte", high)}
+    if (kind := field.kind or inferred_kind("between", low, high)) == "text":
+        message = _("For “%(field)s”, “%(low)s” and “%(high)s” must be two numbers or two dates.")
+        raise ValidationError(message, "type_mismatch", words)
+    # Which of “today” and a fixed date comes first depends on the day.
+    if all(read(low, kind, day) > read(high, kind, day) for day in (ANY_DAY, _FAR_AHEAD)):
+        message = _("“%(field)s” is never between “%(low)s” and “%(high)s”. Put the lower first.")
+        raise ValidationError(message, "empty_range", words)
 
 
 def _check_value(field: Field, op: str, value: Any) -> None:
@@ -139,6 +172,6 @@ def _check_value(field: Field, op: str, value: Any) -> None:
     if field.kind in _UNLIKE and not is_readable(value, field.kind):
         raise ValidationError(_UNLIKE[field.kind], "type_mismatch", words)
     offered = {choice.casefold() for choice in field.choices}
-    if offered and op != "contains" and as_text(value).casefold() not in offered:
+    if offered and op not in IN_PART and as_text(value).casefold() not in offered:
         message = _("“%(field)s” is never “%(value)s”. Its choices are: %(choices)s.")
         raise ValidationError(message, "unknown_choice", words)

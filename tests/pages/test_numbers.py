@@ -1,5 +1,6 @@
 """Each place where a number is typed, on German pages."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -110,6 +111,22 @@ def condition(field, op, value):
         ("deal.custom.area", "lt", "7.500,5", "7500.5", "7500,5"),
         ("deal.custom.area", "lt", "today+7", "today+7", "today+7"),
         ("deal.title", "eq", "7.500", "7.500", "7.500"),
+        ("deal.amount", "not_in", "1,5;", ["1.5"], "1,5;"),
+        ("deal.custom.area", "eq", "7.500", "7500", "7500"),
+        ("deal.custom.area", "ne", "7,50", "7.50", "7,50"),
+        ("deal.custom.area", "eq", '"7,5"', "7,5", '"7,5"'),
+        ("deal.custom.area", "eq", '"7.500"', "7.500", "7,500"),
+        ("deal.custom.area", "eq", "01067", "01067", "01067"),
+        ("deal.custom.area", "eq", "1.2.3", "1.2.3", "1.2.3"),
+        ("deal.custom.area", "in", "7.500, 8,5", ["7500", "8.5"], "7500; 8,5"),
+        ("deal.custom.area", "in", "1,2,3", ["1", "2", "3"], "1, 2, 3"),
+        (
+            "deal.custom.area",
+            "not_in",
+            '7.500,none, "1.000", "a,b"',
+            ["7500", "none", "1.000", "a,b"],
+            '7500, none, "1.000", "a,b"',
+        ),
     ],
 )
 def test_a_conditions_value(firm, owner_client, field, op, typed, stored, shown):
@@ -122,7 +139,19 @@ def test_a_conditions_value(firm, owner_client, field, op, typed, stored, shown)
     form.submit(name="Untouched")
     assert (now(rule).name, rule.conditions[0]["value"]) == ("Untouched", stored)
     with firm.company.locale():
-        assert shown.split("; ")[0] in conditions_in_words(rule)
+        assert re.split(";|, ", shown)[0].strip('"') in conditions_in_words(rule)
+
+
+def test_a_range_has_two_inputs(firm, owner_client):
+    rule, upto = firm.rule(), "conditions-0-upto"
+    form, row = Form(owner_client, url(rule)), condition("deal.amount", "between", "1.000")
+    assert errors(form.submit(**row)) == {"conditions": ["invalid_value"]}
+    assert errors(form.submit(**row, **{upto: "999"})) == {"conditions": ["empty_range"]}
+    form.submit(**row, **{upto: "7.500,5"})
+    assert now(rule).conditions[0]["value"] == ["1000", "7500.5"]
+    assert Form(owner_client, url(rule)).values[upto] == "7500,5"
+    with firm.company.locale():
+        assert "liegt zwischen „1000“ und „7500,5“" in conditions_in_words(rule)
 
 
 @pytest.mark.parametrize(("op", "typed"), [("gt", "7.5"), ("gt", "7,500"), ("in", "10,20")])

@@ -23,7 +23,10 @@ from firmspace.web.forms import TouchedForm
 class CompanyForm(TouchedForm):
     working_days = forms.TypedMultipleChoiceField(
         label=_("Working days"),
-        help_text=_("For the rules that act in working hours only."),
+        help_text=_(
+            "For rules that act only in working hours, or wait for some. "
+            "A change also moves the jobs that are waiting for working hours or days to pass."
+        ),
         choices=[(number + 1, name) for number, name in WEEKDAYS.items()],
         coerce=int,
         required=False,  # the model says why none is too few

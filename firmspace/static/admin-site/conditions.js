@@ -27,14 +27,16 @@ document.addEventListener("DOMContentLoaded", () => {
     if (op.selectedOptions[0].disabled) op.value = "eq";
     part(row, "path").hidden = field.value !== "other";
     row.classList.toggle("alternative", part(row, "join").value === "or");
-    fitValue(part(row, "value"), op.value, field.selectedOptions[0].dataset);
+    row.querySelector("[data-upto]").hidden = op.value !== "between";
+    for (const name of ["value", "upto"]) fitValue(part(row, name), op.value, field.selectedOptions[0].dataset);
   }
 
   function fitValue(old, op, { kind = "", choices, places = "", currency = "" }) {
     let offered = [];
     if (kind === "boolean") offered = [[list.dataset.yes, "true"], [list.dataset.no, "false"]];
     if (choices && ["eq", "ne"].includes(op)) offered = choices.split("\n").map((c) => [c, c]);
-    const shape = JSON.stringify([kind, op === "in", offered]);
+    const isList = ["in", "not_in"].includes(op);
+    const shape = JSON.stringify([kind, isList, offered]);
     let input = old;
     if (old.dataset.shape !== shape) {
       const isStored = !old.dataset.shape && old.value; // it must survive, offered or not
@@ -46,9 +48,9 @@ document.addEventListener("DOMContentLoaded", () => {
       } else {
         const isNumber = ["number", "money"].includes(kind);
         input.type = "text";
-        if (isNumber && op !== "in") Object.assign(input.dataset, { number: places, currency });
+        if (isNumber && !isList) Object.assign(input.dataset, { number: places, currency });
         if (kind === "date") input.placeholder = list.dataset.dateHint;
-        if (op === "in") input.placeholder = list.dataset[isNumber ? "numbersHint" : "listHint"];
+        if (isList) input.placeholder = list.dataset[isNumber ? "numbersHint" : "listHint"];
       }
       if (isStored || isOffered || (!offered.length && old.tagName === "INPUT")) input.value = old.value;
       input.name = old.name;

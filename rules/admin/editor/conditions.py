@@ -1,10 +1,10 @@
 """A rule's conditions as rows of a form. A row that begins with "or" joins the one above it."""
 
-import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -16,9 +16,10 @@ from firmspace.core.money import USUAL_DECIMALS, decimals_of
 from firmspace.crm.kinds import as_text
 from firmspace.crm.models import CustomField
 from rules.admin.editor import numbers
+from rules.admin.editor.lists import cells_of, line_of
 from rules.authoring.proofreading import fills, named_values
-from rules.language.comparing import OPERATORS
-from rules.language.conditions import MAX_CONDITIONS, leaves, validate_conditions
+from rules.language.comparing import LISTS, OPERATORS
+from rules.language.conditions import MAX_CONDITIONS, Condition, leaves, validate_conditions
 from rules.language.fields import BUILT_IN, QUESTIONS, Field, field_at
 
 OTHER = "other"  # the field is typed rather than chosen
@@ -30,6 +31,11 @@ class Row:
     field: str = ""
     op: str = "eq"
     value: str = ""
+    upto: str = ""  # the second value of `between`
+
+    def converted(self, convert: Callable[[str], str]) -> "Row":
+        upto = convert(self.upto) if self.op == "between" else ""
+        return replace(self, value=convert(self.value), upto=upto)
 
 
 class TypedRows(list[Row]):
@@ -62,7 +68,7 @@ def offers(company: Company, triggers: Sequence[str]) -> list[Offer]:
 
 def rows_of(conditions: Sequence[Any]) -> list[Row]:
     return [
-        Row("or" if place else "and", leaf["field"], leaf["op"], _written(leaf))
+        Row("or" if place else "and", leaf["field"], leaf["op"], *_written(leaf))
         for item in conditions
         for place, leaf in enumerate(leaves(item))
     ]
@@ -77,23 +83,18 @@ def conditions_of(rows: Sequence[Row]) -> list[Any]:
     return [{"any": group} if len(group) > 1 else group[0] for group in groups]
 
 
-def _written(leaf: Mapping[str, Any]) -> str:
-    if leaf["op"] in ("empty", "not_empty"):
-        return ""
-    if leaf["op"] != "in":
-        return " ".join(as_text(leaf["value"]).splitlines())
-    texts = map(as_text, leaf["value"])
-    return ", ".join('"' + t.replace('"', '""') + '"' if {*t} & {*',"'} else t for t in texts)
+def _written(leaf: Mapping[str, Any]) -> list[str]:
+    """What the row's inputs hold."""
+    texts = [as_text(value) for value in Condition(**leaf).values]
+    return [line_of(texts)] if leaf["op"] in LISTS else [" ".join(t.splitlines()) for t in texts]
 
 
 def _value_of(row: Row) -> dict[str, Any]:
     if row.op in ("empty", "not_empty"):
         return {}
-    if row.op != "in":
-        return {"value": row.value}
-    line = " ".join(row.value.splitlines())[: csv.field_size_limit()]
-    [cells] = csv.reader([line], skipinitialspace=True)
-    return {"value": [cell.strip() for cell in cells if cell.strip()]}
+    if row.op == "between":
+        return {"value": [row.value, row.upto]}
+    return {"value": cells_of(row.value) if row.op in LISTS else row.value}
 
 
 class ConditionRows(forms.Widget):
@@ -101,14 +102,14 @@ class ConditionRows(forms.Widget):
 
     def shown(self, conditions: Sequence[Any]) -> list[Row]:
         return [
-            replace(row, value=numbers.as_shown(self._offer(row).field, row.op, row.value))
+            row.converted(partial(numbers.as_shown, self._offer(row).field, row.op))
             for row in rows_of(conditions)
         ]
 
     def read(self, rows: TypedRows) -> list[Any]:
         def stored(row: Row, offer: Offer) -> Row:
-            return replace(
-                row, value=numbers.as_stored(offer.field, row.op, row.value, offer.places)
+            return row.converted(
+                partial(numbers.as_stored, offer.field, row.op, places=offer.places)
             )
 
         return conditions_of([stored(row, self._offer(row)) for row in rows])
@@ -122,12 +123,12 @@ class ConditionRows(forms.Widget):
         prefixes = [match[1] for match in sorted(filter(None, found), key=lambda m: int(m[2]))]
         rows = TypedRows()
         for prefix in prefixes:
-            join, chosen, typed, op, value = (
+            join, chosen, typed, op, value, upto = (
                 data.get(f"{prefix}-{part}", "").strip()
-                for part in ("join", "field", "path", "op", "value")
+                for part in ("join", "field", "path", "op", "value", "upto")
             )
             if chosen:
-                rows.append(Row(join, typed if chosen == OTHER else chosen, op, value))
+                rows.append(Row(join, typed if chosen == OTHER else chosen, op, value, upto))
         return rows
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:

@@ -9,7 +9,7 @@ from rules.models import Rule
 
 
 def due_time(rule: Rule, happened_at: datetime, company: Company) -> datetime:
-    return acting_time(rule, Delay.parse(rule.delay).after(happened_at, company.zone), company)
+    return acting_time(rule, Delay.parse(rule.delay).end(happened_at, company), company)
 
 
 def acting_time(rule: Rule, moment: datetime, company: Company) -> datetime:

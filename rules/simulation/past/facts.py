@@ -70,10 +70,10 @@ class Past(World):
     def expect(self, steps: Sequence[RuleStep]) -> None:
         """An event that fits without facts needs its records only in the batch of its job."""
         # With a margin, so that the jobs right behind the batch need no reading of their own.
-        end, zone, events = steps[-1].at + timedelta(hours=2), self.facts.company.zone, []
+        end, company, events = steps[-1].at + timedelta(hours=2), self.facts.company, []
         for at, phase, _number, rule, event, _job in steps:
             is_judged = phase != Phase.EVENT or rule.conditions
-            if is_judged or Delay.parse(rule.delay).after(at, zone) <= end:
+            if is_judged or Delay.parse(rule.delay).end(at, company) <= end:
                 events.append(event)
         self.load(events, steps[0].at)
 

@@ -167,6 +167,16 @@ def test_bad_conditions_are_refused_by_name(firm):
         ([when("deal.close_date", "eq", "2027-02-30")], "type_mismatch"),
         ([when("deal.custom.size", "gt", "big")], "type_mismatch"),
         ([when("deal.custom.region", "in", ["north", "West"])], "unknown_choice"),
+        ([when("deal.custom.region", "not_in", ["West"])], "unknown_choice"),
+        ([when("deal.title", "not_in", [])], "invalid_value"),
+        ([when("deal.amount", "starts_with", "1")], "type_mismatch"),
+        ([when("deal.amount", "between", "12")], "invalid_value"),
+        ([when("deal.amount", "between", [1, 2, 3])], "invalid_value"),
+        ([when("deal.amount", "between", [10, 9])], "empty_range"),
+        ([when("deal.close_date", "between", ["today", "today-1"])], "empty_range"),
+        ([when("deal.custom.size", "between", [1, "today"])], "type_mismatch"),
+        ([when("deal.title", "between", ["a", "b"])], "type_mismatch"),
+        ([when("deal.days_in_stage", "gte", 3)], "never_holds"),
     ]
     for conditions, code in cases:
         assert refused(firm.rule, conditions=conditions) == {"conditions": code}, conditions
