@@ -176,7 +176,7 @@ def _unheard(mover: Rule, listener: Rule, other: Rule, stages: Stages) -> Cautio
 def _circle(way: list[Rule]) -> Caution:
     message = _(
         "These rules can set each other off in a circle: %(names)s. "
-        "If they keep changing something, a job fails after %(limit)d changes in a row."
+        "If they keep changing something, they are stopped after %(limit)d times in a row."
     )
-    words = {"names": " → ".join(rule.name for rule in way), "limit": LONGEST_CHAIN + 1}
+    words = {"names": " → ".join(rule.name for rule in way), "limit": LONGEST_CHAIN}
     return Caution("circle", message % words, way[1].pk if len(way) > 2 else None)

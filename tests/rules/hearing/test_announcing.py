@@ -10,7 +10,7 @@ from rules.models import Review, Rule
 from tests.admin.pages import Form, url
 from tests.api.client import refusal
 from tests.rules.engine.test_scale import count_statements
-from tests.rules.hearing.samples import mover, watcher
+from tests.rules.hearing.samples import edit, mover, watcher
 
 
 def codes(rule):
@@ -123,3 +123,18 @@ def test_a_yes_to_a_quiet_write_does_not_cover_an_announced_one(api, firm):
     api.post(f"reviews/{second.pk}/approve", {"fingerprint": second.fingerprint})
     drain()
     assert firm.all(Deal).get().stage == firm.offer and firm.tasks() == ["Follow up on Roof"]
+
+
+def test_two_rules_that_change_each_others_field_stop_at_depth_three(firm):
+    def copier(source, target):
+        params = {"values": {target: "{{ change.after }}!"}}
+        return watcher(firm, source, action="set_fields", params=params, message="", announce=True)
+
+    first, _second = (
+        copier("deal.title", "deal.custom.echo"),
+        copier("deal.custom.echo", "deal.title"),
+    )
+    edit(firm, firm.deal(), title="Go")
+
+    assert firm.all(Deal).get().title == "Go!!!!" and codes(first) == ["circle"]
+    assert firm.journal() == [("ok", "")] * 4 + [("error", "chain_too_deep")]

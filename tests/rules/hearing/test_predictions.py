@@ -156,3 +156,18 @@ def test_why_not_accounts_for_every_change(firm, clock):
     ]
     assert amounts.answers[0].happened == "Deal's amount changed from “9” to “6”"
     assert [answer.job.status for answer in phones.answers] == ["succeeded"]
+
+
+def test_the_forecast_follows_a_write_to_the_customer(firm, clock):
+    params = {"values": {"customer.custom.tier": "A", "deal.amount": "5"}}
+    firm.rule(action="set_fields", params=params, message="", announce=True)
+    watcher(firm, "customer.custom.tier", {"to": "A"}, message="{{ customer.name }} is an A")
+    watcher(firm, "deal.amount")
+    contact = firm.contact()
+    for amount in (5, 4):
+        firm.deal(stage=firm.offer, contact=contact, amount=amount)
+    entries = [entry for entry in Forecast(firm.company, 7)[:50] if entry.depends_on]
+    work_for(clock, 1)
+
+    assert [entry.prediction.text for entry in entries] == firm.tasks()
+    assert firm.tasks() == ["Sample Customer is an A", "4.00 > 5.00"]
