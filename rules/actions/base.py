@@ -56,6 +56,10 @@ class Action(ABC):
         """The paths that its `deal.changed` and `contact.changed` can be about."""
         return tuple(params.get("values", ()))
 
+    def groups_rewritten(self, params: Mapping[str, Any]) -> Collection[str]:
+        """The trigger's placeholders that a next step takes anew, beside the stage and owner."""
+        return ()
+
     def editable_in(self, proposal: Proposal) -> tuple[str, ...]:
         return self.editable
 

@@ -3,9 +3,10 @@
 from copy import copy
 
 from firmspace.companies.models import Company, Operation
-from firmspace.crm.describe import Data, deal_data
+from firmspace.crm.describe import Data, customer_data, deal_data
 from firmspace.crm.models import Deal, Stage
 from firmspace.events.models import Event
+from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Verdict
 from rules.engine.decision.facts import earlier_uses
@@ -48,9 +49,11 @@ def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | No
     if not isinstance(verdict, Proposal | Refusal):
         return None
     status = Status.SUCCEEDED if isinstance(verdict, Proposal) else Status.FAILED
-    deal = situation.deal
-    left = (deal.stage_id, described(deal, situation.facts)) if deal else (None, None)
-    event = ending_event(situation.event, situation.rule.pk, None, status, *left)
+    rule, deal = situation.rule, situation.deal
+    stage_id, left = (deal.stage_id, described(deal, situation.facts)) if deal else (None, {})
+    left |= customer_data(situation.contact)
+    rewritten = ALL_ACTIONS[rule.action].groups_rewritten(rule.params)
+    event = ending_event(situation.event, rule.pk, None, status, stage_id, left, rewritten)
     event.pk, event.at, event.depth = number, situation.now, situation.event.depth
     event.company_id = situation.company.pk
     return event

@@ -1,6 +1,6 @@
 """Another rule's job has ended. The event has `after`, beside all that the job's own event had."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from django.utils.translation import gettext, gettext_lazy as _
 
@@ -69,13 +69,16 @@ def ending_event(
     status: Status,
     stage_id: int | None,
     deal: Data | None = None,
+    rewritten: Collection[str] = (),
 ) -> Event:
     """Unpublished. It is about the same record as the job's event, and carries the same data.
 
-    Only what a rule can write is taken anew, from the `deal` as the job has left it.
+    Only the stage, the owner and the groups that the action has `rewritten` are taken anew, from
+    the `deal` and its customer as the job has left them.
     """
     after = {"rule_id": rule_id, "job_id": job_id, "first_type": first_type(event)}
-    written = {group: values for group, values in (deal or {}).items() if group in _WRITABLE}
+    anew = {*_WRITABLE, *rewritten}
+    written = {group: values for group, values in (deal or {}).items() if group in anew}
     return Event(
         type=(RULE_SUCCEEDED if status == Status.SUCCEEDED else RULE_FAILED).name,
         subject_type=event.subject_type,

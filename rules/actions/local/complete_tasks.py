@@ -41,7 +41,7 @@ class CompleteTasks(LocalAction):
 
     def plan(self, proposal: Proposal) -> str:
         if not (count := proposal.values["count"]):
-            return self.line(gettext("“{target}” would have no task to complete."), proposal)
+            return self.line(gettext("No such task of “{target}” would be open."), proposal)
         template = ngettext(
             "Complete %(count)d task of “{target}”.",
             "Complete %(count)d tasks of “{target}”.",
@@ -51,7 +51,7 @@ class CompleteTasks(LocalAction):
 
     def report(self, proposal: Proposal) -> str:
         if not (count := proposal.values["count"]):
-            return self.line(gettext("“{target}” had no task to complete."), proposal)
+            return self.line(gettext("No such task of “{target}” was open."), proposal)
         template = ngettext(
             "Completed %(count)d task of “{target}”.",
             "Completed %(count)d tasks of “{target}”.",

@@ -1,3 +1,6 @@
+from collections.abc import Collection, Mapping
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext, gettext_lazy as _
 
@@ -28,6 +31,9 @@ class SetFields(LocalAction):
     will = _("Change {target}. {text}")
     did = _("Changed {target}. {text}")
 
+    def groups_rewritten(self, params: Mapping[str, Any]) -> Collection[str]:
+        return {path.partition(".")[0] for path in params["values"]}
+
     def contact_wanted(self, situation: Situation) -> Wanted | None:
         contact = situation.contact
         is_written = edits.part_of(situation.rule.params["values"], "customer")
@@ -52,10 +58,10 @@ class SetFields(LocalAction):
         return Proposal(text, target, values={"ids": ids, "edit": news})
 
     def plan(self, proposal: Proposal) -> str:
-        return super().plan(proposal) if proposal.target else gettext("No field would change.")
+        return super().plan(proposal) if proposal.target else gettext("No field would be changed.")
 
     def report(self, proposal: Proposal) -> str:
-        return super().report(proposal) if proposal.target else gettext("No field had to change.")
+        return super().report(proposal) if proposal.target else gettext("No field was changed.")
 
     def touches(self, proposal: Proposal) -> tuple[object, ...]:
         pk = proposal.values["ids"].get("customer")

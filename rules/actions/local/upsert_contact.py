@@ -82,14 +82,16 @@ class UpsertContact(LocalAction):
         if proposal.values["created"]:
             return self.line(gettext("Create the contact “{target}”. {text}"), proposal)
         if not proposal.text:
-            return self.line(gettext("The contact “{target}” would need no change."), proposal)
+            return self.line(
+                gettext("The contact “{target}” would be up to date already."), proposal
+            )
         return super().plan(proposal)
 
     def report(self, proposal: Proposal) -> str:
         if proposal.values["created"]:
             return self.line(gettext("Created the contact “{target}”. {text}"), proposal)
         if not proposal.text:
-            return self.line(gettext("The contact “{target}” needed no change."), proposal)
+            return self.line(gettext("The contact “{target}” was up to date already."), proposal)
         return super().report(proposal)
 
     def touches(self, proposal: Proposal) -> tuple[object, ...]:

@@ -1,20 +1,22 @@
 """Ends jobs: status, journal line and, where a person is needed, an incident, all at once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from firmspace.companies.models import Company
 from firmspace.core.locks import lock_companies
-from firmspace.crm.describe import deal_data
-from firmspace.crm.models import Deal
+from firmspace.crm.describe import customer_data, deal_data
+from firmspace.crm.models import Contact, Deal
 from firmspace.events.once import claim_once
 from firmspace.events.publishing import publish
 from journal import writer
 from journal.models import Line
+from rules.actions import ALL_ACTIONS
 from rules.engine.decision.facts import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.results import approvals, incidents
@@ -104,13 +106,24 @@ def publish_endings(endings: Sequence[Ending]) -> None:
     # The next step sees the deal as it is now: this job may have moved it, or given it an owner.
     rows = Deal.across_companies.select_related("stage", "owner")
     deals = rows.in_bulk({job.deal_id for job, _ in heard if job.deal_id})
+    rewritten = {j: ALL_ACTIONS[j.rule.action].groups_rewritten(j.rule.params) for j, _ in heard}
+    customers = _customers([job for job in rewritten if "customer" in rewritten[job]], deals)
     publications = []
     for job, status in heard:
         deal = deals.get(job.deal_id)
-        left = (deal.stage_id, deal_data(deal, deal.stage, deal.owner)) if deal else (None, None)
-        event = ending_event(job.event, job.rule_id, job.pk, status, *left)
+        left = deal_data(deal, deal.stage, deal.owner) if deal else {}
+        left |= customer_data(customers.get(job))
+        stage_id = deal.stage_id if deal else None
+        event = ending_event(job.event, job.rule_id, job.pk, status, stage_id, left, rewritten[job])
         publications.append((actor_of(job, publishes=True), event))
     publish(publications)
+
+
+def _customers(jobs: Sequence[Job], deals: Mapping[Any, Deal]) -> dict[Job, Contact | None]:
+    gained = {pk: deal.contact_id for pk, deal in deals.items()}
+    ids = {job: job.event.contact_id or gained.get(job.deal_id) for job in jobs}
+    contacts = Contact.across_companies.in_bulk(ids.values())
+    return {job: contacts.get(pk) for job, pk in ids.items()}
 
 
 def _first_failures(jobs: Sequence[Job]) -> set[Job]:
