@@ -61,7 +61,7 @@ def undo_page(request: Any, jobs: QuerySet[Job], **context: Any) -> HttpResponse
 
 
 def _undo(request: Any, jobs: QuerySet[Job]) -> None:
-    count = sum(bool(plan.steps) for plan in undoing.undo(request.actor, jobs))
+    count = undoing.undo(request.actor, jobs).undone
     text = ngettext("%(count)d job was undone.", "%(count)d jobs were undone.", count)
     level = messages.SUCCESS if count else messages.WARNING
     messages.add_message(request, level, text % {"count": count})

@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from ninja import Body
@@ -9,7 +8,6 @@ from rules.api.jobs import Jobs
 from rules.engine.queue.transitions import rows_of
 from rules.models import Rule
 from rules.undo import undoing
-from rules.undo.planning import UndoPlan
 
 
 class KeptJob(BaseModel):
@@ -27,13 +25,9 @@ class UndoRequest(Input):
     dry_run: bool = Field(False, description="Give the answer, and change nothing.")
 
 
-def result_of(plans: Iterable[UndoPlan]) -> UndoResult:
-    result = UndoResult(undone=0, kept=[])
-    for plan in plans:
-        result.undone += bool(plan.steps)
-        if plan.kept:
-            result.kept.append(KeptJob(job_id=plan.job.pk, reason=plan.reason))
-    return result
+def _result(outcome: undoing.UndoOutcome) -> UndoResult:
+    kept = [KeptJob(job_id=pk, reason=reason) for pk, reason in outcome.kept.items()]
+    return UndoResult(undone=outcome.undone, kept=kept)
 
 
 def mount(routes: Routes) -> None:
@@ -44,13 +38,13 @@ def mount(routes: Routes) -> None:
         if job.status not in undoing.ACTED:
             message = f"That cannot be done to a job whose status is {job.status}."
             raise Problem(409, message, code="wrong_status")
-        if not (plans := list(undoing.undo(request.actor, rows_of([job])))):
+        if not (outcome := undoing.undo(request.actor, rows_of([job]))).considered:
             raise Problem(409, "The job has been undone already.", code="already_undone")
-        return result_of(plans)
+        return _result(outcome)
 
     @routes.post("/rules/{int:id}/undo", response=UndoResult)
     def undo_rule(request: ApiRequest, id: int, body: Body[UndoRequest]) -> Any:
         """Undo the rule's jobs since a time, newest first. The rule may have been deleted."""
         rule = Rule.objects.of(request.company).get(pk=id, built_in=False)
-        act = undoing.preview if body.dry_run else undoing.undo
-        return result_of(act(request.actor, undoing.ended_since(rule.jobs.all(), body.since)))
+        jobs = undoing.ended_since(rule.jobs.all(), body.since)
+        return _result(undoing.undo(request.actor, jobs, dry_run=body.dry_run))

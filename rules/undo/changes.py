@@ -27,15 +27,22 @@ CUSTOM = "custom."
 
 def with_undo(jobs: QuerySet[Job]) -> QuerySet[Job]:
     """`wrote` says that it has left changes for an undo to look at. A note says what stayed."""
-    undos = Intervention.across_companies.filter(job=OuterRef("pk"), kind=Intervention.Kind.UNDO)
     changes = Change.across_companies.filter(job_id=OuterRef("pk"))
     # In a CASE, or a database without statistics may go by the index of the record's type.
     known = changes.filter(Case(When(record_type__in=SERVICES, then=True), default=False))
     return jobs.annotate(
         wrote=Exists(known),
-        undone_at=Subquery(undos.values("at")[:1]),
-        is_undone_in_part=Exists(undos.exclude(note="")),
+        undone_at=Subquery(_undos().values("at")[:1]),
+        is_undone_in_part=Exists(_undos().exclude(note="")),
     )
+
+
+def not_undone(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    return jobs.filter(~Exists(_undos()))
+
+
+def _undos() -> QuerySet[Intervention]:
+    return Intervention.across_companies.filter(job=OuterRef("pk"), kind=Intervention.Kind.UNDO)
 
 
 def key_of(change: Change) -> Key:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,12 +22,21 @@ from rules.engine.results.endings import line_of
 from rules.engine.results.outcomes import Outcome
 from rules.models import Intervention, Job, Status
 from rules.undo import reasons
-from rules.undo.changes import SERVICES, as_edit, key_of, with_undo
+from rules.undo.changes import SERVICES, Key, as_edit, key_of, not_undone
 from rules.undo.planning import UndoPlan, UndoPlanner
 
 CHUNK = 100
 ACTED = (Status.SUCCEEDED, Status.UNKNOWN)  # or may have
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(slots=True)
+class UndoOutcome:
+    """A job that is undone in part is both undone and kept."""
+
+    considered: int = 0  # the jobs that had acted, and that nobody had undone before
+    undone: int = 0
+    kept: dict[int, str] = field(default_factory=dict)  # reasons by job id, newest first
 
 
 def ended_since(jobs: QuerySet[Job], since: datetime) -> QuerySet[Job]:
@@ -40,18 +49,24 @@ def preview(actor: Actor, jobs: QuerySet[Job]) -> Iterator[UndoPlan]:
     """Of the jobs that have acted and are not undone. Writes and locks nothing."""
     planner = UndoPlanner(actor)
     for chunk in _chunks(actor, jobs):
-        yield from planner.plan(_not_undone(actor, chunk))
+        yield from planner.plan(_still_to_undo(chunk))
 
 
-def undo(actor: Actor, jobs: QuerySet[Job]) -> Iterator[UndoPlan]:
-    """Like `preview`, but each chunk is carried out and committed before its plans are given.
+def undo(actor: Actor, jobs: QuerySet[Job], *, dry_run: bool = False) -> UndoOutcome:
+    """Commits chunk by chunk, so an undo that is cut short can be finished by another.
 
     A job of which nothing could be taken back is not marked, and can be undone another time.
     """
     if actor.user is None:
         raise ValueError("Only a person undoes a job.")
-    for chunk in _chunks(actor, jobs):
-        yield from _undo_chunk(actor, chunk)
+    done = (plan for chunk in _chunks(actor, jobs) for plan in _undo_chunk(actor, chunk))
+    outcome = UndoOutcome()
+    for plan in preview(actor, jobs) if dry_run else done:
+        outcome.considered += 1
+        outcome.undone += bool(plan.steps)
+        if plan.kept:
+            outcome.kept[plan.job.pk] = plan.reason
+    return outcome
 
 
 def next_steps(jobs: Sequence[Job]) -> QuerySet[Job]:
@@ -69,17 +84,13 @@ def _chunks(actor: Actor, jobs: QuerySet[Job]) -> Iterator[list[int]]:
     """By their last change: the jobs of one batch end at the same moment."""
     changes = Change.across_companies.filter(job_id=OuterRef("pk")).order_by("-pk")
     acted = jobs.filter(company=actor.company, status__in=ACTED).order_by()
-    rows = (
-        with_undo(acted)
-        .filter(undone_at=None)
-        .values_list("pk", Subquery(changes.values("pk")[:1]))
-    )
+    rows = not_undone(acted).values_list("pk", Subquery(changes.values("pk")[:1]))
     ids = [pk for pk, _last in sorted(rows, key=lambda row: (row[1] or 0, row[0]), reverse=True)]
     return (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
 
 
-def _not_undone(actor: Actor, ids: Sequence[int]) -> list[Job]:
-    rows = with_undo(Job.across_companies.select_related("rule", "event")).filter(undone_at=None)
+def _still_to_undo(ids: Sequence[int]) -> list[Job]:
+    rows = not_undone(Job.across_companies.select_related("rule", "event"))
     jobs = rows.in_bulk(ids)
     return [jobs[pk] for pk in ids if pk in jobs]
 
@@ -89,7 +100,7 @@ def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
         with paced_transaction():
             # Locked first and read afterwards, so that the second of two people sees the undo.
             _lock(Job.across_companies.filter(pk__in=ids))
-            jobs = _not_undone(actor, ids)
+            jobs = _still_to_undo(ids)
             _lock(next_steps(jobs))
             plans = UndoPlanner(actor, lock=True).plan(jobs)
             _carry_out(actor, [plan for plan in plans if plan.steps])
@@ -99,7 +110,7 @@ def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
         if len(ids) > 1:
             return [plan for pk in ids for plan in _undo_chunk(actor, [pk])]
         reason = reasons.Reason(reasons.CLASHED, cause=" ".join(error.messages))
-        return [UndoPlan(job, kept=[reason]) for job in _not_undone(actor, ids)]
+        return [UndoPlan(job, kept=[reason]) for job in _still_to_undo(ids)]
 
 
 def _lock(jobs: QuerySet[Job]) -> None:
@@ -110,7 +121,8 @@ def _carry_out(actor: Actor, plans: Sequence[UndoPlan]) -> None:
     """The writes bear the job's id: no rule takes them for a person's work on the deal."""
     steps = [step for plan in plans for step in plan.steps]
     edits: dict[str, list[Any]] = {kind: [] for kind in SERVICES}
-    deletions, latest = [], {}
+    latest: dict[Key, Any] = {}
+    deletions = []
     for step in sorted(steps, key=lambda step: -step.change.pk):
         silent = replace(actor, job_id=step.change.job_id, publishes=False)
         if step.earlier is None:

@@ -15,19 +15,25 @@ from rules.undo.summary import summary_of
 
 @requires(Role.ADMIN)
 def undo_job(request: MemberRequest, pk: int) -> HttpResponse:
-    job, is_confirmed = own_record(request, Job, pk, "rule"), request.method == "POST"
-    act = undoing.undo if is_confirmed else undoing.preview
-    plans = list(act(request.actor, rows_of([job])))
-    if not plans:
-        has_acted = job.status in undoing.ACTED
-        text = _("The job has been undone already.") if has_acted else _("The job has not acted.")
-        messages.warning(request, text)
-    elif not is_confirmed:
+    job = own_record(request, Job, pk, "rule")
+    if job.status not in undoing.ACTED:
+        messages.warning(request, _("The job has not acted."))
+    elif request.method == "POST":
+        _report(request, undoing.undo(request.actor, rows_of([job])))
+    elif plans := list(undoing.preview(request.actor, rows_of([job]))):
         return render(request, "jobs/undo.html", {"job": job, "summary": summary_of(plans)})
-    elif plans[0].steps:
-        messages.success(
-            request, _("Only a part was undone.") if plans[0].kept else _("The job was undone.")
-        )
     else:
-        messages.warning(request, _("Nothing was undone. %(reason)s") % {"reason": plans[0].reason})
+        _report(request, undoing.UndoOutcome())
     return redirect("job", pk)
+
+
+def _report(request: MemberRequest, outcome: undoing.UndoOutcome) -> None:
+    words = {"reason": " ".join(outcome.kept.values())}
+    if not outcome.considered:
+        messages.warning(request, _("The job has been undone already."))
+    elif not outcome.undone:
+        messages.warning(request, _("Nothing was undone. %(reason)s") % words)
+    elif outcome.kept:
+        messages.warning(request, _("Only a part was undone. %(reason)s") % words)
+    else:
+        messages.success(request, _("The job was undone."))

@@ -12,14 +12,9 @@ def mover(firm, to=None, **values):
 def undo(firm, jobs=None):
     """How many were undone, and the reasons for what stays. The preview must have foretold both."""
     jobs = firm.all(Job) if jobs is None else jobs
-    foretold = outcome(undoing.preview(firm.actor, jobs))
-    assert outcome(undoing.undo(firm.actor, jobs)) == foretold
-    return foretold
-
-
-def outcome(plans):
-    plans = list(plans)
-    return sum(bool(plan.steps) for plan in plans), [plan.reason for plan in plans if plan.kept]
+    foretold = undoing.undo(firm.actor, jobs, dry_run=True)
+    assert undoing.undo(firm.actor, jobs) == foretold
+    return foretold.undone, list(foretold.kept.values())
 
 
 def stages(firm):

@@ -112,7 +112,7 @@ def test_every_page_tells_of_the_undo(firm, owner_client):
         assert (path, words in text, link in text) == (path, True, False)
 
 
-def test_the_rules_page_undoes_only_what_its_preview_has_shown(firm, owner_client, clock):
+def test_the_rules_page_undoes_only_what_its_preview_has_shown(clock, firm, owner_client):
     path = f"/admin/rules/rule/{mover(firm).pk}/undo/"
     firm.deal(stage=firm.offer)
     assert "Undo 1 job" in owner_client.get(path).text
