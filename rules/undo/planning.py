@@ -1,6 +1,6 @@
 """Decides what an undo takes back and what it keeps. The preview and the undo both ask here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ from rules.models import Attempt, Job
 from rules.undo import reasons
 from rules.undo.changes import SERVICES, Values, as_edit, differing, key_of, values_in
 from rules.undo.present import WrittenRecords
-from rules.undo.reasons import Reason, label_of
+from rules.undo.reasons import Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,7 @@ class UndoStep:
     change: Change
     record: Any
     earlier: Values | None = None  # None: the record is deleted
+    labels: Mapping[str, Any] = field(default_factory=dict)  # of the earlier values
 
 
 @dataclass(slots=True)
@@ -104,23 +105,24 @@ class UndoPlanner:
     def _restore(self, change: Change, record: Any, plan: UndoPlan) -> None:
         before, after = values_in(record, change.before), values_in(record, change.after)
         now, edited = self.records.values(key_of(change)), self.records.edited_after(change)
+        labels = {name: self.records.label(record, name) for name in differing(before, after)}
         earlier = {}
-        for name in differing(before, after):
+        for name, label in labels.items():
             if name in edited or now.get(name) != after.get(name):
-                plan.kept.append(Reason(reasons.CHANGED, record, (label_of(record, name),)))
+                plan.kept.append(Reason(reasons.CHANGED, record, (label,)))
             elif reason := self._objection(record, name, before.get(name)):
                 plan.kept.append(reason)
             else:
                 earlier[name] = before.get(name)
         if earlier:
             self.records.restore(key_of(change), earlier)
-            plan.steps.append(UndoStep(change, record, earlier))
+            plan.steps.append(UndoStep(change, record, earlier, labels))
         elif before == after:  # no change is stored like that: erasing has wiped both sides
-            labels = tuple(label_of(record, name) for name in change.before)
-            plan.kept.append(Reason(reasons.ERASED_VALUE, record, labels))
+            wiped = tuple(self.records.label(record, name) for name in change.before)
+            plan.kept.append(Reason(reasons.ERASED_VALUE, record, wiped))
 
     def _objection(self, record: Any, name: str, value: Any) -> Reason | None:
-        label = (label_of(record, name),)
+        label = (self.records.label(record, name),)
         if name == "email_opt_out" and not value:
             # They may have unsubscribed since, which changed nothing and so left no trace.
             return Reason(reasons.OPTED_OUT, record)

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from firmspace.companies.models import Company
+from firmspace.crm.models import CustomField
 from firmspace.events.models import Change
-from rules.undo.changes import SERVICES, Key, Values, differing, key_of, values_in
+from rules.undo.changes import CUSTOM, SERVICES, Key, Values, differing, key_of, values_in
 
 _Link = tuple[Key, Any]  # a record, and its foreign key
 
@@ -48,6 +50,17 @@ class WrittenRecords:
     def values(self, key: Key) -> Values:
         row = self._rows[key]
         return values_in(row, vars(row)) | self._restored.get(key, {})
+
+    def label(self, record: Any, name: str) -> Any:
+        """What the pages call a value."""
+        if name.startswith(CUSTOM):
+            name = name.removeprefix(CUSTOM)
+            return self._custom_labels.get((record._meta.model_name, name), name)
+        return record._meta.get_field(name).verbose_name
+
+    @cached_property
+    def _custom_labels(self) -> dict[tuple[str, str], str]:
+        return {(f.on, f.name): f.label for f in CustomField.objects.of(self.company)}
 
     def edited_after(self, change: Change) -> set[str]:
         """What people, imports and the API have set since, even if to the same value in the end."""

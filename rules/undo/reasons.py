@@ -7,7 +7,6 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.text import one_line
-from rules.undo.changes import CUSTOM
 
 CALLED_OUT = _("An e-mail or a call to another system cannot be taken back.")
 QUEUED_MAIL = _("It queued an e-mail, which is a job of its own and cannot be taken back.")
@@ -38,9 +37,3 @@ class Reason:
         what = ", ".join(str(capfirst(each)) for each in self.what)
         words = {"record": one_line(str(self.record), 100), "what": what, "cause": self.cause}
         return str(self.sentence) % words
-
-
-def label_of(record: Any, name: str) -> Any:
-    if name.startswith(CUSTOM):
-        return name.removeprefix(CUSTOM)
-    return record._meta.get_field(name).verbose_name

@@ -13,7 +13,6 @@ from firmspace.events.snapshots import plain
 from firmspace.web.admin.history import entries
 from rules.undo.changes import CUSTOM, values_in
 from rules.undo.planning import UndoPlan, UndoStep
-from rules.undo.reasons import label_of
 from rules.undo.undoing import CHUNK, next_steps
 
 SHOWN = 50
@@ -53,7 +52,7 @@ def _in_words(step: UndoStep) -> Iterator[str]:
     written = values_in(record, step.change.after)
     for name, value in step.earlier.items():
         now, then = (_value_in_words(step, name, each) for each in (written.get(name), value))
-        words |= {"what": capfirst(label_of(record, name)), "now": now, "then": then}
+        words |= {"what": capfirst(step.labels[name]), "now": now, "then": then}
         yield _("%(kind)s “%(record)s”: %(what)s goes back from %(now)s to %(then)s.") % words
 
 

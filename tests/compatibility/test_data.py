@@ -26,6 +26,8 @@ from rules.approvals import answering
 from rules.engine.decision.approval import fingerprint
 from rules.engine.sweep import drain
 from rules.models import Job, Review, Rule
+from rules.undo import undoing
+from rules.undo.reasons import CALLED_OUT
 from tests.backups import run
 from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
 
@@ -176,6 +178,18 @@ def test_each_waiting_job_runs_once_and_no_other(sample, upgraded, clock, mail_s
     answering.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
     drain()
     assert [mail.text for mail in mail_server.received] == waiting["mails"] + waiting["held_mails"]
+
+
+def test_what_its_jobs_did_can_be_undone(upgraded):
+    acme = Company.objects.get(slug="acme")
+    actor = Actor(acme, Member.objects.of(acme).earliest("pk").user)
+    written = Task.objects.of(acme).exclude(job_id=None)
+    assert written.exists()
+
+    outcome = undoing.undo(actor, Job.objects.of(acme))
+
+    assert outcome.undone and not written.exists()
+    assert str(CALLED_OUT) in outcome.kept.values()
 
 
 def test_a_waiting_approval_keeps_its_fingerprint_when_rules_gain_a_column(upgraded, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Sum
 
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.events.models import Change, Event
@@ -67,7 +67,12 @@ def stage_moves(changes: QuerySet[Change]) -> QuerySet[Change]:
 
 
 def last_moves(changes: QuerySet[Change]) -> dict[int, datetime]:
-    return dict(stage_moves(changes).values_list("record_id").annotate(Max("at")))
+    """A move that was undone does not count, and nor does the move back."""
+    undos = Change.across_companies.filter(
+        job_id=OuterRef("job_id"), user_id__isnull=False, after__has_key="stage_id"
+    )
+    standing = stage_moves(changes).filter(~Exists(undos))
+    return dict(standing.values_list("record_id").annotate(Max("at")))
 
 
 def old_arrivals(deal_ids: Collection[int]) -> dict[int, datetime]:

@@ -63,11 +63,7 @@ class PastActivity(Activity):
         if new and OPEN_TASKS in self.fields:
             self._read_tasks(new)
         if new and DAYS_IN_STAGE in self.fields:
-            self.entered_at |= old_arrivals(new)
-            moves = stage_moves(Change.across_companies.filter(record_id__in=among(new)))
-            for pk, at, job_id in moves.values_list("record_id", "at", "job_id"):
-                if job_id not in self._undone_jobs:
-                    self._plan(at, self.entered_at.__setitem__, pk, at)
+            self._read_moves(new)
         if new and DAYS_UNTOUCHED in self.fields:
             for pk, at in self._touches(new):
                 self._plan(at, self.touched_at.__setitem__, pk, at)
@@ -78,6 +74,24 @@ class PastActivity(Activity):
             self._ever_theirs |= {pk: set() for pk in new}
             self._read_deals(new)
         return set().union(*(self._ever_theirs[pk] for pk in contact_ids))
+
+    def _read_moves(self, deal_ids: set[int]) -> None:
+        old = old_arrivals(deal_ids)
+        self.entered_at |= old
+        standing: dict[int, dict[int | None, datetime]] = defaultdict(dict)  # by deal and job
+        moves = stage_moves(Change.across_companies.filter(record_id__in=among(deal_ids)))
+        for move in moves.only("record_id", "at", "job_id", "user_id").order_by("pk"):
+            if move.job_id in self._undone_jobs:
+                continue
+            pk = move.record_id
+            if move.is_undo:
+                standing[pk].pop(move.job_id, None)
+            else:
+                standing[pk][move.job_id] = move.at
+            if since := max(standing[pk].values(), default=old.get(pk)):
+                self._plan(move.at, self.entered_at.__setitem__, pk, since)
+            else:
+                self._plan(move.at, self.entered_at.pop, pk, None)
 
     def _read_tasks(self, deal_ids: set[int]) -> None:
         ids = self._ever_linked(Task, "deal_id", deal_ids, self._start)

@@ -6,11 +6,12 @@ import pytest
 
 from firmspace.companies.models import Member, Variable
 from firmspace.crm.models import Deal
-from firmspace.crm.services import deals, stages as stage_service, variables
+from firmspace.crm.services import deals, stages as stage_service, tasks, variables
 from firmspace.events.models import Change
 from firmspace.runtime.daily.pruning import prune
 from rules.engine.sweep import drain
 from rules.models import Job, Timer, Touch
+from rules.simulation.backtest import backtest
 from rules.undo import undoing
 from tests.rules.undo import mover, stages, undo
 
@@ -126,6 +127,23 @@ def test_it_is_no_work_on_the_deal_and_leaves_the_idle_timer_alone(firm, clock):
 
     assert (firm.all(Timer).get().due_at, firm.all(Touch).count()) == (due, 0)
     assert firm.all(Change).last().is_undo
+
+
+@pytest.mark.parametrize("first_stage", ["lead", "offer"])
+def test_the_days_in_the_stage_go_on_as_before_the_move(firm, clock, first_stage):
+    wrong = mover(firm, delay="5d")
+    firm.move(firm.deal(stage=getattr(firm, first_stage)), firm.offer)
+    clock.advance(days=5)
+    drain()
+    clock.advance(days=1)
+    undo(firm, wrong.jobs.all())
+    clock.advance(days=1)
+    rule = firm.rule(trigger="task.created", message="{{ deal.days_in_stage }} days", delay="now")
+    tasks.create(firm.actor, title="Call", deal=firm.all(Deal).get())
+    clock.advance(days=1)
+
+    assert firm.tasks() == ["Call", "7 days"]
+    assert [item.prediction.text for item in backtest(rule).items] == ["7 days"]
 
 
 def test_a_job_that_waited_for_the_old_stage_acts_after_all(firm, clock):
