@@ -1,11 +1,13 @@
 """Amounts and days as a company's people write them."""
 
+from copy import copy
 from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal
+from django.utils.translation import get_language
 
 from firmspace.core.money import decimals_of, rounded
 
@@ -13,6 +15,14 @@ if TYPE_CHECKING:
     from firmspace.companies.models import Company
 
 _LOCALES = {"en": "en_GB", "de": "de_DE"}
+
+
+def as_read(company: "Company") -> "Company":
+    """For a page, whose reader may have another language. What is stored or sent never has."""
+    if (language := get_language()[:2]) != company.language:
+        company = copy(company)
+        company.language = language
+    return company
 
 
 def money(amount: Decimal, company: "Company", *, exact: bool = False, currency: str = "") -> str:

@@ -80,7 +80,7 @@ def _shown(value: Any, kind: str, company: Company) -> str:
         return _("Yes") if value else _("No")
     with suppress(ValueError):
         if kind == Kind.DATE:
-            return formats.day(as_date(value), company)
+            return formats.day(as_date(value), formats.as_read(company))
         if kind == Kind.NUMBER:
-            return formats.number(as_number(value), company)
+            return formats.number(as_number(value), formats.as_read(company))
     return "" if value is None else str(value)

@@ -12,6 +12,7 @@ from firmspace.billing.services import documents, payments
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
 from firmspace.billing.services.issuing import as_issued, new_dates, printout
 from firmspace.companies.models import Role
+from firmspace.core import formats
 from firmspace.core.ids import as_id
 from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.search import matching
@@ -62,7 +63,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         return redirect(document)
     letterhead = as_issued(document).get("letterhead", document.letterhead)
     details = BillingDetails.of(request.company)
-    figures = Figures(document.lines, request.company, letterhead)
+    figures = Figures(document.lines, formats.as_read(request.company), letterhead)
     context = {
         "document": document,
         "letterhead": letterhead,

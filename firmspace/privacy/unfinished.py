@@ -26,7 +26,9 @@ def billing_warnings(company: Company, contact_ids: Sequence[int]) -> Iterator[s
     unpaid: list[str] = []
     for invoice in documents.filter(ISSUED_INVOICE, paid__lt=F("total")):
         is_reminded = invoice.status == DocumentStatus.OVERDUE and company.reminder_days
-        owed = formats.money(invoice.balance, company, exact=True, currency=invoice.currency)
+        owed = formats.money(
+            invoice.balance, formats.as_read(company), exact=True, currency=invoice.currency
+        )
         (reminded if is_reminded else unpaid).append(f"{invoice.number} ({owed})")
     if reminded:
         text = _("Payment reminders are running, and will stop. Still unpaid: %(invoices)s.")
@@ -45,7 +47,7 @@ def billing_warnings(company: Company, contact_ids: Sequence[int]) -> Iterator[s
         text = _("The recurring invoice for %(name)s ends. Its next invoice was for %(day)s.")
         yield text % {
             "name": template.customer_name,
-            "day": formats.day(template.next_date, company),
+            "day": formats.day(template.next_date, formats.as_read(company)),
         }
 
 

@@ -101,9 +101,12 @@ def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, obj
     for path, value in sorted(review.data.items()):
         placeholder = known.get(path, Placeholder(path, path))
         if placeholder.kind == "money":
-            yield placeholder.label, formats.money(Decimal(value), company)
+            yield placeholder.label, formats.money(Decimal(value), formats.as_read(company))
         elif placeholder.kind == "date":
-            yield placeholder.label, formats.day(date.fromisoformat(value), company)
+            yield (
+                placeholder.label,
+                formats.day(date.fromisoformat(value), formats.as_read(company)),
+            )
         else:
             yield placeholder.label, yesno(value) if isinstance(value, bool) else value
 

@@ -14,6 +14,7 @@ from rules.engine import by_hand
 from rules.engine.sweep import drain
 from rules.models import Job
 from tests.admin.pages import act
+from tests.billing import issued
 from tests.firm import Firm
 
 pytestmark = pytest.mark.any_database
@@ -83,6 +84,29 @@ def test_notifications_and_remarks_on_mail_are_in_the_readers_language(firm, own
     assert "The deal has been deleted." in page
     with translation.override("de"):
         assert translation.gettext(remark) in owner_client.get(contact.get_absolute_url()).text
+
+
+def test_days_and_amounts_are_written_as_the_reader_writes_them(clock, firm, owner_client):
+    deal = firm.deal(amount=1500, close_date="2027-05-03")
+    invoice = issued(firm)
+    firm.owner.language = "de"
+    firm.owner.save()
+
+    page = owner_client.get(deal.get_absolute_url()).text
+    assert all(text in page for text in ("1.500,00\xa0€", "03.05.2027", "01.03.2027, 09:00"))
+    for path in (
+        *("/deals/", "/documents/", "/admin/crm/deal/", invoice.get_absolute_url()),
+        f"/contacts/{invoice.contact_id}/delete/",
+    ):
+        page = owner_client.get(path).text
+        assert ",00\xa0€" in page and not re.search(r"€\d|Mar 2027", page), path
+
+
+def test_why_an_invitation_was_not_mailed_is_in_the_readers_language(firm, owner_client):
+    firm.owner.language = "de"
+    firm.owner.save()
+    page = owner_client.post("/team/", {"email": "new@acme.example", "role": "member"})
+    assert "Diese Installation sendet keine E-Mails." in page.text
 
 
 def test_a_job_that_has_ended_has_no_next_attempt(firm, owner_client):

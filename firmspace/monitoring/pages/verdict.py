@@ -90,7 +90,8 @@ def _retries(company: Company, now: datetime, operations: User) -> Iterator[Duty
     down = Dependency.objects.of(company).filter(state__in=Dependency.NOT_WORKING)
     groups = jobs.exclude(dependency__in=down).values_list("error_class").order_by("error_class")
     for error_class, count, pk, at in groups.annotate(Count("pk"), Min("pk"), Min("run_at")):
-        when = {"day": formats.day(company.day_of(at), company), "time": f"{localtime(at):%H:%M}"}
+        day = formats.day(company.day_of(at), formats.as_read(company))
+        when = {"day": day, "time": f"{localtime(at):%H:%M}"}
         what = ngettext(
             "%(count)d job did not get through. It is tried again on %(day)s at %(time)s.",
             "%(count)d jobs did not get through. The next try is on %(day)s at %(time)s.",

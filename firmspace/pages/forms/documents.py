@@ -66,7 +66,10 @@ class DocumentForm(RecordForm):
         if (due := values.get("due_date")) and due < day:
             message = _("This lies before the document's date, %(day)s.")
             raise refusal(
-                "due_date", message, "too_early", day=formats.day(day, self.actor.company)
+                "due_date",
+                message,
+                "too_early",
+                day=formats.day(day, formats.as_read(self.actor.company)),
             )
 
 

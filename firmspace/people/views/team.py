@@ -16,6 +16,7 @@ from firmspace.people.handover import work_of
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import refusals_as_messages, refusals_shown_in, submitted
 from firmspace.web.resubmission import carried_out
+from firmspace.web.retelling import retold
 
 
 @never_cache
@@ -45,7 +46,7 @@ def _invite(request: MemberRequest, email: str, role: str) -> str:
         messages.success(request, _("The invitation was mailed to %(email)s.") % {"email": email})
     except system_mail.NotConfirmed as failure:
         text = _("%(reason)s Pass the link on to %(email)s yourself.")
-        messages.warning(request, text % {"reason": failure, "email": email})
+        messages.warning(request, text % {"reason": retold(str(failure)), "email": email})
     return link
 
 

@@ -128,4 +128,4 @@ class RecurringInvoiceAdmin(RecordsAdmin):
     @admin.display(description=_("total"))
     def total(self, template: RecurringInvoice) -> str:
         sums = sums_of(template.lines, decimals_of(template.company.currency))
-        return formats.money(sums.total, template.company)
+        return formats.money(sums.total, formats.as_read(template.company))

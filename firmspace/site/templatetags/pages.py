@@ -23,18 +23,19 @@ register = template.Library()
 
 @register.filter
 def money(amount: Decimal | None, company: Company) -> str:
-    return "" if amount is None else formats.money(amount, company)
+    return "" if amount is None else formats.money(amount, formats.as_read(company))
 
 
 @register.simple_tag(takes_context=True)
 def billed(context: template.Context, amount: Decimal, document: Document) -> str:
     """An amount of a document, which keeps its currency when the company changes to another."""
-    return formats.money(amount, context["request"].company, exact=True, currency=document.currency)
+    company = formats.as_read(context["request"].company)
+    return formats.money(amount, company, exact=True, currency=document.currency)
 
 
 @register.filter
 def day(value: date | None, company: Company) -> str:
-    return formats.day(value, company) if value else ""
+    return formats.day(value, formats.as_read(company)) if value else ""
 
 
 @register.filter
@@ -42,7 +43,7 @@ def moment(value: datetime | None, company: Company) -> str:
     if value is None:
         return ""
     local = value.astimezone(company.zone)
-    return f"{formats.day(local.date(), company)}, {local:%H:%M}"
+    return f"{day(local.date(), company)}, {local:%H:%M}"
 
 
 @register.simple_tag(takes_context=True)

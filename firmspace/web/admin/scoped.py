@@ -37,7 +37,7 @@ def _money_column(field: MoneyField, company: Company) -> Callable[[Model], str 
     @admin.display(description=field.verbose_name, ordering=field.name)
     def money(record: Model) -> str | None:
         amount = getattr(record, field.name)
-        return None if amount is None else formats.money(amount, company)
+        return None if amount is None else formats.money(amount, formats.as_read(company))
 
     return money
 
