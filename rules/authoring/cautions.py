@@ -40,7 +40,7 @@ def cautions(rule: Rule) -> list[Caution]:
     stages: Stages = directory[STAGE].rows
     others = Rule.listed(rule.company).exclude(pk=rule.pk).order_by("name", "pk")
     everyone = [rule, *others]
-    found = list(_gone(rule, directory))
+    found = [*_gone(rule, directory), *_impossible_values(rule)]
     if (consequence := if_no_mail_is_read(rule)) and not Mailbox.reading(rule.company).exists():
         found.append(Caution("no_incoming_mail", consequence))
     acting = [other for other in others if other.mode not in (Mode.OFF, Mode.SHADOW)]
@@ -80,6 +80,14 @@ def _gone(rule: Rule, directory: Directory) -> Iterator[Caution]:
             advice = _("Choose again under “%(label)s”.") % {"label": slot.field.label}
         is_stage = directory[slot.field].model is Stage
         yield Caution("deleted_stage" if is_stage else "missing", f"{sentence} {advice}")
+
+
+def _impossible_values(rule: Rule) -> Iterator[Caution]:
+    """A stage or a choice may have been renamed since the rule was saved."""
+    if rule.trigger in CHANGED:
+        form = TRIGGERS[rule.trigger].params(rule.company, rule.trigger_params)
+        for errors in form.errors.values():
+            yield Caution("missing", " ".join(map(str, errors)))
 
 
 def _target(rule: Rule) -> int | None:

@@ -34,7 +34,7 @@ def records_heard_of(pairs: Sequence[Pair]) -> list[Pair]:
         for kind, pk in {
             ("deal", event.deal_id),
             ("contact", event.contact_id),
-            ("contact", customers.get(event.deal_id)),
+            ("contact", customers.get(event.deal_id or 0)),
         }
         if pk
     ]

@@ -28,7 +28,7 @@ _IN_WORDS = {
 
 
 class FieldChanged(Trigger):
-    needs = (Stage, Contact)
+    needs = (Stage,)
     is_reversible = True
 
     def __init__(self, name: str, phrase: Any, groups: tuple[str, ...]) -> None:
@@ -87,16 +87,18 @@ def change_event(record: Deal | Contact, change: Data) -> Event:
     return event_about(CONTACT_CHANGED, record, contact=record, data=change)
 
 
+def written_value(path: str, value: Any) -> str:
+    """For a page, in its language."""
+    if value is None or isinstance(value, list | dict):
+        return str(value or "")
+    return shown_value(field_at(path), "eq", value)
+
+
 def change_in_words(change: Data) -> str:
-    field = field_at(change["field"])
-
-    def shown(value: Any) -> str:
-        if value is None or value == "":
-            return gettext("(empty)")
-        text = value if isinstance(value, list | dict) else shown_value(field, "eq", value)
-        return gettext("“%(name)s”") % {"name": text}
-
-    words = {side: shown(change[side]) for side in SIDES.values()}
+    field, words = field_at(change["field"]), {}
+    for side in SIDES.values():
+        text = written_value(field.path, change[side])
+        words[side] = gettext("“%(name)s”") % {"name": text} if text else gettext("(empty)")
     return gettext("%(field)s changed from %(before)s to %(after)s") % {
         "field": field.label,
         **words,

@@ -1,7 +1,7 @@
 """Which field a rule watches, and the values that it waits for."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -60,7 +60,7 @@ class WatchedValue(forms.Field):
     """A text, a number, or yes or no. It is kept as a text."""
 
     def __init__(self, label: Any) -> None:
-        widget = forms.TextInput({"placeholder": _("any value"), "class": "rule-value"})
+        widget = forms.TextInput({"placeholder": _("any value"), "class": "watched-value"})
         super().__init__(label=label, required=False, widget=widget)
 
     def to_python(self, value: Any) -> str:
@@ -78,7 +78,7 @@ class ChangeParams(Params):
     def __init__(self, company: Company, data: Any = None, **options: Any) -> None:
         super().__init__(company, data, **options)
         self.company = company
-        self.watched: Any = self.fields["field"]
+        self.watched = cast(WatchedField, self.fields["field"])
         self.watched.offer(company)
 
     @classmethod

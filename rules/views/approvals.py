@@ -27,8 +27,11 @@ from rules.approvals import answering
 from rules.approvals.differences import as_json, differences
 from rules.approvals.recheck import CHUNK, recheck
 from rules.inbox import items
+from rules.language.fields import field_at
 from rules.language.placeholders import PLACEHOLDERS, Placeholder
+from rules.language.watched import CHANGE
 from rules.models import Intervention, Review, Rule
+from rules.triggers.base import REQUEST
 from rules.views.approval_forms import ACTS, AnswerForm
 from rules.views.inbox import PAGE_SIZE
 
@@ -100,7 +103,11 @@ def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, obj
     known = {placeholder.path: placeholder for placeholder in PLACEHOLDERS}
     for path, value in sorted(review.data.items()):
         placeholder = known.get(path, Placeholder(path, path))
-        if placeholder.kind == "money":
+        if path.startswith((f"{REQUEST}.", f"{CHANGE}.ids")):
+            continue  # the engine's own notes
+        if path == f"{CHANGE}.field":
+            yield _("Which field"), field_at(value).label
+        elif placeholder.kind == "money":
             yield placeholder.label, formats.money(Decimal(value), formats.as_read(company))
         elif placeholder.kind == "date":
             yield (

@@ -32,7 +32,7 @@ def publish_changes(_publications: Sequence[Publication], writes: Sequence[Write
         for field in fields[write.record.company_id]
         if field.differs(vars(write.old), vars(write.record))
     ]
-    held = defaultdict(list)
+    held: dict[Watched, list[Any]] = defaultdict(list)
     for _write, field, *values in changes:
         held[field] += values
     rows = {field: rows_behind(field, values) for field, values in held.items()}

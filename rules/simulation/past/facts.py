@@ -23,6 +23,7 @@ from rules.simulation.past.events import shrunk
 from rules.simulation.past.timeline import Timeline, read_timelines, values_of
 from rules.simulation.predictions import changes_records
 from rules.triggers import TIMED
+from rules.triggers.changed import CHANGED
 from rules.triggers.events import event_on
 from rules.triggers.timer import History, TimerTrigger
 
@@ -50,8 +51,8 @@ class Past(World):
         self.facts.activity = self._activity = PastActivity(counted, company.pk, start, undone_jobs)
 
         needs: set[Any] = set().union(*map(needs_of, rules))
-        is_timed = any(rule.trigger in TIMED for rule in rules)  # its events are made from records
-        self._with_contacts = Contact in needs or is_timed
+        makes_events = any(rule.trigger in TIMED or rule.trigger in CHANGED for rule in rules)
+        self._with_contacts = Contact in needs or makes_events
         for model in needs - {*SUBJECTS.values(), *_SETTINGS, Turn}:
             for row in model.objects.of(company).order_by("pk"):
                 self.facts.add(row)

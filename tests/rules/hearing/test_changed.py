@@ -4,10 +4,11 @@ from unittest.mock import patch
 import pytest
 from django.core.exceptions import ValidationError
 
-from firmspace.crm.services import custom_fields, deals
+from firmspace.crm.services import custom_fields, deals, stages
 from firmspace.events import publishing
 from firmspace.events.models import Event
 from rules.admin.wording import sentence
+from rules.authoring.cautions import cautions
 from rules.engine.enqueue.match import hear
 from rules.engine.sweep import drain
 from rules.models import Rule
@@ -145,6 +146,16 @@ def test_what_cannot_work_is_refused_by_name(firm, params, name, code):
     [(field, [error])] = refused.value.error_dict.items()
     assert (field, error.code) == (f"trigger_params.{name}", code)
     assert not firm.all(Rule)
+
+
+def test_a_value_that_is_renamed_draws_a_warning(firm):
+    rule = watcher(firm, "stage.name", {"to": "Offer"})
+    assert cautions(rule) == []
+    stages.update(firm.actor, firm.offer, name="Quote")
+
+    assert [(c.code, c.message[:24]) for c in cautions(rule)] == [
+        ("missing", "“Stage” is never “Offer”")
+    ]
 
 
 def test_the_sentence_names_the_field_and_its_values(firm):
