@@ -22,6 +22,7 @@ from rules.language.placeholders import with_amounts
 from rules.language.text import render
 from rules.models import Rule, Use
 from rules.models.memory import record_of
+from rules.models.timer import ROUND
 
 M = TypeVar("M", bound=Model)
 
@@ -43,6 +44,8 @@ class Facts:
     # By rule and subject: when the event of the newest job that has not ended happened.
     open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
     activity: Activity = field(default_factory=Activity)
+    # By rule and person: the placeholders of their digest.
+    digests: dict[int, dict[int, dict[str, Any]]] = field(default_factory=dict)
     contacts: ContactIndex = field(default_factory=ContactIndex)
 
     def add(self, record: Model) -> None:
@@ -81,7 +84,16 @@ class Situation:
 
     @property
     def deal_owner_id(self) -> int | None:
-        return deal.owner_id if (deal := self.deal) else None
+        """Of a digest, the person whom it is for."""
+        if deal := self.deal:
+            return deal.owner_id
+        owner_id: int | None = (self.event.remark(ROUND) or {}).get("owner_id")
+        return owner_id
+
+    @property
+    def digest(self) -> dict[str, Any] | None:
+        digests = self.facts.digests.get(self.rule.pk)
+        return digests.get(self.deal_owner_id or 0) if digests else None
 
     @property
     def contact(self) -> Contact | None:
@@ -120,6 +132,8 @@ class Situation:
         for group in ("deal", "customer") if self.facts.activity.fields else ():
             if counted := self.activity(group):
                 data = data | {group: data.get(group, {}) | counted}
+        if digest := self.digest:
+            data = data | {"digest": digest}
         return with_amounts(data) | {
             "company": {"name": self.company.name},
             "constants": self.facts.values[Constant],

@@ -16,11 +16,12 @@ from rules.models import Job, Mode, Rule, Status
 from rules.simulation.forecast import MOST_DAYS, Forecast
 from rules.triggers import TIMED
 from rules.triggers.chains import Chains
+from rules.triggers.timetable.trigger import timetable_of
 
 
 def cost(chosen: Sequence[Any]) -> str:
     """Of switching off or deleting rules that the admin has loaded, with their `waiting`."""
-    sentences = _waiting_jobs(chosen), _jobs_to_come(chosen), _later_steps(chosen)
+    sentences = _waiting_jobs(chosen), _jobs_to_come(chosen), _rounds(chosen), _later_steps(chosen)
     return " ".join(filter(None, sentences)) or gettext("No jobs are waiting.")
 
 
@@ -47,6 +48,11 @@ def _jobs_to_come(chosen: Sequence[Rule]) -> str:
     )
     more = gettext("There may be more than could be counted.") if forecast.is_partial else ""
     return f"{message % {'count': count} if count else ''} {more}".strip()
+
+
+def _rounds(chosen: Sequence[Rule]) -> str:
+    message = gettext("The schedule stops, and does not make up for the times that it misses.")
+    return message if any(map(timetable_of, chosen)) else ""
 
 
 def _later_steps(chosen: Sequence[Rule]) -> str:

@@ -17,6 +17,7 @@ from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named
 from rules.triggers.chains import Chains, data_trigger
 from rules.triggers.events import event_on
+from rules.triggers.timetable.trigger import SCHEDULE, is_digest
 
 _RECORDS = ("document", "task", "deal", "contact")
 
@@ -47,6 +48,8 @@ def mount(routes: Routes, jobs: Resource) -> None:
 
 def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
     trigger = trigger_named(data_trigger(rule))
+    if trigger is SCHEDULE or is_digest(rule):
+        raise _invalid("rule_id", "no_record", "This rule's jobs are about no single record.")
     if "message" in trigger.groups:
         raise _invalid("rule_id", "needs_mail", "Only a received e-mail can start this rule.")
     if body.data and "data" not in trigger.groups:

@@ -18,7 +18,8 @@ from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Wait
 from rules.approvals.responsibility import pass_on_stranded
 from rules.engine.decision import approval
-from rules.engine.decision.facts import attach_rules, load_facts
+from rules.engine.decision.digests import facts_of_jobs
+from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.verdict import decide
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
@@ -77,7 +78,7 @@ def resume(reviews: Sequence[Review]) -> int:
 def _moot(reviews: list[Review]) -> Iterator[tuple[int, str]]:
     jobs, now = [review.job for review in reviews], timezone.now()
     attach_rules(jobs)
-    facts = load_facts([(job.rule, job.event) for job in jobs])
+    facts = facts_of_jobs(jobs, now)
     for review, job in zip(reviews, jobs, strict=True):
         if job.rule.mode == Mode.PAUSED:
             job.rule.mode = Mode.REVIEW  # in memory: what would it do once it goes on?

@@ -18,6 +18,7 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
 from rules.authoring.proofreading import check_conditions
+from rules.authoring.timetables import check_timetable
 from rules.authoring.values import check_values
 from rules.engine.enqueue import timer_upkeep
 from rules.engine.results import uses
@@ -67,6 +68,7 @@ class Rules(Records[Rule]):
         if any(map(write.changes, ("action", "params", "trigger", "trigger_params"))):
             check_values(rule)
         _check_announce(rule)
+        check_timetable(write)
         _check_frequency(rule)
         _check_owners_say(write)
         if old and snapshot(rule) != snapshot(old):

@@ -67,6 +67,9 @@ PLACEHOLDERS = (
     Placeholder("document.due_date", _("Document's due date"), "date"),
     Placeholder("change.before", _("Old value"), ""),
     Placeholder("change.after", _("New value"), ""),
+    Placeholder("digest.lines", _("The list, with links")),
+    Placeholder("digest.count", _("Number of records listed"), "number"),
+    Placeholder("digest.total", _("Total of their amounts"), "money"),
     Placeholder("company.name", _("Your company's name")),
 )
 

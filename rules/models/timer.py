@@ -3,9 +3,14 @@ from django.db import models
 from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.core.scoping import CompanyOwned
 
+ROUND = "round"  # in the data of an event that a timetable's timer has brought about
+
 
 class Timer(WithoutCompanyIndex):
-    """The next occurrence of one time rule for one record. It is deleted when it rings."""
+    """The next occurrence of one time rule for one record. It is deleted when it rings.
+
+    A rule with a timetable has one for its next round, whose `record_id` is 0 until that begins.
+    """
 
     rule = models.ForeignKey("rules.Rule", models.CASCADE, related_name="timers", db_index=False)
     record_id = models.BigIntegerField()

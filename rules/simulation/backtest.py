@@ -15,6 +15,7 @@ from rules.actions.verdicts import Refusal, Skip
 from rules.models import Rule
 from rules.simulation.loop import MADE_UP, Simulated
 from rules.simulation.past.replay import replay
+from rules.simulation.past.rounds import affordable_start
 from rules.simulation.predictions import Fate, Prediction, about
 from rules.simulation.supposing import in_operation, switched_on
 from rules.triggers.chains import Chains
@@ -22,6 +23,7 @@ from rules.triggers.changed import CHANGED
 from rules.triggers.date_reached import DATE_REACHED
 from rules.triggers.deal_idle import DEAL_IDLE
 from rules.triggers.manual import MANUAL
+from rules.triggers.timetable.trigger import timetable_of
 
 USUAL_DAYS, MOST_DAYS = 90, 3650
 SHOWN = 100  # of each fate, the latest
@@ -56,7 +58,8 @@ def backtest(rule: Rule, days: int = USUAL_DAYS, shown: int = SHOWN) -> Backtest
     company, end = in_operation(rule.company), timezone.now()
     leaders = Chains(company.pk).before(rule) if rule.follows_id else []
     chain = [switched_on(link, company) for link in (*reversed(leaders), rule)]
-    start = end - timedelta(days=days)
+    asked = end - timedelta(days=days)
+    start = affordable_start(chain[0], asked, end) if timetable_of(chain[0]) else asked
 
     counts, reasons = Counter[Fate](), Counter[str]()
     latest: dict[Fate, deque[Simulated]] = defaultdict(lambda: deque(maxlen=shown))
@@ -70,6 +73,9 @@ def backtest(rule: Rule, days: int = USUAL_DAYS, shown: int = SHOWN) -> Backtest
     items = [_item(rule, result) for results in latest.values() for result in results]
     items.sort(key=lambda item: (item.happened_at, item.event_id or 0))
     unknowns = list(_unknowns(chain, start))
+    if start > asked:
+        cut = _("The schedule goes over so many records that only the time since %(day)s is shown.")
+        unknowns.insert(0, cut % {"day": formats.day(company.day_of(start), company)})
     return Backtest(start, end, counts, reasons.most_common(10), items, unknowns)
 
 

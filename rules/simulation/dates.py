@@ -16,6 +16,7 @@ from rules.models import Mode, Rule
 from rules.simulation.past.timeline import read_timelines
 from rules.simulation.predictions import moment
 from rules.triggers import TIMED, schedule_of
+from rules.triggers.schedule import TICK
 from rules.triggers.timer import FINISHED, is_finished, model_of
 
 NO_DATE, STARTED, PASSED = "no_date", "already_started", "time_passed"
@@ -36,9 +37,20 @@ class Starts:
         self.rule, trigger = rule, TIMED[rule.trigger]
         self._schedule = schedule = trigger.schedule(rule.trigger_params)
         self._values = trigger.values(schedule.field, records)
-        keys = {once_key(rule, schedule.field, pk, v): pk for pk, v in self._values.items() if v}
-        self._started = {keys[key] for key in is_claimed(rule.company, keys)}
         self._due = {t.record_id: t.due_at for t in timers_if_saved(rule, records, now) if t.stamp}
+        zone = rule.company.zone
+        keys = {
+            once_key(
+                rule, schedule.field, pk, schedule.occasion(v, self._due.get(pk, now), zone)
+            ): pk
+            for pk, v in self._values.items()
+            if v
+        }
+        self._started = {keys[key] for key in is_claimed(rule.company, keys)}
+        for pk in self._started & self._due.keys() if schedule.yearly else ():
+            if again := schedule.next_moment(self._values[pk], self._due[pk] + TICK, zone):
+                self._due[pk] = again
+                self._started.remove(pk)
         self._stages = Stage.objects.of(rule.company_id).in_bulk()
 
     def start_for(self, record: Any) -> datetime | Skip:

@@ -15,10 +15,13 @@ from firmspace.events.models import Event
 from firmspace.mail.models import Message
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal, Skip
+from rules.engine.decision.digests import add_digests, why_unlisted
 from rules.engine.decision.facts import SUBJECTS, load_facts
+from rules.engine.decision.rounds import left_the_scope
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule
+from rules.simulation import rounds
 from rules.simulation.dates import Starts
 from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.past.changes import supposed_change
@@ -29,6 +32,7 @@ from rules.simulation.supposing import in_operation, recall_uses, switched_on
 from rules.triggers import TIMED, trigger_named
 from rules.triggers.chains import data_trigger
 from rules.triggers.events import event_on
+from rules.triggers.timetable.trigger import is_digest, timetable_of
 
 _SUPPOSED = ("mode", "restart")  # checks that a dry run cannot fail
 
@@ -64,9 +68,11 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
     """As if the rule were live, and its trigger happened now or, for a time rule, at its time."""
     really, company = rule.company, in_operation(rule.company)
     rule, now = switched_on(rule, company), timezone.now()
-    start = Starts(rule, [record], now).start_for(record) if rule.trigger in TIMED else now
+    start = _start(rule, record, now)
     at = now if isinstance(start, Skip) else start
-    if isinstance(record, Message):
+    if timetable_of(rule):
+        event = rounds.event_for(rule, record, at)
+    elif isinstance(record, Message):
         event = _arrivals(rule).filter(subject_id=record.pk)[0]
         event.pk, event.type, event.at = None, rule.trigger, at
     else:
@@ -79,15 +85,29 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
     recall_uses(rule, facts)
 
     due = due_time(rule, at, company)
+    if is_digest(rule):
+        add_digests([Situation(rule, event, facts, due)])
     # The job is there even if the event would make none, so that every check is shown.
     steps = RuleStep(at, Phase.EVENT, 0, rule, event), RuleStep(due, Phase.DUE, 1, rule, event)
     happening, acting = Simulation(Present(facts, really, now), has_effects=False).run(steps)
     checks = list(_checks(happening.situation, acting.situation))
+    if is_digest(rule):
+        left_out = why_unlisted(rounds.candidate(rule, record, due))
+        details = [left_out.message] if left_out else []
+        checks.insert(0, Checked(_("The digest lists this record"), not left_out, details))
     if isinstance(start, Skip):
         checks.insert(0, Checked(_("The rule starts for this record"), False, [start.message]))
         return DryRun(None, checks, Prediction.of(rule, start, Fate.NO_JOB))
     end = happening if happening.fate == Fate.NO_JOB else acting
     return DryRun(acting.at, checks, Prediction.of(rule, end.verdict, end.fate), end.waits_for)
+
+
+def _start(rule: Rule, record: Any, now: datetime) -> datetime | Skip:
+    if timetable := timetable_of(rule):
+        is_own_job = timetable.over and not timetable.digest
+        left_out = left_the_scope(rounds.candidate(rule, record, now)) if is_own_job else None
+        return left_out or rounds.next_round(rule, now)
+    return Starts(rule, [record], now).start_for(record) if rule.trigger in TIMED else now
 
 
 def _checks(happening: Situation, acting: Situation) -> Iterator[Checked]:
@@ -99,7 +119,7 @@ def _checks(happening: Situation, acting: Situation) -> Iterator[Checked]:
         details = [in_words(compared, acting.company) for compared in finding.compared]
         if isinstance(finding.verdict, Skip | Refusal) and not details:
             details.append(finding.verdict.message)
-        if name not in _SUPPOSED:
+        if name not in _SUPPOSED and (name != "round" or timetable_of(acting.rule)):
             yield Checked(str(finding.label), finding.passed, details)
 
 

@@ -46,7 +46,10 @@ class Forecast:
 
         A page that must be quick gives a lower `bound` for the timers and earlier jobs.
         """
-        self.company, self._outlook = company, Outlook(company, timezone.now(), draft)
+        self.company, self._outlook = (
+            company,
+            Outlook(company, timezone.now(), draft, bound or TIMERS),
+        )
         self.is_partial = False  # a bound was reached
         self._rule_id, self._deal_id = rule_id, deal_id
         self._most_timers, self._most_jobs = bound or TIMERS, bound or EARLIER
@@ -102,7 +105,9 @@ class Forecast:
         affecting = {*outlook.leaders, *self._affecting}
         deal_ids = {job.deal_id for job in jobs} | {event.deal_id for _rule, event in rings}
         by_id = {job.pk: job for job in (*self._earliest(affecting, until, deal_ids), *jobs)}
-        return list(outlook.entries(list(by_id.values()), rings, until))
+        entries = list(outlook.entries(list(by_id.values()), rings, until))
+        self.is_partial |= outlook.rounds.is_partial
+        return entries
 
     def _earliest(
         self, rule_ids: Collection[int], until: datetime, deal_ids: Collection[int | None]
@@ -128,7 +133,21 @@ class Forecast:
         if draft := self._outlook.draft:
             others = [timer for timer in found if timer.rule_id != draft.pk]
             found = others + self._timers_of_draft(draft, found)
-        return timers.may_ring(self.company, found, self._outlook.rules)
+        return timers.may_ring(self.company, found, self._outlook.rules) + self._rounds
+
+    @cached_property
+    def _rounds(self) -> list[Pair]:
+        of_all = self._relevant if self._needs_all_deals else ()
+        found = list(self._outlook.rounds.events(of_all, self._until))
+        known = {(rule, event.at, event.subject_id) for rule, event in found}
+        return found + [
+            (r, e) for r, e in self._rounds_of_deal if (r, e.at, e.subject_id) not in known
+        ]
+
+    @cached_property
+    def _rounds_of_deal(self) -> list[Pair]:
+        rules = self._outlook.rules if self._deal_id else ()
+        return list(self._outlook.rounds.events(rules, self._until, self._deal_id))
 
     def _timers_of_draft(self, draft: Rule, stored: Sequence[Timer]) -> list[Timer]:
         """For the records that have one now, and those that saving would read first."""
@@ -177,6 +196,7 @@ class Forecast:
             return True
         waiting = self._all_jobs.filter(deal_id=self._deal_id).values_list("rule", flat=True)
         outlook, firsts = self._outlook, {*waiting, *(t.rule_id for t in self._timers_of_deal)}
+        firsts |= {rule.pk for rule, _event in self._rounds_of_deal}
         return any(_shares(step) for pk in firsts for step in outlook.steps_from(outlook.rules[pk]))
 
 

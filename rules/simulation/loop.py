@@ -19,6 +19,7 @@ from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Verdict, Wait
 from rules.engine.decision.approval import as_approved
 from rules.engine.decision.restarts import can_restart
+from rules.engine.decision.rounds import left_the_scope
 from rules.engine.decision.timing import acting_time, due_time
 from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
 from rules.models import Job, Mode, Rule
@@ -155,6 +156,8 @@ class Simulation:
             event.pk, record = next(self._numbers), situation.subject
             stage = situation.facts.get(Stage, event.stage_id) if isinstance(record, Deal) else None
             if step.rule.trigger in TIMED and is_finished(step.rule, record, stage):
+                return None
+            if left_the_scope(situation):
                 return None
         return situation
 

@@ -19,10 +19,12 @@ from rules.simulation.announcing import ANNOUNCER, is_followed, records_heard_of
 from rules.simulation.loop import Phase, RuleStep, Simulation
 from rules.simulation.predictions import Fate, Prediction, about
 from rules.simulation.present import Present
+from rules.simulation.rounds import Rounds
 from rules.simulation.supposing import in_operation, recall_uses
 from rules.triggers.hearing import listeners_of
 from rules.triggers.sequences import RULE_FAILED
 from rules.triggers.timer import ALWAYS
+from rules.triggers.timetable.trigger import is_digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +54,14 @@ def place(job: Job) -> tuple[datetime, int]:
 
 
 class Outlook:
-    def __init__(self, company: Company, now: datetime, draft: Rule | None = None) -> None:
+    def __init__(
+        self, company: Company, now: datetime, draft: Rule | None = None, bound: int = 1000
+    ) -> None:
         """A `draft` takes the place of its saved rule."""
         self.company, self.now, self.draft = company, now, draft
         self.rules = Rule.objects.of(company).order_by("pk").in_bulk()
         self.rules |= {draft.pk: draft} if draft else {}
+        self.rounds = Rounds(company, self.rules, now, bound)
         self.followers: dict[int, list[Rule]] = {}  # by the rule that they follow
         for rule in self.rules.values():
             rule.company, rule.follows = company, self.rules.get(rule.follows_id or 0)
@@ -88,7 +93,10 @@ class Outlook:
         """
         if not (jobs or rings):
             return
-        world = Present(self._facts(jobs, rings), self.company, self.now)
+        involved = {self.rules[job.rule_id] for job in jobs} | {rule for rule, _event in rings}
+        listed = {rule: self.rounds.listed(rule) for rule in filter(is_digest, involved)}
+        more = [(rule, event) for rule, events in listed.items() for event in events]
+        world = Present(self._facts(jobs, [*rings, *more]), self.company, self.now, listed)
         steps = [RuleStep(j.run_at, Phase.DUE, place(j)[1], j.rule, j.event, j) for j in jobs]
         for number, (rule, event) in enumerate(rings):
             # The next sweep rings all timers that are due before it runs any job.

@@ -66,6 +66,7 @@ def changes_records(rule: Rule) -> bool:
 def about(event: Event) -> str:
     """The record, as the event named it."""
     names = [("deal", "title"), ("document", "number"), ("task", "title"), ("customer", "name")]
+    names.append(("owner", "name"))  # of a digest
     found = (event.data.get(group, {}).get(name) for group, name in names)
     return str(next(filter(None, found), ""))
 

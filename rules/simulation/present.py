@@ -1,5 +1,6 @@
 """Today's records and connections, as the world in which the work ahead is simulated."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +13,7 @@ from firmspace.events.models import Event
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import ALL_ACTIONS, OUTSIDE
-from rules.actions.situation import Facts
+from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Verdict
 from rules.engine.decision import answers, approval
 from rules.engine.enqueue.jobs import new_job
@@ -21,17 +22,35 @@ from rules.engine.queue.lanes import may_send
 from rules.models import Job, Mode, Review, Rule, Status
 from rules.simulation.loop import RuleStep, World
 from rules.simulation.mail_log import MailLog
+from rules.simulation.rounds import Lists
 from rules.simulation.supposing import described
 
 
 class Present(World):
-    def __init__(self, facts: Facts, company: Company, now: datetime) -> None:
-        """The facts suppose that nothing is stopped. The `company` is as it really is."""
+    def __init__(
+        self,
+        facts: Facts,
+        company: Company,
+        now: datetime,
+        listed: Mapping[Rule, Sequence[Event]] | None = None,
+    ) -> None:
+        """The facts suppose that nothing is stopped. The `company` is as it really is.
+
+        The digests of the rules in `listed` are drawn from the records of those events.
+        """
         super().__init__(facts, now)
         self._company, self._mail = company, MailLog(company, now)
+        self._listed, self._lists = listed or {}, Lists(self._candidates)
 
-    def timer_event(self, step: RuleStep) -> Event:
+    def at(self, moment: datetime, event: Event) -> Facts:
+        for rule in self._listed:
+            self._lists.show(rule, event, self.facts, moment)
+        return self.facts
+
+    def timer_event(self, step: RuleStep) -> Event | None:
         """It tells of the deal as the earlier jobs will have left it."""
+        if not self._lists.is_wanted(step.rule, step.event, self.facts):
+            return None
         event = copy(step.event)
         if deal := self.facts.get(Deal, event.deal_id):
             event.stage_id, event.data = deal.stage_id, event.data | described(deal, self.facts)
@@ -46,6 +65,9 @@ class Present(World):
         if isinstance(verdict, Proposal) and verdict.capped and not waits_for:
             self._mail.add(job, verdict.target, at)
         return verdict, waits_for
+
+    def _candidates(self, rule: Rule, at: datetime) -> Iterator[Situation]:
+        return (Situation(rule, event, self.facts, at) for event in self._listed[rule])
 
     def _stoppage(self, rule: Rule) -> str:
         if rule.mode == Mode.PAUSED:

@@ -6,21 +6,29 @@ from django.utils import timezone
 
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document, Kind
+from firmspace.companies.team import Team
 from firmspace.crm.describe import event_about, task_data
 from firmspace.crm.models import Deal
 from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
+from rules.engine.decision.digests import add_digests
 from rules.engine.decision.facts import load_facts
 from rules.models import Rule
 from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
+from rules.triggers.timetable.events import digest_event
+from rules.triggers.timetable.trigger import SCHEDULE, is_digest
+
+LISTED = 2000  # the records that a digest's preview looks at, for it follows each keystroke
 
 
 def situation_on(rule: Rule, deal: Deal) -> Situation:
     """As if the rule's trigger had just happened to the deal. Nothing is stored."""
     trigger = trigger_named(data_trigger(rule))
+    if trigger is SCHEDULE or is_digest(rule):
+        return _round_without_a_record(rule, deal)
     task = deal.tasks.last() if "task" in trigger.groups else None
     event = event_about(trigger, deal, deal=deal, data=task_data(task) if task else None)
     if "document" in trigger.groups:
@@ -31,6 +39,17 @@ def situation_on(rule: Rule, deal: Deal) -> Situation:
     event.data = {group: data for group, data in event.data.items() if group in trigger.groups}
     event.company, event.at = rule.company, timezone.now()
     return Situation(rule, event, load_facts([(rule, event)])[rule.company_id], event.at)
+
+
+def _round_without_a_record(rule: Rule, deal: Deal) -> Situation:
+    """A digest is that of the deal's owner."""
+    now = timezone.now()
+    event = Event(company=rule.company, type=SCHEDULE.name, at=now)
+    if is_digest(rule):
+        event = digest_event(rule, Team.of(rule.company).first_of(deal.owner_id), now)
+    situation = Situation(rule, event, load_facts([(rule, event)])[rule.company_id], now)
+    add_digests([situation] if is_digest(rule) else [], LISTED)
+    return situation
 
 
 def last_reported(trigger: EventType, deal: Deal) -> dict[str, Any]:

@@ -23,9 +23,11 @@ from rules.simulation.past.changes import changes_in, edits_of
 from rules.simulation.past.facts import Past
 from rules.simulation.predictions import in_words, moment
 from rules.simulation.supposing import in_operation
+from rules.simulation.why_no_round import round_lines
 from rules.triggers import is_meant_for, phrase_of, schedule_of
 from rules.triggers.changed import change_in_words, watched_by
 from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.timetable.trigger import timetable_of
 
 EVENTS = 100  # the latest of the deal
 RECORDS = 10  # of its tasks or documents, the latest whose dates are explained
@@ -91,6 +93,8 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
 
 
 def _account(deal: Deal, rule: Rule, answers: list[Answer], versions: Versions) -> Account:
+    if timetable_of(rule) and rule.mode != Mode.OFF:
+        return Account(rule, answers, "", None, list(round_lines(rule, deal)))
     schedule = schedule_of(rule)
     if schedule is None or rule.mode == Mode.OFF:
         return Account(rule, answers, _outlook(rule), None)

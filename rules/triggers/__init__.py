@@ -23,6 +23,7 @@ from rules.triggers import (
 from rules.triggers.base import Trigger, first_type
 from rules.triggers.schedule import Schedule
 from rules.triggers.timer import TimerTrigger
+from rules.triggers.timetable.trigger import SCHEDULE
 
 TRIGGERS: dict[str, Trigger] = {
     trigger.name: trigger
@@ -40,6 +41,7 @@ TRIGGERS: dict[str, Trigger] = {
         *documents.DOCUMENT_TRIGGERS,
         date_reached.DATE_REACHED,
         deal_idle.DEAL_IDLE,
+        SCHEDULE,
         manual.MANUAL,
         sequences.RULE_SUCCEEDED,
         sequences.RULE_FAILED,

@@ -9,6 +9,7 @@ from firmspace.core.validation import refusal
 from rules.models import Rule
 from rules.triggers import trigger_for
 from rules.triggers.sequences import FOLLOWING
+from rules.triggers.timetable.trigger import DIGEST, is_digest
 
 MAX_STEPS = 20  # immediate steps run inside one another
 
@@ -56,4 +57,11 @@ def data_trigger(rule: Rule, chains: Chains | None = None) -> str:
     """The trigger whose placeholders this rule has: its date's, or that of its chain's first."""
     if rule.trigger in FOLLOWING:
         rule = (chains or Chains(rule.company_id)).first(rule)
+        if is_digest(rule):  # a later step has neither its list nor its records
+            return rule.trigger
     return trigger_for(rule.trigger).like(rule.trigger_params) or rule.trigger
+
+
+def text_trigger(rule: Rule) -> str:
+    """As `data_trigger`. Only a digest's texts have other placeholders than its conditions."""
+    return DIGEST.name if is_digest(rule) else data_trigger(rule)

@@ -43,18 +43,27 @@ class WatchedDate(forms.ChoiceField):
             raise ValidationError(message, "unknown_field", {"path": value})
 
 
-class DateParams(Params):
-    field = WatchedDate(label=_("Which date"), choices=list(DATES.items()))
-    offset_days = forms.IntegerField(
-        label=_("Days from that date"), required=False, min_value=-3650, max_value=3650
-    )
-    at = forms.RegexField(
+def time_of_day() -> forms.Field:
+    return forms.RegexField(
         r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z",
         label=_("Time of day"),
         required=False,
         initial=USUAL_TIME,
         widget=forms.TextInput({"type": "time"}),
         error_messages={"invalid": _("Write a time of day such as 09:00.")},
+    )
+
+
+class DateParams(Params):
+    field = WatchedDate(label=_("Which date"), choices=list(DATES.items()))
+    offset_days = forms.IntegerField(
+        label=_("Days from that date"), required=False, min_value=-3650, max_value=3650
+    )
+    at = time_of_day()
+    yearly = forms.BooleanField(
+        label=_("Every year"),
+        required=False,
+        help_text=_("On the date and on each of its anniversaries, as for a birthday."),
     )
     include_past = include_past()
 
@@ -63,6 +72,12 @@ class DateParams(Params):
         field: Any = self.fields["field"]
         field.offer(company)
 
+    def clean_include_past(self) -> bool:
+        if self.cleaned_data["include_past"] and self.cleaned_data.get("yearly"):
+            message = gettext("A yearly date does not catch up on the past. It comes round again.")
+            raise ValidationError(message, "yearly")
+        return bool(self.cleaned_data["include_past"])
+
 
 class DateReached(TimerTrigger):
     params = DateParams
@@ -70,7 +85,8 @@ class DateReached(TimerTrigger):
 
     def schedule(self, params: Mapping[str, Any]) -> Schedule:
         at, days = time.fromisoformat(params.get("at", USUAL_TIME)), params.get("offset_days", 0)
-        return Schedule(params["field"], days, at, params.get("include_past", False))
+        past, yearly = params.get("include_past", False), params.get("yearly", False)
+        return Schedule(params["field"], days, at, past, yearly)
 
     def like(self, params: Mapping[str, Any]) -> str:
         return like_date(params.get("field", ""))
@@ -95,7 +111,8 @@ class DateReached(TimerTrigger):
         group, *_rest, name = schedule.field.split(".")
         custom = _("a deal's “%(name)s”") if group == "deal" else _("a customer's “%(name)s”")
         date = DATES.get(schedule.field) or custom % {"name": name}
-        return words % {"time": f"{schedule.at:%H:%M}", "n": n, "date": date}
+        words %= {"time": f"{schedule.at:%H:%M}", "n": n, "date": date}
+        return f"{words} ({gettext('every year')})" if schedule.yearly else words
 
 
 DATE_REACHED = DateReached("date.reached", _("a date is reached"), (*DOCUMENT_GROUPS, "task"))

@@ -16,12 +16,20 @@ document.addEventListener("DOMContentLoaded", () => {
     return triggers?.[form.elements[field].value] ?? trigger.value;
   }
 
+  // A digest's conditions are about the records that it lists, and its texts about the list.
+  function textTrigger() {
+    const digest = form.elements["schedule-digest"].checked && form.elements["schedule-over"].value;
+    return trigger.value === "schedule" && digest ? "schedule.digest" : dataTrigger();
+  }
+
   function showWhatApplies() {
     form.dataset.likeTrigger = dataTrigger();
     for (const part of form.querySelectorAll("[data-when]")) {
       const { when, is, exactly } = part.dataset;
       const byData = when === "trigger" && exactly === undefined;
-      part.hidden = !is.split(" ").includes(byData ? dataTrigger() : form.elements[when].value);
+      const like = part.dataset.insert ? textTrigger() : dataTrigger();
+      part.hidden = !is.split(" ").includes(byData ? like : form.elements[when].value);
+      if (part.matches("fieldset")) part.disabled = part.hidden;
     }
     const days = form.querySelector(".field-frequency_days");
     days.hidden = form.elements.frequency.value !== "once_in_days";
@@ -68,6 +76,9 @@ document.addEventListener("DOMContentLoaded", () => {
     text.setRangeText(target.dataset.insert, text.selectionStart, text.selectionEnd, "end");
     text.focus();
     refresh();
+  });
+  form.elements["schedule-digest"].addEventListener("input", ({ target }) => {
+    if (target.checked) message.value ||= "{{ digest.lines }}";
   });
   form.addEventListener("input", refresh);
   django.jQuery(form).on("change", refresh); // the deal chooser reports only through jQuery

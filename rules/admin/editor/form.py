@@ -11,12 +11,13 @@ from rules.actions import ACTIONS
 from rules.actions.params import MessageField
 from rules.admin.editor import params, watching
 from rules.admin.editor.conditions import ConditionsField, offers
+from rules.admin.editor.timetable import days_offered
 from rules.authoring.proofreading import typos
 from rules.authoring.references import stage_names
 from rules.language.delays import TIERS, Delay
 from rules.models import Rule
 from rules.triggers import TRIGGER_PARAMS, TRIGGERS, trigger_named
-from rules.triggers.chains import data_trigger
+from rules.triggers.chains import text_trigger
 from rules.triggers.date_reached import DATE_REACHED
 
 OTHER_DELAY = "other"
@@ -28,7 +29,7 @@ IN_SENTENCE = (
         name
         for trigger in TRIGGER_PARAMS
         for parameter, name in params.field_names(trigger).items()
-        if parameter != "include_past"
+        if not isinstance(TRIGGER_PARAMS[trigger].base_fields[parameter], forms.BooleanField)
     ),
     *("event_type", "stage", "delay", "delay_amount", "delay_unit", "action"),
 )
@@ -133,6 +134,9 @@ class RuleForm(RecordAdminForm):
         names = {trigger: params.field_names(trigger).items() for trigger in TRIGGER_PARAMS}
         return {trigger: {key: self[name] for key, name in own} for trigger, own in names.items()}
 
+    def days_offered(self) -> dict[str, list[tuple[int, Any, bool]]]:
+        return days_offered(self)
+
     def texts(self) -> dict[str, str]:
         """By field, the chosen action's texts that take placeholders."""
         action = self.cleaned_data["action"]
@@ -141,8 +145,8 @@ class RuleForm(RecordAdminForm):
         return {name: self.cleaned_data.get(name, "") for name in names}
 
     def data_trigger(self) -> str:
-        """The trigger whose placeholders the rule would have."""
-        return data_trigger(Rule(company=self.request.company, **params.typed_trigger(self)))
+        """The trigger whose placeholders the rule's texts would have."""
+        return text_trigger(Rule(company=self.request.company, **params.typed_trigger(self)))
 
     def clean(self) -> None:
         self._ignore_hidden_fields()

@@ -7,6 +7,7 @@ from firmspace.crm.models import CustomField
 from rules.authoring.proofreading import fills, named_values
 from rules.language.fields import field_at
 from rules.triggers.placeholders import placeholders_for
+from rules.triggers.timetable.trigger import DIGEST
 
 _FILTERS = {"money": "|money", "date": "|date"}
 
@@ -23,6 +24,7 @@ class Chip:
 
 
 def palette(company: Company, triggers: list[str]) -> list[Chip]:
+    triggers = [*triggers, DIGEST.name]
     chips: dict[str, Chip] = {}
     for trigger in triggers:
         for placeholder in placeholders_for(trigger):

@@ -19,6 +19,8 @@ from rules.triggers.changed_params import WatchedField
 from rules.triggers.date_reached import DATE_REACHED, WatchedDate, like_date
 from rules.triggers.manual import LIKE, MANUAL
 from rules.triggers.sequences import FOLLOWING
+from rules.triggers.timetable.scopes import SCOPES
+from rules.triggers.timetable.trigger import SCHEDULE
 
 BEFORE, AFTER = "before", "after"
 
@@ -81,6 +83,7 @@ def likeness(form: Any, chains: Chains) -> dict[str, Any]:
     return {
         DATE_REACHED.name: [dates, {p: like_date(p) for p, _label in form.fields[dates].choices}],
         MANUAL.name: [field_name(MANUAL.name, "on"), LIKE],
+        SCHEDULE.name: [field_name(SCHEDULE.name, "over"), {n: s.like for n, s in SCOPES.items()}],
         **{name: [field_name(name, "rule_id"), leaders] for name in FOLLOWING},
     }
 

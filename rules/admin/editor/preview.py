@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.core.numbers import NumberField
@@ -17,15 +18,19 @@ from rules.admin.editor.form import RuleForm
 from rules.admin.editor.params import field_name, field_names, typed_trigger
 from rules.admin.editor.values import ValueRowsField
 from rules.authoring.proofreading import check_conditions, missing_values
+from rules.authoring.timetables import check_fits
 from rules.authoring.values import check_values
 from rules.engine.decision import conditions
 from rules.language.conditions import validate_conditions
 from rules.language.text import TextFailed
 from rules.models import Rule
-from rules.simulation.preview import situation_on
+from rules.simulation.preview import LISTED, situation_on
+from rules.simulation.rounds import next_round
 from rules.triggers import TIMED, TRIGGER_PARAMS, schedule_of
 from rules.triggers.changed_params import WatchedValue
 from rules.triggers.timer import model_of
+from rules.triggers.timetable.scopes import scope_of
+from rules.triggers.timetable.trigger import is_digest, timetable_of
 
 
 @dataclass(slots=True)
@@ -33,6 +38,7 @@ class Preview:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     when: datetime | None = None
+    next_round: datetime | None = None
     plan: str = ""
     text: str = ""
 
@@ -76,9 +82,16 @@ def preview(form: RuleForm) -> Preview:
     try:
         validate_conditions(rule.conditions)
         check_conditions(rule)
+        check_fits(rule)
         check_values(rule)
     except ValidationError as error:
         return Preview(error.messages)
+    if timetable_of(rule):
+        rule.trigger_params = timing.values()
+        result.next_round = next_round(rule, timezone.now())
+    if is_digest(rule) and scope_of(rule).rows(rule)[LISTED:].exists():
+        message = _("The preview looks at %(n)d records only. The digest will look at all.")
+        result.warnings.append(message % {"n": LISTED})
     if deal := typed.get("preview_deal"):
         _try_on(deal, rule, result)
         result.when = _when(deal, rule)
@@ -102,7 +115,7 @@ def _when(deal: Deal, rule: Rule) -> datetime | None:
     if schedule is None or model_of(schedule.field) is not Deal:
         return None
     value = TIMED[rule.trigger].values(schedule.field, [deal])[deal.pk]
-    return schedule.moment(value, rule.company.zone)
+    return schedule.next_moment(value, timezone.now(), rule.company.zone)
 
 
 def _try_on(deal: Deal, rule: Rule, result: Preview) -> None:
@@ -110,6 +123,9 @@ def _try_on(deal: Deal, rule: Rule, result: Preview) -> None:
     action, situation = ACTIONS[rule.action], situation_on(rule, deal)
     if objection := conditions.all_hold(situation):
         result.warnings.append(objection.message)
+    if is_digest(rule) and not (situation.digest and situation.digest["count"]):
+        result.warnings.append(_("At present there is nothing to list for this deal's owner."))
+        return
     try:
         verdict = action.prepare(situation)
         if isinstance(verdict, Proposal):

@@ -19,6 +19,8 @@ from rules.models import Rule
 from rules.simulation.backtest import MOST_DAYS, SHOWN, USUAL_DAYS, backtest
 from rules.simulation.dry_run import candidates, dry_run
 from rules.simulation.predictions import Fate
+from rules.triggers.chains import data_trigger
+from rules.triggers.timetable.trigger import SCHEDULE
 
 OFFERED = 50  # records to choose from, beside those of the chosen deal
 
@@ -81,6 +83,8 @@ def _backtest(rule: Rule, typed: Any) -> Context:
 
 def _dry_run(rule: Rule, deal: Deal | None, chosen: str | None) -> Context:
     """On the preview's deal; or, if the trigger is about something else, on one chosen here."""
+    if data_trigger(rule) == rule.trigger == SCHEDULE.name:
+        return {"record": rule, "dry_run": dry_run(rule, None)}
     rows = candidates(rule).order_by("-pk")
     if rows.model is Deal:
         if deal is None:

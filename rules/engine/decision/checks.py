@@ -5,13 +5,14 @@ from django.utils.translation import gettext as _, gettext_lazy
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
-from rules.engine.decision import conditions, evidence, limits, restarts
+from rules.engine.decision import conditions, evidence, limits, restarts, rounds
 from rules.engine.decision.findings import Check, Objection
 from rules.models import Mode
 from rules.triggers import is_meant_for, trigger_behind, trigger_for
 from rules.triggers.base import REQUEST, happened_again
 from rules.triggers.deals import ARRIVALS
 from rules.triggers.documents import document_stands
+from rules.triggers.timetable.trigger import is_about_a_list
 
 LONGEST_CHAIN = 3
 _LEFT_STAGE = Objection("left_stage", lambda: _("The deal has left this stage."))
@@ -27,7 +28,8 @@ def _rule_is_not_off(situation: Situation) -> Cancel | None:
 
 
 def _happened_in_stage(situation: Situation) -> Skip | None:
-    if situation.rule.stage_id not in (None, situation.event.stage_id):
+    event = situation.event
+    if situation.rule.stage_id not in (None, event.stage_id) and not is_about_a_list(event):
         return Skip("other_stage", _("The deal was not in the rule's stage."))
     return None
 
@@ -56,7 +58,7 @@ def _same_trigger(situation: Situation) -> Skip | None:
 
 def still_in_stage(situation: Situation) -> Skip | None:
     stage_id, deal = situation.rule.stage_id, situation.deal
-    if stage_id is None:
+    if stage_id is None or is_about_a_list(situation.event):
         return None
     if situation.event.deal_id is None:
         return Skip("rule_changed", _("The rule now needs a deal, and this event has none."))
@@ -124,6 +126,7 @@ WHEN_DUE = (
     Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
     Check("document", gettext_lazy("No document has changed"), document_stands, evidence.document),
     Check("occasion", gettext_lazy("Its occasion has not passed"), occasion_stands),
+    Check("round", gettext_lazy("Its schedule still calls for it"), rounds.round_stands),
     _ROLLOUT,
     _CONDITIONS,
     Check(

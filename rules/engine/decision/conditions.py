@@ -22,6 +22,7 @@ from rules.language.conditions import Clause, Condition, clauses, fields_in, in_
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.language.placeholders import ACTIVITY
 from rules.models import Rule
+from rules.triggers.timetable.trigger import is_about_a_list
 
 _READS: dict[str, type[Model]] = {"customer.": Contact, "stage.": Stage, ".custom.": CustomField}
 # What is so, by the value of a field whose label is a statement.
@@ -47,7 +48,7 @@ def needs(rule: Rule) -> set[type[Model]]:
 
 
 def all_hold(situation: Situation) -> Skip | None:
-    if not (conditions := situation.rule.conditions):
+    if not (conditions := situation.rule.conditions) or is_about_a_list(situation.event):
         return None
     for clause in _parsed(to_json(conditions)):
         problems = []
@@ -65,6 +66,8 @@ def all_hold(situation: Situation) -> Skip | None:
 
 
 def compared(situation: Situation) -> Iterator[Compared]:
+    if is_about_a_list(situation.event):
+        return
     for clause in _parsed(to_json(situation.rule.conditions)):
         for test in clause.tests:
             found, holds, problem = test.judge(situation)

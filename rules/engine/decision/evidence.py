@@ -11,6 +11,7 @@ from rules.engine.decision.findings import Compared
 from rules.language.watched import CHANGE
 from rules.triggers.changed import watched_by
 from rules.triggers.changed_params import SIDES
+from rules.triggers.timetable.trigger import is_about_a_list
 
 
 def mode(situation: Situation) -> Iterator[Compared]:
@@ -41,7 +42,7 @@ def stage_now(situation: Situation) -> Iterator[Compared]:
 
 def _stages(situation: Situation, found: int | None) -> Iterator[Compared]:
     """By name, if the facts have the stages; else by id."""
-    if wanted := situation.rule.stage_id:
+    if (wanted := situation.rule.stage_id) and not is_about_a_list(situation.event):
         was, should = (
             s.name if (s := situation.facts.get(Stage, n)) else n for n in (found, wanted)
         )

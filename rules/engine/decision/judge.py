@@ -15,7 +15,7 @@ from rules.actions.outside.ai import AI
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Wait
 from rules.engine.decision import answers, approval, restore
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.digests import facts_of_jobs
 from rules.engine.decision.verdict import decide
 from rules.models import Job, Review, Rule, Status
 
@@ -62,7 +62,7 @@ def judge(
     """
     if any(_is_exclusive(job.rule) for job in jobs):
         lock_companies(job.company_id for job in jobs)
-    facts = load_facts([(job.rule, job.event) for job in jobs], deals, to_write=True)
+    facts = facts_of_jobs(jobs, now, deals, to_write=True)
     approval.attach_approvals(jobs)
     results = []
     for company, its_jobs in groupby(jobs, key=lambda job: job.company):

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from firmspace.companies.team import Team
+from firmspace.core.actor import Actor
 from firmspace.events.models import Event
 from firmspace.events.publishing import Publication
 from firmspace.events.records import Write
@@ -57,8 +58,12 @@ def make_jobs(publications: Sequence[Publication], rules: Iterable[Rule]) -> Non
         for rule in by_company[event.company_id]
         if rule.trigger in triggers_hearing(event.type)
     ]
+    enqueue(fitting(candidates))
+
+
+def fitting(candidates: Sequence[tuple[Actor, Event, Rule]]) -> list[tuple[Actor, Event, Rule]]:
     facts = _facts([(rule, event) for _, event, rule in candidates if rule.conditions])
-    enqueue([(a, e, rule) for a, e, rule in candidates if _wants_a_job(rule, e, facts)])
+    return [(a, e, rule) for a, e, rule in candidates if _wants_a_job(rule, e, facts)]
 
 
 def _facts(pairs: Sequence[Pair]) -> dict[int, Facts]:

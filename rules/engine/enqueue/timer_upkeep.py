@@ -5,8 +5,8 @@ the rule, or is seen when the rule's records are read.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db.models import Q
@@ -17,8 +17,10 @@ from firmspace.core.locks import lock_triggers
 from firmspace.events.records import Write
 from rules.models import Mode, Rule, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
-from rules.triggers.schedule import Reading, Schedule, stamp, stamped
+from rules.triggers.schedule import TICK, Reading, Schedule, stamp, stamped
 from rules.triggers.timer import model_of
+from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.trigger import SCHEDULE, timetable_of
 
 CHUNK = 1000
 
@@ -61,14 +63,17 @@ def set_timers(moves: Moves, rules: Iterable[Rule]) -> None:
 
 
 def follow_rules(writes: Sequence[Write[Rule]]) -> None:
-    """A time rule starts afresh when it is new, switched on, or given another schedule."""
+    """A time rule starts afresh when it is new, switched on, or given other times."""
     writes = [write for write in writes if is_rescheduled(write.old, write.record)]
     if not writes:
         return
     changed, now = [write.record for write in writes], timezone.now()
     if starting := {rule.pk: rule for rule in changed if _running_schedule(rule)}:
         lock_triggers(rule.company_id for rule in starting.values())
+    if rounds := [w for w in writes if _running_timetable(w.old) or _running_timetable(w.record)]:
+        lock_triggers(write.record.company_id for write in rounds)
     kept = [timer for write in writes for timer in _overtaken(write.old, write.record, now)]
+    kept += [timer for write in rounds for timer in _next_round(write.old, write.record, now)]
     TimerSetup.across_companies.filter(rule__in=changed).delete()
     Timer.across_companies.filter(rule__in=changed).delete()
     Timer.across_companies.bulk_create(kept, batch_size=CHUNK, ignore_conflicts=True)
@@ -92,6 +97,17 @@ def continue_setup(setup: TimerSetup) -> None:
         setup.save(update_fields=["last_record_id"])
 
 
+def next_years(rung: Sequence[Timer], rules: Mapping[int, Rule]) -> list[Timer]:
+    """For the yearly dates among these. A closed deal gets one too, since it may be reopened."""
+    timers: list[Timer] = []
+    for rule in rules.values():
+        if (schedule := schedule_of(rule)) and schedule.yearly:
+            ids = [timer.record_id for timer in rung if timer.rule_id == rule.pk]
+            records = model_of(schedule.field).objects.of(rule.company_id).filter(pk__in=ids)
+            timers += _found(rule, records, timezone.now() + TICK)
+    return timers
+
+
 def timers_if_saved(draft: Rule, records: Sequence[Any], now: datetime) -> list[Timer]:
     """The timers that these records would have, with the time rule saved so and all set up."""
     ids, saved = [r.pk for r in records], Rule.across_companies.filter(pk=draft.pk).first()
@@ -106,7 +122,22 @@ def timers_if_saved(draft: Rule, records: Sequence[Any], now: datetime) -> list[
 
 
 def is_rescheduled(old: Rule | None, rule: Rule) -> bool:
-    return _running_schedule(rule) != _running_schedule(old)
+    return any(times(rule) != times(old) for times in (_running_schedule, _running_timetable))
+
+
+def goes_on(old: Rule | None, rule: Rule) -> bool:
+    """Whether a round that is due, or has begun, outlasts this edit. Other times do not stop it."""
+    before, after = _running_timetable(old), _running_timetable(rule)
+    return bool(before and after and (before.over, before.digest) == (after.over, after.digest))
+
+
+def _next_round(old: Rule | None, rule: Rule, now: datetime) -> list[Timer]:
+    if goes_on(old, rule) and (due := list(rule.timers.filter(due_at__lte=now))):
+        return due
+    if not (timetable := _running_timetable(rule)):
+        return []
+    at = next(timetable.after(now, rule.company.zone))
+    return [_timer(rule, 0, rule.company.day_of(at), at)]
 
 
 def _found(rule: Rule, records: Sequence[Any], started_at: datetime) -> Iterator[Timer]:
@@ -121,9 +152,10 @@ def _overtaken(old: Rule | None, rule: Rule, now: datetime, **only: Any) -> Iter
     before, schedule = _running_schedule(old), _running_schedule(rule)
     if before and schedule and before.field == schedule.field:
         waiting = Timer.across_companies.filter(rule=rule.pk, **only).exclude(stamp="")
-        for record_id, text in waiting.values_list("record_id", "stamp"):
-            moment = schedule.moment(value := stamped(text), rule.company.zone)
-            if moment and moment < now:
+        for record_id, text, due in waiting.values_list("record_id", "stamp", "due_at"):
+            occasion = before.occasion(value := stamped(text), due, rule.company.zone)
+            moment = schedule.moment(occasion, rule.company.zone)
+            if moment and moment < now and (schedule.yearly or occasion == value):
                 yield _timer(rule, record_id, value, now)
 
 
@@ -131,15 +163,23 @@ def follow_time_zone(instance: Company, created: bool, update_fields: Any, **sig
     """Nine o'clock stays nine o'clock when the company moves to another zone."""
     if created or (update_fields is not None and "timezone" not in update_fields):
         return
-    for rule in Rule.objects.of(instance).filter(trigger__in=TIMED):
-        schedule, ahead = schedule_of(rule), rule.timers.filter(due_at__gt=timezone.now())
-        for day in set(ahead.filter(stamp__regex=r"^[\d-]+$").values_list("stamp", flat=True)):
-            if schedule and (moment := schedule.moment(date.fromisoformat(day), instance.zone)):
-                ahead.filter(stamp=day).update(due_at=moment)
+    for rule in Rule.objects.of(instance).filter(trigger__in=[*TIMED, SCHEDULE.name]):
+        times = schedule_of(rule) or timetable_of(rule)
+        ahead = rule.timers.filter(due_at__gt=timezone.now(), stamp__regex=r"^[\d-]+$")
+        for text, due in set(ahead.values_list("stamp", "due_at")):
+            day = date.fromisoformat(text)
+            if isinstance(times, Schedule) and times.yearly:  # no zones are two days apart
+                day = times.occasion(day, due + timedelta(days=2), instance.zone)
+            if times and (moment := times.moment(day, instance.zone)):
+                ahead.filter(stamp=text).update(due_at=moment)
 
 
 def _running_schedule(rule: Rule | None) -> Schedule | None:
     return schedule_of(rule) if rule and rule.mode != Mode.OFF else None
+
+
+def _running_timetable(rule: Rule | None) -> Timetable | None:
+    return timetable_of(rule) if rule and rule.mode != Mode.OFF else None
 
 
 def _timer(rule: Rule, record_id: int, value: date | None, due: datetime) -> Timer:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from firmspace.companies.models import Company
+from firmspace.companies.models import Company, Operation
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_triggers, paced_transaction
 from firmspace.crm.models import Deal
@@ -15,15 +15,20 @@ from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed
 from firmspace.events.publishing import publish
 from rules.engine import faults
-from rules.engine.enqueue.timer_upkeep import continue_setup
+from rules.engine.enqueue.rounds import continue_round
+from rules.engine.enqueue.timer_upkeep import continue_setup, next_years
 from rules.models import Mode, Rule, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
 from rules.triggers.events import time_event
 from rules.triggers.schedule import stamp
 from rules.triggers.timer import is_finished, model_of
+from rules.triggers.timetable.trigger import SCHEDULE
 
 CHUNK = 250
 
+_OF_A_TIMETABLE = Q(rule__trigger=SCHEDULE.name)
+# Rounds would pile up meanwhile. Afterwards the latest is made up for, as after downtime.
+_HELD = _OF_A_TIMETABLE & (Q(rule__mode=Mode.PAUSED) | Q(company__operation=Operation.STOPPED))
 _OF_A_DEAL = ("deal__stage", "deal__owner", "deal__contact")
 _DESCRIBED_WITH = {
     "deal": ("stage", "owner", "contact"),
@@ -47,7 +52,7 @@ def upcoming(company: Company, until: datetime, limit: int = 1000) -> list[tuple
 
 
 def ahead(company: Company, until: datetime) -> QuerySet[Timer]:
-    return _due(until).filter(company=company).exclude(stamp="")
+    return _due(until).filter(company=company).exclude(_OF_A_TIMETABLE | Q(stamp=""))
 
 
 def may_ring(
@@ -75,7 +80,7 @@ def _due(now: datetime) -> QuerySet[Timer]:
 
 def _companies_with_work(only: Company | None) -> list[Company]:
     companies = Company.objects.filter(pk=only.pk) if only else Company.objects.all()
-    is_due = Exists(_due(timezone.now()).filter(company=OuterRef("pk")))
+    is_due = Exists(_due(timezone.now()).filter(~_HELD, company=OuterRef("pk")))
     is_starting = Exists(TimerSetup.across_companies.filter(company=OuterRef("pk")))
     return list(companies.filter(is_due | is_starting).order_by("pk"))
 
@@ -84,7 +89,7 @@ def _step(company: Company) -> bool:
     """Whether there may be more to do. One company's fault stops no other's timers, and no job."""
     with faults.contained(f"The timers of company {company.pk} failed"), paced_transaction():
         lock_triggers([company.pk], shared=True)
-        return _set_up(company) | _ring(company)
+        return _set_up(company) | _ring(company) | _go_round(company)
     return False
 
 
@@ -97,18 +102,29 @@ def _set_up(company: Company) -> bool:
 
 def _ring(company: Company) -> bool:
     starting = TimerSetup.objects.of(company).values("rule")
-    due = _due(timezone.now()).filter(company=company).exclude(rule__in=starting)
+    due = _due(timezone.now()).filter(~_OF_A_TIMETABLE, company=company).exclude(rule__in=starting)
     timers = list(due.select_for_update(skip_locked=True, of=["self"])[:CHUNK])
-    occurrences = dict(_occurrences(timers, _rules_of(timers)))
+    rules = _rules_of(timers)
+    occurrences = dict(_occurrences(timers, rules))
     new = claim_once(company, occurrences)
     events = [event for key, (_rule, event) in occurrences.items() if key in new]
     publish([(Actor(company, defers_rules=True), event) for event in events])
     Timer.across_companies.filter(pk__in=[timer.pk for timer in timers]).delete()
+    Timer.across_companies.bulk_create(next_years(timers, rules), ignore_conflicts=True)
     return len(timers) == CHUNK
 
 
+def _go_round(company: Company) -> bool:
+    due = _due(timezone.now()).filter(_OF_A_TIMETABLE & ~_HELD, company=company)
+    due = due.select_related("rule__company").order_by("due_at", "rule")
+    if timer := due.select_for_update(skip_locked=True, of=["self"]).first():
+        continue_round(timer)
+    return timer is not None
+
+
 def _rules_of(timers: Sequence[Timer]) -> dict[int, Rule]:
-    return Rule.across_companies.exclude(mode=Mode.OFF).in_bulk({t.rule_id for t in timers})
+    rules = Rule.across_companies.exclude(mode=Mode.OFF).select_related("company")
+    return rules.in_bulk({t.rule_id for t in timers})
 
 
 def _occurrences(
@@ -118,17 +134,18 @@ def _occurrences(
     by_field = defaultdict(list)
     for timer in timers:
         if timer.stamp and (rule := rules.get(timer.rule_id)) and (schedule := schedule_of(rule)):
-            by_field[rule.trigger, schedule.field].append((rule, timer))
+            by_field[rule.trigger, schedule.field].append((rule, schedule, timer))
     for (trigger, field), alike in by_field.items():
         model = model_of(field)
         rows = model.across_companies.select_related(*_DESCRIBED_WITH[model._meta.model_name])
-        records = rows.in_bulk({timer.record_id for _, timer in alike})
+        records = rows.in_bulk({timer.record_id for *_, timer in alike})
         values = TIMED[trigger].values(field, list(records.values()))
-        for rule, timer in alike:
+        for rule, schedule, timer in alike:
             record, value = records.get(timer.record_id), values.get(timer.record_id)
             if value is None or stamp(value) != timer.stamp:
                 continue
             stage = record.stage if isinstance(record, Deal) else None
             if (with_closed and stage) or not is_finished(rule, record, stage):
-                key = once_key(rule, field, record.pk, value)
+                occasion = schedule.occasion(value, timer.due_at, rule.company.zone)
+                key = once_key(rule, field, record.pk, occasion)
                 yield key, (rule, time_event(rule, field, record, value, timer.due_at))

@@ -16,7 +16,8 @@ from firmspace.outbound.models import Dependency
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Wait
-from rules.engine.decision.facts import attach_rules, load_facts
+from rules.engine.decision.digests import facts_of_jobs
+from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.verdict import decide
 from rules.engine.queue import transitions
 from rules.engine.queue.claim import pick
@@ -82,7 +83,7 @@ def escalate(jobs: Sequence[Job]) -> None:
     if not jobs:
         return
     attach_rules(jobs)
-    facts = load_facts([(job.rule, job.event) for job in jobs])
+    facts = facts_of_jobs(jobs, timezone.now())
     drafts, judged = [], []
     for job in jobs:
         situation = Situation(job.rule, job.event, facts[job.company_id], timezone.now())

@@ -12,7 +12,8 @@ from firmspace.companies.models import Company
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
-from rules.engine.decision.facts import attach_rules, load_facts
+from rules.engine.decision.digests import facts_of_jobs
+from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.restore import CODE
 from rules.engine.queue import transitions
 from rules.engine.queue.due import IN_HOUSE
@@ -46,7 +47,7 @@ def doubt_open_jobs(company: Company, tried: Collection[JobKey] = ()) -> int:
 
 def note_proposals(doubtful: Sequence[Attempt], now: datetime) -> None:
     """What each job would send, so that a person knows which mail or call to look for."""
-    facts = load_facts([(attempt.job.rule, attempt.job.event) for attempt in doubtful])
+    facts = facts_of_jobs([attempt.job for attempt in doubtful], now)
     for attempt in doubtful:
         job = attempt.job
         situation = Situation(job.rule, job.event, facts[job.company_id], now)

@@ -11,17 +11,21 @@ from rules.simulation.loop import Phase, RuleStep, Simulated, Simulation
 from rules.simulation.past.changes import change_steps
 from rules.simulation.past.events import notional, stored_events
 from rules.simulation.past.facts import Past
+from rules.simulation.past.rounds import PastRounds
 from rules.triggers import TIMED
 from rules.triggers.changed import watched_by
 from rules.triggers.schedule import stamp
 from rules.triggers.timer import model_of
+from rules.triggers.timetable.trigger import timetable_of
 
 
 def replay(chain: Sequence[Rule], start: datetime, end: datetime) -> Iterator[Simulated]:
     """What becomes of the events and jobs of the chain's last rule."""
     first, undone = chain[0], _jobs_that_edited(chain, start)
-    past = Past(first.company, chain, start, undone)
-    if first.trigger in TIMED:
+    past = (PastRounds if timetable_of(first) else Past)(first.company, chain, start, undone)
+    if isinstance(past, PastRounds):
+        steps = past.steps(end)
+    elif first.trigger in TIMED:
         steps = _timers(first, past, start, end)
     elif watched := watched_by(first):
         steps = change_steps(first, watched, start, end, undone)
