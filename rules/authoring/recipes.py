@@ -30,6 +30,9 @@ class Recipe:
             values = _in_words({"name": self.title} | self.steps[step])
         if values.pop("stage", None):
             values["stage_id"] = _stage_like(self.steps[step]["stage"], company)
+        if values["action"] == "create_deal":
+            first = Stage.objects.of(company).filter(kind=Stage.Kind.OPEN).first()
+            values["params"]["stage_id"] = first.pk if first else None
         if step:
             values |= {"trigger": "rule.succeeded", "trigger_params": {"rule_id": after}}
         return values
@@ -165,6 +168,44 @@ RECIPES = {
         action="create_task",
         params={"due_in_days": 5},
         message=_("Get in touch with {{ customer.name }}"),
+    ),
+    "expected-close": _single(
+        _("Give an offer a close date"),
+        _("A deal that enters Offer without a close date gets one in 30 days."),
+        trigger="deal.stage_entered",
+        stage=OFFER,
+        action="set_fields",
+        params={"values": {"deal.close_date": "today+30"}, "only_if_empty": True},
+    ),
+    "new-sender": _single(
+        _("Make a contact of a new sender"),
+        _("Whoever writes to your mailbox for the first time becomes a contact."),
+        trigger="message.received",
+        conditions=[{"field": "customer.name", "op": "empty"}],
+        action="upsert_contact",
+        params={
+            "values": {
+                "customer.name": "{{ message.sender_name }}",
+                "customer.email": "{{ message.sender }}",
+            }
+        },
+    ),
+    "renewal": _single(
+        _("Plan the renewal of a won deal"),
+        _("A new deal with the same customer and amount, due in a year."),
+        trigger="deal.won",
+        delay="1h",
+        frequency="once",
+        action="create_deal",
+        params={"values": {"deal.amount": "{{ deal.amount }}", "deal.close_date": "today+365"}},
+        message=_("Renewal: {{ deal.title }}"),
+    ),
+    "lost-tasks": _single(
+        _("Clear the tasks of a lost deal"),
+        _("Its open tasks are ticked off an hour after it is lost, if it is still lost."),
+        trigger="deal.lost",
+        delay="1h",
+        action="complete_tasks",
     ),
     "unanswered-quote": _single(
         _("Chase a quote"),

@@ -2,6 +2,7 @@ import pytest
 
 from firmspace.companies.models import Company
 from firmspace.crm.services import stages
+from rules.actions import ACTIONS
 from rules.authoring.recipes import RECIPES
 from rules.models import Rule
 from rules.simulation.preview import situation_on
@@ -24,7 +25,10 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
             [(path, _status)] = Form(client, path).submit().redirect_chain
             rule = firm.all(Rule).last()
             assert {name: getattr(rule, name) for name in expected} == expected
-            text = situation_on(rule, deal).text()
+            situation, action = situation_on(rule, deal), ACTIONS[rule.action]
+            situation.event.data["message"] = {"sender": "sam@example.org", "sender_name": "Roof"}
+            situation.deal.close_date = None
+            text = situation.text() if rule.message else action.plan(action.prepare(situation))
             assert ("Roof" in text or "Sample Customer" in text) and "{" not in text
         assert path == url(Rule, "changelist")
     assert set(firm.all(Rule).exclude(stage=None).values_list("stage")) == {(firm.offer.pk,)}

@@ -13,7 +13,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from firmspace.crm.models import Deal
+from firmspace.crm.models import Contact, Deal, Task
 from firmspace.crm.services import deals
 from rules.engine.sweep import sweep
 from tests.firm import Firm
@@ -26,7 +26,9 @@ DEFINITIONS = st.fixed_dictionaries(
         "stage": st.sampled_from(["offer", "lead", None]),
         "delay": st.sampled_from(["1h", "3h", "now"]),
         "text": st.sampled_from("ABC"),
-        "moves_to": st.sampled_from([None, None, None, "offer", "lead"]),
+        "does": st.sampled_from(
+            [*["task"] * 4, "offer", "lead", "set", "fill", "upsert", "renew", "complete"]
+        ),
     }
 )
 
@@ -43,6 +45,7 @@ class Model:
     def __init__(self):
         self.hour, self.rules, self.stages = 0, {}, {}
         self.jobs, self.tasks, self.journal = [], [], []
+        self.marks, self.contacts, self.renewals = {}, {}, []
 
     def enter(self, deal, stage):
         if self.stages.get(deal) == stage:
@@ -76,14 +79,29 @@ class Model:
         newest = [j for j in self.jobs if (j.rule, j.deal) == (job.rule, job.deal)][-1]
         if rule["stage"] and (self.stages[job.deal] != rule["stage"] or job is not newest):
             return "skipped", "skipped", "left_stage"
-        if rule["moves_to"]:
-            self.stages[job.deal] = rule["moves_to"]
-        else:
-            self.tasks.append((job.deal, f"{rule['text']} {job.deal}"))
+        self.act(rule["does"], job.deal, rule["text"])
         return "succeeded", "ok", ""
+
+    def act(self, does, deal, text):
+        match does:
+            case "offer" | "lead":
+                self.stages[deal] = does
+            case "task":
+                self.tasks.append((deal, f"{text} {deal}", False))
+            case "complete":
+                self.tasks = [(on, title, done or on == deal) for on, title, done in self.tasks]
+            case "set":
+                self.marks[deal] = text
+            case "fill":
+                self.marks.setdefault(deal, text)
+            case "upsert":
+                self.contacts[text] = deal
+            case "renew":
+                self.renewals.append((f"{text} {deal}", text))
 
     def delete(self, deal):
         del self.stages[deal]
+        self.marks.pop(deal, None)
         self.tasks = [task for task in self.tasks if task[0] != deal]
 
 
@@ -100,13 +118,25 @@ class WorkingDay(RuleBasedStateMachine):
         self.firm, self.clock, self.model = firm, clock, Model()
         self.rules, self.deals, self.numbers = {}, {}, count()
 
-    def values(self, stage, delay, text, moves_to):
+    def values(self, stage, delay, text, does):
+        mark = {"values": {"deal.custom.mark": text}}
+        person = {"customer.external_id": text, "customer.name": "{{ deal.title }}"}
+        action, params = {
+            "offer": ("move_stage", {"stage_id": self.firm.offer.pk}),
+            "lead": ("move_stage", {"stage_id": self.firm.lead.pk}),
+            "task": ("create_task", {}),
+            "complete": ("complete_tasks", {}),
+            "set": ("set_fields", mark),
+            "fill": ("set_fields", mark | {"only_if_empty": True}),
+            "upsert": ("upsert_contact", {"values": person, "overwrite": True}),
+            "renew": ("create_deal", mark | {"stage_id": self.firm.won.pk}),
+        }[does]
         return {
             "stage": stage and getattr(self.firm, stage),
             "delay": delay,
             "message": text + " {{ deal.title }}",
-            "action": "move_stage" if moves_to else "create_task",
-            "params": {"stage_id": getattr(self.firm, moves_to).pk} if moves_to else {},
+            "action": action,
+            "params": params,
         }
 
     @initialize(definitions=st.lists(DEFINITIONS, min_size=2, max_size=4))
@@ -165,8 +195,16 @@ class WorkingDay(RuleBasedStateMachine):
         firm, model = self.firm, self.model
         assert firm.jobs() == [job.status for job in model.jobs]
         assert firm.journal() == model.journal[-200:]
-        assert firm.tasks() == [title for _, title in model.tasks]
-        stages = firm.all(Deal).values_list("title", "stage__name")
+        assert list(firm.all(Task).values_list("deal__title", "title", "done")) == model.tasks
+        assert dict(firm.all(Contact).values_list("external_id", "name")) == model.contacts
+        assert firm.all(Contact).count() == len(model.contacts)
+        renewals, own = (
+            firm.all(Deal).filter(stage=firm.won),
+            firm.all(Deal).exclude(stage=firm.won),
+        )
+        assert [(deal.title, deal.custom["mark"]) for deal in renewals] == model.renewals
+        assert {deal.title: deal.custom["mark"] for deal in own if deal.custom} == model.marks
+        stages = own.values_list("title", "stage__name")
         assert {title: stage.lower() for title, stage in stages} == model.stages
 
 
