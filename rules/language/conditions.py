@@ -73,7 +73,7 @@ def shown_value(field: Field, op: str, value: Any) -> str:
         return written(as_number(value), page_language())
     if field.kind == "boolean" and is_readable(value, "boolean"):
         return _("yes") if as_boolean(value) else _("no")
-    return as_text(value)
+    return field.name_of(as_text(value))
 
 
 Clause = list[Condition]  # holds if any of them does

@@ -1,11 +1,12 @@
 """What a condition can ask about: the placeholders, two questions, and the users' own names."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext, gettext_lazy as _
 
-from firmspace.crm.models import CustomField
+from firmspace.crm.models import CustomField, Task
 from rules.language.placeholders import PLACEHOLDERS, Placeholder
 
 NOT_REPLIED, UNPAID = "customer.not_replied", "document.unpaid"
@@ -15,6 +16,14 @@ NOT_REPLIED, UNPAID = "customer.not_replied", "document.unpaid"
 class Field(Placeholder):
     kind: str = ""  # a key of `firmspace.crm.kinds.READERS`; if empty, the values tell
     choices: tuple[str, ...] = ()
+    names: tuple[Promise | str, ...] = ()  # of the choices, if those are codes
+
+    def name_of(self, choice: str) -> str:
+        return str(dict(zip(self.choices, self.names, strict=False)).get(choice, choice))
+
+    def choice_named(self, name: str) -> str:
+        named = (c for c in self.choices if self.name_of(c).casefold() == name.casefold())
+        return next(named, name) if self.names else name
 
 
 QUESTIONS = {
@@ -22,6 +31,9 @@ QUESTIONS = {
     UNPAID: Field(UNPAID, _("The invoice is still unpaid"), "boolean"),
 }
 BUILT_IN = {p.path: Field(p.path, p.label, p.kind) for p in PLACEHOLDERS} | QUESTIONS
+BUILT_IN["task.kind"] = replace(
+    BUILT_IN["task.kind"], kind="choice", choices=(*Task.Kind.values,), names=(*Task.Kind.labels,)
+)
 
 
 def field_at(path: str, definitions: Iterable[CustomField] = ()) -> Field:

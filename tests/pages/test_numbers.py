@@ -1,5 +1,6 @@
 """Each place where a number is typed, on German pages."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -76,7 +77,8 @@ def test_a_rules_parameters(firm, owner_client):
 def test_a_documents_lines(firm, owner_client):
     quote = draft(firm, "quote", lines=[line("0.125", "1.500", "5.5")])
     form = Form(owner_client, f"/documents/{quote.pk}/edit/")
-    assert '"1,500", "unit_price": "0,125", "tax_rate": "5,5"' in form.values["initial-lines"]
+    [shown] = json.loads(form.values["initial-lines"])
+    assert [shown[n] for n in ("quantity", "unit_price", "tax_rate")] == ["1,500", "0,125", "5,5"]
 
     refused = form.submit(**typed_line("12.50", "1.500")).text
     assert 'value="12.50"' in refused and 'value="1.500"' in refused and "1250" in refused

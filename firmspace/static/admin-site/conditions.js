@@ -31,10 +31,10 @@ document.addEventListener("DOMContentLoaded", () => {
     for (const name of ["value", "upto"]) fitValue(part(row, name), op.value, field.selectedOptions[0].dataset);
   }
 
-  function fitValue(old, op, { kind = "", choices, places = "", currency = "" }) {
+  function fitValue(old, op, { kind = "", choices, names = choices, places = "", currency = "" }) {
     let offered = [];
     if (kind === "boolean") offered = [[list.dataset.yes, "true"], [list.dataset.no, "false"]];
-    if (choices && ["eq", "ne"].includes(op)) offered = choices.split("\n").map((c) => [c, c]);
+    if (choices && ["eq", "ne"].includes(op)) offered = names.split("\n").map((name, n) => [name, choices.split("\n")[n]]);
     const isList = ["in", "not_in"].includes(op);
     const shape = JSON.stringify([kind, isList, offered]);
     let input = old;

@@ -37,6 +37,12 @@ class Row:
         upto = convert(self.upto) if self.op == "between" else ""
         return replace(self, value=convert(self.value), upto=upto)
 
+    def named(self, rename: Callable[[str], str]) -> "Row":
+        """A list is typed, so it has the names of its choices where a dropdown has their codes."""
+        cells = cells_of(self.value) if self.op in LISTS else []
+        renamed = [rename(cell) for cell in cells]
+        return self if renamed == cells else replace(self, value=line_of(renamed))
+
 
 class TypedRows(list[Row]):
     """As they were sent, with their numbers in the page's language."""
@@ -101,16 +107,16 @@ class ConditionRows(forms.Widget):
     offers: Sequence[Offer] = ()
 
     def shown(self, conditions: Sequence[Any]) -> list[Row]:
-        return [
-            row.converted(partial(numbers.as_shown, self._offer(row).field, row.op))
-            for row in rows_of(conditions)
-        ]
+        def shown(row: Row, field: Field) -> Row:
+            return row.converted(partial(numbers.as_shown, field, row.op)).named(field.name_of)
+
+        return [shown(row, self._offer(row).field) for row in rows_of(conditions)]
 
     def read(self, rows: TypedRows) -> list[Any]:
         def stored(row: Row, offer: Offer) -> Row:
             return row.converted(
                 partial(numbers.as_stored, offer.field, row.op, places=offer.places)
-            )
+            ).named(offer.field.choice_named)
 
         return conditions_of([stored(row, self._offer(row)) for row in rows])
 

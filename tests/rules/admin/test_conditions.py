@@ -1,5 +1,7 @@
 """Conditions and restraints in the rule form, and the working week in the settings."""
 
+from firmspace.crm.models import Notification
+from firmspace.crm.services import tasks
 from rules.models import Rule
 from tests.admin.pages import Form, errors, url
 from tests.api.client import Api
@@ -28,6 +30,22 @@ def test_a_refused_row_is_shown_again(firm, boss):
     assert errors(response) == {"conditions": ["type_mismatch"]}
     assert 'value="a lot"' in response.text
     assert boss.get(url(Rule, "add") + "?conditions=[1]").status_code == 200
+
+
+def test_a_tasks_kind_is_typed_and_shown_by_its_name(firm, boss):
+    rule = firm.rule(
+        trigger="task.created", action="notify", message="{{ task.kind }}", delay="now"
+    )
+    row = {"conditions-0-field": "task.kind", "conditions-0-op": "in"}
+    form = Form(boss, url(rule))
+    wrong = form.submit(**row, **{"conditions-0-value": "Fax"})
+    assert errors(wrong) == {"conditions": ["unknown_choice"]}
+    form.submit(**row, **{"conditions-0-value": "E-mail, call"})
+    assert firm.all(Rule).get().conditions[0]["value"] == ["email", "call"]
+    assert Form(boss, url(rule)).values["conditions-0-value"] == "E-mail, Call"
+    for kind in ("call", "meeting"):
+        tasks.create(firm.actor, title="Roof", kind=kind)
+    assert list(firm.all(Notification).values_list("body", flat=True)) == ["call"]
 
 
 def test_any_delay_can_be_typed(firm, boss):
