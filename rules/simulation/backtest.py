@@ -75,7 +75,8 @@ def backtest(rule: Rule, days: int = USUAL_DAYS, shown: int = SHOWN) -> Backtest
     unknowns = list(_unknowns(chain, start))
     if start > asked:
         cut = _("The schedule goes over so many records that only the time since %(day)s is shown.")
-        unknowns.insert(0, cut % {"day": formats.day(company.day_of(start), company)})
+        day = formats.day(company.day_of(start), formats.as_read(company))
+        unknowns.insert(0, cut % {"day": day})
     return Backtest(start, end, counts, reasons.most_common(10), items, unknowns)
 
 
@@ -99,7 +100,7 @@ def _unknowns(chain: Sequence[Rule], start: datetime) -> Iterator[str]:
     rule, company, actions = chain[-1], chain[-1].company, {link.action for link in chain}
     first = Change.objects.of(company).order_by("at").values_list("at", flat=True).first()
     if first and first > start:
-        day = formats.day(company.day_of(first), company)
+        day = formats.day(company.day_of(first), formats.as_read(company))
         yield _("The stored history begins on %(day)s. Nothing earlier is known.") % {"day": day}
     if chain[0].trigger == DEAL_IDLE.name:
         yield _("A deal's idle time is missed if it began before the history and ended within it.")

@@ -91,7 +91,7 @@ def in_words(compared: Compared, company: Company) -> str:
 
 def moment(at: datetime, company: Company) -> str:
     local = at.astimezone(company.zone)
-    return f"{formats.day(local.date(), company)}, {local:%H:%M}"
+    return f"{formats.day(local.date(), formats.as_read(company))}, {local:%H:%M}"
 
 
 def _value(value: Any, company: Company) -> str:

@@ -82,6 +82,8 @@ def test_notifications_and_remarks_on_mail_are_in_the_readers_language(firm, own
     assert "„Note“ braucht Sie: Es gibt keinen Kunden für die Notiz." in page
     assert "Die Regel verlangt eine Freigabe." in page and "waits for" not in page
     assert "The deal has been deleted." in page
+    failed = firm.all(Job).get(status="failed")
+    assert "There is no customer" not in owner_client.get(f"/jobs/{failed.pk}/").text
     with translation.override("de"):
         assert translation.gettext(remark) in owner_client.get(contact.get_absolute_url()).text
 
@@ -89,11 +91,13 @@ def test_notifications_and_remarks_on_mail_are_in_the_readers_language(firm, own
 def test_days_and_amounts_are_written_as_the_reader_writes_them(clock, firm, owner_client):
     deal = firm.deal(amount=1500, close_date="2027-05-03")
     invoice = issued(firm)
+    firm.rule(trigger="deal.idle", trigger_params={"days": 10})
     firm.owner.language = "de"
     firm.owner.save()
 
     page = owner_client.get(deal.get_absolute_url()).text
     assert all(text in page for text in ("1.500,00\xa0€", "03.05.2027", "01.03.2027, 09:00"))
+    assert "11.03.2027" in owner_client.get(f"/deals/{deal.pk}/why-not/").text
     for path in (
         *("/deals/", "/documents/", "/admin/crm/deal/", invoice.get_absolute_url()),
         f"/contacts/{invoice.contact_id}/delete/",
