@@ -8,7 +8,8 @@ from functools import cached_property
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Operation
-from firmspace.crm.models import Deal
+from firmspace.crm.describe import customer_data
+from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Event
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
@@ -48,12 +49,13 @@ class Present(World):
         return self.facts
 
     def timer_event(self, step: RuleStep) -> Event | None:
-        """It tells of the deal as the earlier jobs will have left it."""
+        """It tells of the deal and the customer as the earlier jobs will have left them."""
         if not self._lists.is_wanted(step.rule, step.event, self.facts):
             return None
         event = copy(step.event)
         if deal := self.facts.get(Deal, event.deal_id):
             event.stage_id, event.data = deal.stage_id, event.data | described(deal, self.facts)
+        event.data = event.data | customer_data(self.facts.get(Contact, event.contact_id))
         return event
 
     def judge(self, step: RuleStep, verdict: Verdict, at: datetime) -> tuple[Verdict, str]:

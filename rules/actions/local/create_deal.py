@@ -16,7 +16,7 @@ from rules.actions.writing.param import ValuesField
 
 class DealParams(Params):
     stage_id = Reference(Stage.objects.of, "unknown_stage", label=_("In the stage"))
-    values = ValuesField("deal", required=False)  # type: ignore[assignment]
+    values = ValuesField("deal", required=False, can_clear=False)  # type: ignore[assignment]
 
 
 class CreateDeal(LocalAction):

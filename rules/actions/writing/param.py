@@ -31,10 +31,12 @@ _NEVER_EMPTY = ("deal.title", "customer.name")
 class ValuesField(forms.Field):
     default_error_messages = {"required": gettext_lazy("Name at least one field and its value.")}
 
-    def __init__(self, *groups: str, of_trigger: bool = False, **options: Any) -> None:
+    def __init__(
+        self, *groups: str, of_trigger: bool = False, can_clear: bool = True, **options: Any
+    ) -> None:
         """`of_trigger`: they go to the trigger's own records, which it must therefore have."""
         super().__init__(label=gettext_lazy("Values"), **options)
-        self.groups, self.of_trigger = groups, of_trigger
+        self.groups, self.of_trigger, self.can_clear = groups, of_trigger, can_clear
 
     def offer(self, company: Company) -> None:
         self.company = company

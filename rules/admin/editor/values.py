@@ -57,9 +57,9 @@ class ValueRows(forms.Widget):
         fields |= {row.field: self.param.field_at(row.field) for row in rows if row.field}
         context = {
             "name": name,
-            "id": (attrs or {}).get("id", ""),
             "rows": [*(rows or [ValueRow()] * self.param.required), ValueRow()],
             "fields": [(field, _hint(field)) for field in fields.values()],
+            "can_clear": self.param.can_clear,
             "limit": MAX_VALUES,
         }
         return render_to_string("admin/rules/rule/values.html", context)

@@ -10,13 +10,13 @@ from firmspace.billing.models import Document
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.companies.team import Team
 from firmspace.crm.models import Contact, CustomField, Deal, Stage, Task
-from firmspace.events.models import Event
+from firmspace.events.models import Change, Event
 from rules.actions.situation import Facts
 from rules.engine.decision.activity import activity_of
 from rules.engine.decision.facts import SUBJECTS, needs_of
 from rules.language.delays import Delay
 from rules.language.placeholders import OF_CUSTOMERS
-from rules.models import Rule, Turn
+from rules.models import Job, Rule, Turn
 from rules.simulation.loop import Phase, RuleStep, World
 from rules.simulation.past.activity import PastActivity
 from rules.simulation.past.events import shrunk
@@ -63,10 +63,26 @@ class Past(World):
             for model in {Stage} | needs.intersection(_SETTINGS)
             for line in read_timelines(model, company.pk, None, start, undone_jobs).values()
         ]
+        if any(map(_writes_contacts, rules)):
+            settings += self._all_contacts(rules)
         for line in settings:
             self._follow_setting(line, start)
         ahead = [(at, line) for line in settings for at, _exists, _values in line.ahead]
         self._settings_ahead = sorted(ahead, key=lambda change: change[0], reverse=True)
+
+    def _all_contacts(self, rules: Sequence[Rule]) -> list[Timeline]:
+        """A job may find any of them, except those that the rules would first have to create."""
+        company = self.facts.company
+        lines = read_timelines(Contact, company.pk, None, self.now, self._undone_jobs)
+        for line in lines.values():
+            line.stays = True
+        self._lines["contact"] = lines
+        jobs = Job.objects.of(company).filter(rule__in=[rule.pk for rule in rules if rule.pk])
+        made = Change.objects.of(company).filter(
+            record_type="contact", kind=Change.Kind.CREATED, at__gt=self.now, job_id__in=jobs
+        )
+        own = set(made.values_list("record_id", flat=True))
+        return [line for pk, line in lines.items() if pk not in own]
 
     def expect(self, steps: Sequence[RuleStep]) -> None:
         """An event that fits without facts needs its records only in the batch of its job."""
@@ -190,3 +206,9 @@ class Past(World):
             self.facts.records[record._meta.model_name].pop(record.pk, None)
         if line.at(moment):
             self.facts.add(record)
+            if isinstance(record, Contact):
+                self.facts.contacts.file(record)
+
+
+def _writes_contacts(rule: Rule) -> bool:
+    return any(path.startswith("customer.") for path in rule.params.get("values", ()))

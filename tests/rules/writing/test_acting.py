@@ -236,3 +236,16 @@ def test_an_announced_write_is_heard(firm):
     firm.rule(trigger="contact.created", delay="now", message="Greet {{ customer.email }}")
     inquire(firm, email="sam@example.org")
     assert firm.tasks() == ["Greet sam@example.org"]
+
+
+@pytest.mark.parametrize("announce", [False, True])
+def test_a_deal_that_copies_the_date_that_made_it_does_not_multiply(firm, clock, announce):
+    soon = {"field": "deal.close_date", "offset_days": -30}
+    rule = {"trigger": "date.reached", "trigger_params": soon, "announce": announce}
+    values = {"deal.close_date": "{{ deal.close_date }}"}
+    writer(firm, "create_deal", values, params={"stage_id": firm.lead.pk}, **rule)
+    firm.deal(close_date="2027-03-10")
+    for _minute in range(8):
+        clock.advance(minutes=1)
+        sweep()
+    assert firm.all(Deal).count() == 2
