@@ -1,10 +1,8 @@
 """Undoes any selection of jobs, newest first, or says what that would come to."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, Q, QuerySet, Subquery
@@ -22,8 +20,9 @@ from rules.engine.results.endings import line_of
 from rules.engine.results.outcomes import Outcome
 from rules.models import Intervention, Job, Status
 from rules.undo import reasons
-from rules.undo.changes import SERVICES, Key, as_edit, key_of, not_undone
+from rules.undo.changes import not_undone
 from rules.undo.planning import UndoPlan, UndoPlanner
+from rules.undo.writing import carry_out
 
 CHUNK = 100
 ACTED = (Status.SUCCEEDED, Status.UNKNOWN)  # or may have
@@ -103,7 +102,9 @@ def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
             jobs = _still_to_undo(ids)
             _lock(next_steps(jobs))
             plans = UndoPlanner(actor, lock=True).plan(jobs)
-            _carry_out(actor, [plan for plan in plans if plan.steps])
+            undone = [plan for plan in plans if plan.steps]
+            carry_out(actor, [step for plan in undone for step in plan.steps])
+            _record(actor, undone)
             return plans
     except ValidationError as error:
         # Values that are each fine can clash, as when two deals had the same external id.
@@ -115,27 +116,6 @@ def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
 
 def _lock(jobs: QuerySet[Job]) -> None:
     list(jobs.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
-
-
-def _carry_out(actor: Actor, plans: Sequence[UndoPlan]) -> None:
-    """The writes bear the job's id: no rule takes them for a person's work on the deal."""
-    steps = [step for plan in plans for step in plan.steps]
-    edits: dict[str, list[Any]] = {kind: [] for kind in SERVICES}
-    latest: dict[Key, Any] = {}
-    deletions = []
-    for step in sorted(steps, key=lambda step: -step.change.pk):
-        silent = replace(actor, job_id=step.change.job_id, publishes=False)
-        if step.earlier is None:
-            deletions.append((SERVICES[step.change.record_type], silent, step.record))
-        else:
-            record = latest.setdefault(key_of(step.change), copy(step.record))
-            vars(record).update(edit := as_edit(step.earlier, record))
-            edits[step.change.record_type].append((silent, record.pk, edit))
-    for kind, service in SERVICES.items():
-        service.update_all(edits[kind])
-    for service, silent, record in deletions:
-        service.delete(silent, record)
-    _record(actor, plans)
 
 
 def _record(actor: Actor, plans: Sequence[UndoPlan]) -> None:

@@ -121,6 +121,7 @@ def _bodies(firm):
         "api:receive_event": event | {"subject": f"deal/{deal}"},
         "api:request_a_job": {"rule_id": rule, "deal_id": deal, "fingerprint": "1"},
         "api:rule_impact": {"stage_id": firm.lead.pk},
+        "api:undo_rule": {"since": "2027-01-01T00:00:00Z"},
         "move_deal": {"stage": firm.lead.pk},
         "switch_company": {"company": firm.company.pk},
     }
