@@ -55,6 +55,8 @@ def send(
     recipient_name: str = "",
     unsubscribe_url: str = "",
     attachments: Sequence[Attachment] = (),
+    cc: Sequence[str] = (),
+    bcc: Sequence[str] = (),
 ) -> None:
     """Return once the server has accepted it, or raise `CallFailed`. Stores nothing."""
     sender, recipient = wire_address(message.sender), wire_address(message.recipient)
@@ -67,6 +69,8 @@ def send(
         "Auto-Submitted": "auto-generated",
         **tracing.headers(),
     }
+    if cc:
+        headers["Cc"] = ", ".join(map(wire_address, cc))
     if mailbox.reply_to:
         headers["Reply-To"] = wire_address(mailbox.reply_to)
     if unsubscribe_url:
@@ -79,7 +83,8 @@ def send(
     for file in attachments:
         maintype, subtype = file.media_type.split("/")
         mail.add_attachment(file.content, maintype=maintype, subtype=subtype, filename=file.name)
-    smtp.send(mailbox.smtp_account(), sender, recipient, mail.as_bytes())
+    copies = [wire_address(address) for address in (*cc, *bcc)]
+    smtp.send(mailbox.smtp_account(), sender, recipient, mail.as_bytes(), copies)
 
 
 def _is_plain(text: str) -> bool:

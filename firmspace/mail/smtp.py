@@ -3,7 +3,7 @@
 import re
 import smtplib
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -44,10 +44,15 @@ def log_in(account: SmtpAccount) -> None:
         pass
 
 
-def send(account: SmtpAccount, sender: str, recipient: str, content: bytes) -> None:
-    """Return once the server has taken the mail over, or raise `CallFailed`."""
+def send(
+    account: SmtpAccount, sender: str, recipient: str, content: bytes, copies: Sequence[str] = ()
+) -> None:
+    """Return once the server has taken the mail over, or raise `CallFailed`.
+
+    If it refuses one recipient, nobody gets the mail, and so trying again repeats nothing.
+    """
     with _session(account) as session:
-        session.announce(sender, recipient)
+        session.announce(sender, [recipient, *copies])
         session.hand_over(content)
 
 
@@ -87,12 +92,12 @@ class _Session(smtplib.SMTP):
         if self.account.password:
             self._log_in()
 
-    def announce(self, sender: str, recipient: str) -> None:
+    def announce(self, sender: str, recipients: Sequence[str]) -> None:
         options = ""
-        if not (sender + recipient).isascii():
+        if special := [address for address in (*recipients, sender) if not address.isascii()]:
             if not self.has_extn("smtputf8"):
                 message = _("The mail server cannot handle the special characters in %(address)s.")
-                message %= {"address": sender if recipient.isascii() else recipient}
+                message %= {"address": special[0]}
                 raise CallFailed(
                     ErrorClass.VALIDATION, "no_smtputf8", message, blames_dependency=False
                 )
@@ -101,11 +106,12 @@ class _Session(smtplib.SMTP):
         if not _accepts(reply):
             message = _("The mail server refused the sender: %(reply)s")
             raise _refusal(reply, "sender_refused", message % {"reply": _quote(reply)}, True)
-        reply = self.docmd("RCPT", f"TO:<{recipient}>")
-        if not _accepts(reply):
-            message = _("The mail server refused %(address)s: %(reply)s")
-            message %= {"address": recipient, "reply": _quote(reply)}
-            raise _refusal(reply, "recipient_refused", message, False)
+        for recipient in recipients:
+            reply = self.docmd("RCPT", f"TO:<{recipient}>")
+            if not _accepts(reply):
+                message = _("The mail server refused %(address)s: %(reply)s")
+                message %= {"address": recipient, "reply": _quote(reply)}
+                raise _refusal(reply, "recipient_refused", message, False)
 
     def hand_over(self, content: bytes) -> None:
         reply = self.docmd("DATA")

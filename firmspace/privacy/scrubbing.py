@@ -31,6 +31,7 @@ def scrub_everywhere(subject: Subject, also: Collection[str] = ()) -> list[Recor
         for row in theirs:
             wiped = _wiped(place, place.texts(row)) | _wiped_copies(row)
             _store(row, subject.in_their_records.scrub(wiped))
+        _scrub_copies(subject, place)
         for row, holder in list(place.rows_naming(subject)):
             if holder is None:
                 _store(row, subject.anywhere.scrub(place.texts(row)))
@@ -39,6 +40,13 @@ def scrub_everywhere(subject: Subject, also: Collection[str] = ()) -> list[Recor
             else:
                 left.append(holder)
     return list(dict.fromkeys(left))
+
+
+def _scrub_copies(subject: Subject, place: Place) -> None:
+    """That they got a copy of another's mail is about them, so nobody need decide."""
+    if subject.jobs_that_copied and hasattr(place.model, "job_id"):
+        for row in subject.rows(place.model).filter(job_id__in=subject.jobs_that_copied):
+            _store(row, subject.as_recipient.scrub(place.texts(row)))
 
 
 def _store(row: Any, texts: dict[str, Any]) -> None:

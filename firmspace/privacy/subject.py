@@ -17,7 +17,7 @@ from firmspace.events.snapshots import snapshot
 from firmspace.mail.models import Message
 from firmspace.privacy.wording import Wording, identifying, name_parts, telling, words_of
 from journal.models import Line
-from rules.models import Job
+from rules.models import Attempt, Job, Review
 
 ISSUED_INVOICE = Q(kind=Kind.INVOICE) & (~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0))
 _WRITTEN_BY_JOBS: tuple[Any, ...] = (Note, Task, Message)
@@ -77,9 +77,8 @@ class Subject:
 
     def _unfiled_mail(self) -> set[int]:
         """It came from their address before there was a contact to file it under."""
-        addresses = {version.get("email", "").lower() for version in self.versions} - {""}
         unfiled = self.rows(Message).filter(contact=None, deal=None).alias(by=Lower("sender"))
-        found = unfiled.filter(by__in=addresses).values_list("pk", "sender")
+        found = unfiled.filter(by__in=self._addresses).values_list("pk", "sender")
         return {pk for pk, sender in found if self.anywhere.occurs_in(sender)}
 
     def _lines_without_a_job(self) -> set[int]:
@@ -119,6 +118,24 @@ class Subject:
         changes = self.rows(Change).filter(record_type="variable", job_id__in=self.jobs)
         written = (change.after.get("value") for change in changes)
         return set(filter(self.in_their_records.occurs_in, written))
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        return {version.get("email", "").lower() for version in self.versions} - {""}
+
+    @cached_property
+    def as_recipient(self) -> Wording:
+        return Wording(self._unshared(self._addresses), unmistakable=True)
+
+    @cached_property
+    def jobs_that_copied(self) -> set[int]:
+        """Those that have ended, and whose mail had them in cc or bcc, whoever it was about."""
+        found = set()
+        for model in (Attempt, Review):
+            rows = self.rows(model).filter(proposal__values__has_key="copies")
+            ended = rows.exclude(job__ended_at=None).values_list("job", "proposal__values__copies")
+            found |= {pk for pk, copies in ended.iterator() if self.as_recipient.occurs_in(copies)}
+        return found
 
     @cached_property
     def _identifying(self) -> set[str]:

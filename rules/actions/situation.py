@@ -43,6 +43,8 @@ class Facts:
     uses: dict[tuple[int, str], list[Use]] = field(default_factory=lambda: defaultdict(list))
     # By rule and subject: when the event of the newest job that has not ended happened.
     open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
+    # By address: the contacts who have it and want no mail. Only for rules that name addresses.
+    opt_outs: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     activity: Activity = field(default_factory=Activity)
     # By rule and person: the placeholders of their digest.
     digests: dict[int, dict[int, dict[str, Any]]] = field(default_factory=dict)

@@ -19,6 +19,17 @@ class Proposal:
     repeatable: bool = False  # the receiver drops a second call with that id
     capped: bool = False  # mail that the company's caps count, and may send for approval
 
+    @property
+    def copies(self) -> dict[str, list[str]]:
+        """Of a mail: the addresses in `cc` and `bcc`, and those that are `left_out`."""
+        copies: dict[str, list[str]] = self.values.get("copies", {})
+        return copies
+
+    @property
+    def everyone(self) -> str:
+        """The target, and after it all who get a copy, with commas in between."""
+        return ", ".join([self.target, *self.copies.get("cc", ()), *self.copies.get("bcc", ())])
+
 
 @dataclass(frozen=True, slots=True)
 class Skip:

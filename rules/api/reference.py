@@ -28,12 +28,13 @@ def _lines() -> Iterator[str]:
     yield "|---|---|"
     yield from (f"| `{name}` | {_params(form)} |" for name, form in TRIGGER_PARAMS.items())
     yield ""
-    yield "**Delays:** `now`, or minutes, hours or days, such as `45m`, `1h` and `3d`."
+    yield "**Delays:** `now`, `45m`, `1h`, `3d`, or working hours and days: `4wh`, `2wd`."
     yield ""
     yield (
         '**Conditions:** `[{"field": "deal.amount", "op": "gte", "value": "1000"}]`. All must '
         f'hold; of `{{"any": [...]}}`, one. The fields are the placeholders, and '
-        f"{_codes(QUESTIONS)}. `op` is one of {_codes(OPERATORS)}."
+        f"{_codes(QUESTIONS)}. `op` is one of {_codes(OPERATORS)}. `in` and `not_in` take "
+        "a list, and `between` a list of two values, which are included."
     )
     yield ""
     yield "| `action` | Does | `message` | `params` (? is optional) |"

@@ -28,9 +28,15 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, lis
     if "plan" in old and "plan" in new:
         labels = {"plan": _("What it does"), "text": _("Text")}
     pairs = {label: (old[name], new[name]) for name, label in labels.items()}
+    for kind, label in (("cc", _("Cc")), ("bcc", _("Bcc"))):
+        pairs[label] = _copies(old, kind), _copies(new, kind)
     if all(before == after for before, after in pairs.values()):
         pairs = {_("Details"): (as_json(old["values"]), as_json(new["values"]))}
     return {label: list(stretches(a, b)) for label, (a, b) in pairs.items() if a != b}
+
+
+def _copies(proposal: Mapping[str, Any], kind: str) -> str:
+    return ", ".join(proposal["values"].get("copies", {}).get(kind, ()))
 
 
 def as_json(values: Any) -> str:

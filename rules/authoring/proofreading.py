@@ -9,6 +9,8 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.crm.models import CustomField
 from firmspace.events import catalogue
+from rules.actions.outside.recipients import COPIES
+from rules.actions.outside.send_email import SendEmail
 from rules.language.comparing import ANY_DAY, compare
 from rules.language.conditions import Clause, check_types, clauses
 from rules.language.fields import QUESTIONS
@@ -29,6 +31,14 @@ def typos(source: str, trigger: str) -> list[ValidationError]:
         ValidationError(_hinted(message % {"path": path}, meant), "unknown_placeholder")
         for path, meant in unknown_placeholders(paths_in(source), trigger).items()
     ]
+
+
+def check_recipients(rule: Rule) -> None:
+    """A placeholder that stays empty would here fail every job, or drop a copy unnoticed."""
+    for name in ("to", *COPIES) if rule.action == SendEmail.name else ():
+        text = rule.params.get(name, "")
+        if "{" in text and (errors := typos(text, data_trigger(rule))):
+            raise ValidationError({f"params.{name}": errors})
 
 
 def check_conditions(rule: Rule) -> None:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.companies.models import Company
 from firmspace.crm.models import Stage
 from rules.language.fields import NOT_REPLIED, UNPAID
+from rules.language.placeholders import OPEN_TASKS, WON_TOTAL
 
 OFFER = _("Offer")
 _NO_REPLY = {"field": NOT_REPLIED, "op": "eq", "value": "true"}
@@ -67,6 +68,46 @@ RECIPES = {
         action="create_task",
         params={"due_in_days": 1},
         message=_("Make the first call about {{ deal.title }}"),
+    ),
+    "answer-in-time": Recipe(
+        _("Answer within four working hours"),
+        _("A task for each new deal, and a reminder if one is still open 4 working hours later."),
+        [
+            {
+                "trigger": "deal.created",
+                "action": "create_task",
+                "params": {"due_in_days": 0},
+                "message": _("Answer the enquiry about {{ deal.title }}"),
+            },
+            {
+                "name": _("Remind of an unanswered enquiry"),
+                "delay": "4wh",
+                "conditions": [{"field": OPEN_TASKS, "op": "gt", "value": "0"}],
+                "action": "notify",
+                "message": _("{{ deal.title }} has been waiting for 4 working hours."),
+            },
+        ],
+    ),
+    "good-customer": _single(
+        _("Recognise a good customer"),
+        _("The owner of a new deal is told if its customer has bought for 10,000 or more."),
+        trigger="deal.created",
+        conditions=[{"field": WON_TOTAL, "op": "gte", "value": "10000"}],
+        action="notify",
+        message=_(
+            "{{ customer.name }} is back with {{ deal.title }}, "
+            "and has bought for {{ customer.won_total | money }} so far."
+        ),
+    ),
+    "next-step": _single(
+        _("Give every deal a next step"),
+        _("A task for an open deal that has none, after 3 days without activity."),
+        trigger="deal.idle",
+        trigger_params={"days": 3},
+        conditions=[{"field": OPEN_TASKS, "op": "eq", "value": "0"}],
+        action="create_task",
+        params={"due_in_days": 0},
+        message=_("Plan the next step for {{ deal.title }}"),
     ),
     "offer-follow-up": Recipe(
         _("Follow up on an offer"),

@@ -17,12 +17,13 @@ from firmspace.events.snapshots import snapshot
 from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
-from rules.authoring.proofreading import check_conditions
+from rules.authoring.proofreading import check_conditions, check_recipients
 from rules.authoring.timetables import check_timetable
 from rules.authoring.values import check_values
 from rules.engine.enqueue import timer_upkeep
 from rules.engine.results import uses
 from rules.engine.results.endings import withdraw
+from rules.language.delays import LONGEST, Delay
 from rules.models import Frequency, Mode, Review, Rule, RuleVersion
 from rules.triggers import TRIGGER_PARAMS, trigger_named
 from rules.triggers.chains import Chains, data_trigger
@@ -67,8 +68,11 @@ class Rules(Records[Rule]):
             check_conditions(rule)
         if any(map(write.changes, ("action", "params", "trigger", "trigger_params"))):
             check_values(rule)
+            check_recipients(rule)
         _check_announce(rule)
         check_timetable(write)
+        if write.changes("delay"):
+            _check_delay(rule)
         _check_frequency(rule)
         _check_owners_say(write)
         if old and snapshot(rule) != snapshot(old):
@@ -109,6 +113,13 @@ def _check_announce(rule: Rule) -> None:
         message = _("Only these actions can let other rules hear what they change: %(actions)s.")
         able = ", ".join(str(action.phrase) for action in ACTIONS.values() if action.causes)
         raise refusal("announce", message, "nothing_to_announce", actions=able)
+
+
+def _check_delay(rule: Rule) -> None:
+    delay, now = Delay.parse(rule.delay), timezone.now()
+    if delay.is_working_time and delay.end(now, rule.company) >= now + LONGEST:
+        message = _("With your company's working hours, this would take more than ten years.")
+        raise refusal("delay", message, "invalid_delay")
 
 
 def _check_frequency(rule: Rule) -> None:

@@ -16,7 +16,12 @@ _BY_CODE: dict[str, "StrPromise"] = {
     "no_mailbox": _("Connect a mailbox, or choose another one in the rule. Then try again."),
     "no_endpoint": _("Choose another webhook endpoint in the rule. Then try again."),
     "no_email_address": _("Enter a valid e-mail address for each customer below. Then try again."),
-    "recipient_refused": _("Check each customer's e-mail address below. Then try again."),
+    "recipient_refused": _(
+        "Nobody got these e-mails. Correct each refused address below. Then try again."
+    ),
+    "invalid_recipient": _(
+        "Correct the rule's recipients, or the field that they name. Then try again."
+    ),
     "sender_refused": _("Check that the mailbox may send from its address. Then try again."),
     "message_refused": _(
         "The mail server may take the text for spam, or find it too large. Change the rule's text,"

@@ -19,20 +19,20 @@ class MailLog:
     def __init__(self, company: Company, now: datetime) -> None:
         self._company, self._now = company, now
 
-    def add(self, job: Job, recipient: str, at: datetime) -> None:
-        _note(self._times, job.rule_id, recipient, at)
+    def add(self, job: Job, recipients: str, at: datetime) -> None:
+        _note(self._times, job.rule_id, recipients, at)
 
-    def count(self, job: Job, recipient: str, now: datetime) -> tuple[int, int]:
+    def count(self, job: Job, recipients: str, now: datetime) -> tuple[int, int]:
         """A `caps.MailCount`."""
-        by_rule, to_recipient = self._times[job.rule_id], self._times[recipient.lower()]
-        return (
-            len(by_rule) - bisect_right(by_rule, now - caps.RULE_SPAN),
-            len(to_recipient) - bisect_right(to_recipient, now - caps.RECIPIENT_SPAN),
-        )
+        to_each = (self._since(a, now - caps.RECIPIENT_SPAN) for a in _addresses(recipients))
+        return self._since(job.rule_id, now - caps.RULE_SPAN), max(to_each)
 
     def has_answered(self, job: Job, recipient: str, now: datetime) -> bool:
         times = self._times[job.rule_id, recipient.lower()]
         return bisect_left(times, answers.midnight(job, now)) < len(times)
+
+    def _since(self, key: object, moment: datetime) -> int:
+        return len(self._times[key]) - bisect_right(self._times[key], moment)
 
     @cached_property
     def _times(self) -> Times:
@@ -43,6 +43,12 @@ class MailLog:
         return times
 
 
-def _note(times: Times, rule_id: int, recipient: str, at: datetime) -> None:
-    for key in rule_id, recipient.lower(), (rule_id, recipient.lower()):
-        times[key].append(at)
+def _note(times: Times, rule_id: int, recipients: str, at: datetime) -> None:
+    times[rule_id].append(at)
+    for address in _addresses(recipients):
+        times[address].append(at)
+        times[rule_id, address].append(at)
+
+
+def _addresses(recipients: str) -> list[str]:
+    return recipients.lower().split(", ")

@@ -65,7 +65,7 @@ class Present(World):
             verdict = answers.answered_today(job, action, verdict, at, has_answered) or verdict
         waits_for = self._stoppage(job.rule) or self._approval(job, verdict, at)
         if isinstance(verdict, Proposal) and verdict.capped and not waits_for:
-            self._mail.add(job, verdict.target, at)
+            self._mail.add(job, verdict.everyone, at)
         return verdict, waits_for
 
     def _candidates(self, rule: Rule, at: datetime) -> Iterator[Situation]:

@@ -1,15 +1,14 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact
-from firmspace.crm.validators import validate_address
 from firmspace.mail import sending
 from firmspace.mail.models import Mailbox, Message
 from firmspace.mail.services import messages
@@ -17,20 +16,11 @@ from firmspace.mail.unsubscribing import unsubscribe_url
 from firmspace.outbound.errors import ErrorClass
 from rules.actions import params
 from rules.actions.base import OutsideAction
+from rules.actions.outside import recipients
+from rules.actions.outside.recipients import CUSTOMER, OWNER as OWNER, Recipient, validate_recipient
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
 from rules.models import Rule
-
-CUSTOMER, OWNER = "customer", "owner"
-
-
-def validate_recipient(to: str) -> None:
-    if to not in (CUSTOMER, OWNER):
-        try:
-            validate_address(to)
-        except ValidationError:
-            message = _("Enter “customer”, “owner” or one e-mail address.")
-            raise ValidationError(message, "invalid_email") from None
 
 
 class EmailParams(params.Params):
@@ -40,12 +30,29 @@ class EmailParams(params.Params):
         max_length=1000,
         help_text=_("If empty, the rule's name is the subject."),
     )
-    to = forms.CharField(
+    to = params.MessageField(
         label=_("To"),
         required=False,
-        max_length=254,
+        max_length=1000,
         validators=[validate_recipient],
-        help_text=_("Empty for the customer, “owner” for the deal's owner, or an e-mail address."),
+        help_text=_(
+            "Empty for the customer, “owner” for the deal's owner, an e-mail address, "
+            "or a placeholder that holds one."
+        ),
+    )
+    cc = params.MessageField(
+        label=_("Cc"),
+        required=False,
+        max_length=1000,
+        validators=[recipients.validate_copies],
+        help_text=_("“owner”, “customer”, addresses or placeholders, with commas in between."),
+    )
+    bcc = params.MessageField(
+        label=_("Bcc"),
+        required=False,
+        max_length=1000,
+        validators=[recipients.validate_copies],
+        help_text=_("The same, but the other recipients do not see them."),
     )
     mailbox_id = params.Reference(
         Mailbox.objects.of, "unknown_mailbox", _("your first mailbox"), label=_("From")
@@ -75,38 +82,38 @@ class SendEmail(OutsideAction):
         return next(iter(facts.all(Mailbox)), None)
 
     def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
-        to = situation.rule.params.get("to", CUSTOMER)
-        if to == CUSTOMER and _customer_replaced(situation):
+        chosen, mail = situation.rule.params, situation.subject
+        entry = chosen.get("to", CUSTOMER)
+        is_for_customer = any(map(recipients.is_about_customer, recipients.all_entries(chosen)))
+        if is_for_customer and _customer_replaced(situation):
             return Skip("no_longer_true", gettext("The deal no longer has this customer."))
-        mail = situation.subject
-        if to == CUSTOMER and isinstance(mail, Message) and mail.contact_id is None:
+        if entry == CUSTOMER and isinstance(mail, Message) and mail.contact_id is None:
             return Skip("unknown_sender", gettext("The sender is none of your contacts."))
-        mailbox = self.connection(situation.rule, situation.facts)
-        if mailbox is None:
+        if (mailbox := self.connection(situation.rule, situation.facts)) is None:
             return no_mailbox()
-        contact = situation.contact
-        if to == OWNER:
-            user = situation.facts.team.first_of(situation.deal_owner_id)
-            address, name, contact = user.email, user.name, None
-        elif to != CUSTOMER and not (contact and contact.email.lower() == to.lower()):
-            address, name, contact = to, "", None
-        elif refusal := unreachable(contact):
-            return refusal
-        else:
-            assert contact
-            address, name = contact.email, contact.name
-        subject = situation.text(situation.rule.params.get("subject", ""))
-        return propose(situation, mailbox, subject, situation.text(), address, name, contact)
+        if isinstance(to := _addressee(entry, situation), Refusal):
+            return to
+        subject, text = situation.text(chosen.get("subject", "")), situation.text()
+        proposal = propose(situation, mailbox, subject, text, to.address, to.name, to.contact)
+        return _with_copies(proposal, situation)
+
+    def plan(self, proposal: Proposal) -> str:
+        return _line(self.will, proposal)
+
+    def report(self, proposal: Proposal) -> str:
+        return _line(self.did, proposal)
 
     def send(self, proposal: Proposal, connection: Mailbox) -> None:
         files, headers = self.attachments(proposal), proposal.values["headers"]
-        sending.send(connection, _message(proposal), attachments=files, **headers)
+        copies = {kind: proposal.copies.get(kind, ()) for kind in recipients.COPIES}
+        message = _message(proposal, proposal.target)
+        sending.send(connection, message, attachments=files, **headers, **copies)
 
     def attachments(self, proposal: Proposal) -> Sequence[sending.Attachment]:
         return ()
 
     def confirmed(self, actor: Actor, proposal: Proposal) -> None:
-        messages.record_sent(actor, _message(proposal))
+        messages.record_sent(actor, _message(proposal, proposal.everyone))
 
 
 def no_mailbox() -> Refusal:
@@ -125,6 +132,41 @@ def unreachable(contact: Contact | None, *, despite_opt_out: bool = False) -> Re
         message = gettext("%(name)s has no e-mail address.") % {"name": contact}
         return Refusal("no_email_address", message, ErrorClass.VALIDATION)
     return None
+
+
+def _addressee(entry: str, situation: Situation) -> Recipient | Refusal:
+    if entry == CUSTOMER and (refusal := unreachable(situation.contact)):
+        return refusal
+    if isinstance(to := recipients.recipient(entry, situation), Refusal):
+        return to
+    if not to.address:
+        message = gettext("The recipient %(entry)s comes out empty.")
+        return recipients.invalid(message % {"entry": one_line(entry, 100)})
+    if to.has_opted_out:
+        message = gettext("%(name)s wants no e-mail from rules.")
+        return Refusal("opted_out", message % {"name": to.name or to.address})
+    return to
+
+
+def _with_copies(proposal: Proposal, situation: Situation) -> Proposal | Refusal:
+    """A mail without any keeps the proposal, and so the approval, that it had in 0.1.0."""
+    if isinstance(copies := recipients.copies(situation, proposal.target), Refusal):
+        return copies
+    if copies:
+        proposal = replace(proposal, values=proposal.values | {"copies": copies})
+    if len(proposal.everyone) > recipients.MAX_LENGTH:
+        message = gettext("Together, the recipients' addresses have over %(limit)d characters.")
+        return recipients.invalid(message % {"limit": recipients.MAX_LENGTH})
+    return proposal
+
+
+def _line(template: object, proposal: Proposal) -> str:
+    copies = proposal.copies
+    kinds = [f"{k.title()}: {', '.join(copies[k])}" for k in recipients.COPIES if k in copies]
+    target = f"{proposal.target} ({'; '.join(kinds)})" if kinds else one_line(proposal.target, 100)
+    line = str(template).format(target=target, subject=one_line(proposal.subject, 150))
+    left_out = gettext("%(address)s wants no e-mail from rules, and gets no copy.")
+    return " ".join([*(left_out % {"address": a} for a in copies.get("left_out", ())), line])
 
 
 def _customer_replaced(situation: Situation) -> bool:
@@ -170,9 +212,9 @@ def propose(
     )
 
 
-def _message(proposal: Proposal) -> Message:
+def _message(proposal: Proposal, recipient: str) -> Message:
     return Message(
-        recipient=proposal.target,
+        recipient=recipient,
         subject=proposal.subject,
         body=proposal.text,
         message_id=proposal.reference,

@@ -51,7 +51,13 @@ class RuleForm(RecordAdminForm):
         label=_("Unit of time"),
         required=False,
         initial="d",
-        choices=[("m", _("minutes")), ("h", _("hours")), ("d", pgettext_lazy("after", "days"))],
+        choices=[
+            ("m", _("minutes")),
+            ("h", _("hours")),
+            ("d", pgettext_lazy("after", "days")),
+            ("wh", _("working hours")),
+            ("wd", pgettext_lazy("after", "working days")),
+        ],
     )
     conditions = ConditionsField(label=_("Conditions"), required=False)
     action = forms.ChoiceField(label=_("Action"))

@@ -11,6 +11,7 @@ from firmspace.events import catalogue
 from rules.actions.base import Action
 from rules.actions.tools.mail import SendEmailTool
 from rules.actions.verdicts import Proposal, Skip
+from rules.engine.decision.caps import went_to
 from rules.models import Attempt, Consultation, Job, Status
 from rules.triggers.base import first_type
 
@@ -18,7 +19,7 @@ from rules.triggers.base import first_type
 def _has_answered(job: Job, recipient: str, now: datetime) -> bool:
     lock_companies([job.company_id])  # held until this answer is counted too
     answers = Attempt.objects.of(job.company).filter(
-        sent_at__gte=midnight(job, now), job__rule=job.rule, recipient__iexact=recipient
+        went_to(recipient), sent_at__gte=midnight(job, now), job__rule=job.rule
     )
     return answers.exclude(outcome=Status.FAILED).exclude(job=job).exists()
 
@@ -33,9 +34,11 @@ def answered_today(
     """A rule answers each sender once a day. Telling a colleague of a mail is no answer."""
     if first_type(job.event) != catalogue.MESSAGE_RECEIVED.name or not action.is_mail:
         return None
-    to_sender = proposal.target.lower() == job.event.data["message"]["sender"]
-    is_answer = to_sender or proposal.values["message"]["contact_id"]
-    return _answered() if is_answer and has_answered(job, proposal.target, now) else None
+    sender = job.event.data["message"]["sender"]
+    answered = [address for address in proposal.everyone.split(", ") if address.lower() == sender]
+    if not answered and proposal.values["message"]["contact_id"]:
+        answered = [proposal.target]
+    return _answered() if answered and has_answered(job, answered[0], now) else None
 
 
 def ai_answered_today(job: Job, write: ChosenWrite, now: datetime) -> Skip | None:

@@ -67,7 +67,7 @@ def reason_to_ask(
     if is_late(job.due_at):
         return Review.Reason.LATE
     is_capped = caps and is_mail and proposal.capped
-    if is_capped and (cap := cap_reached(job.company, *count(job, proposal.target, now))):
+    if is_capped and (cap := cap_reached(job.company, *count(job, proposal.everyone, now))):
         return cap
     return Review.Reason.ASKED_BEFORE if last else None
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import IContains
 
 from firmspace.companies.models import Company
 from firmspace.core.locks import lock_companies
@@ -11,7 +13,8 @@ from rules.models import Attempt, Job, Review, Status
 
 RULE_SPAN, RECIPIENT_SPAN = timedelta(hours=1), timedelta(days=1)
 
-# How many mails went from the job's rule, and how many to this recipient, in the spans until then.
+# How many mails went from the job's rule, and to the recipient who got most, within the spans.
+# The recipients are as in `Proposal.everyone`.
 MailCount = Callable[[Job, str, datetime], tuple[int, int]]
 
 
@@ -28,10 +31,16 @@ def counted_mail(company: Company, now: datetime) -> QuerySet[Attempt]:
     return calls.exclude(outcome=Status.FAILED)
 
 
-def count_sent(job: Job, recipient: str, now: datetime) -> tuple[int, int]:
+def went_to(address: str) -> Q:
+    """Of attempts, whose `recipient` lists all who got the mail."""
+    listed = Concat(Value(", "), "recipient", Value(", "), output_field=TextField())
+    return Q(IContains(listed, f", {address}, "))
+
+
+def count_sent(job: Job, recipients: str, now: datetime) -> tuple[int, int]:
     lock_companies([job.company.pk])  # held until this mail is counted too
     sent = counted_mail(job.company, now).aggregate(
         by_rule=Count("pk", filter=Q(job__rule=job.rule, sent_at__gt=now - RULE_SPAN)),
-        to_recipient=Count("pk", filter=Q(recipient__iexact=recipient)),
+        **{f"to_{n}": Count("pk", filter=went_to(a)) for n, a in enumerate(recipients.split(", "))},
     )
-    return sent["by_rule"], sent["to_recipient"]
+    return sent.pop("by_rule"), max(sent.values())

@@ -19,6 +19,7 @@ from rules.actions.situation import Facts
 from rules.engine.decision import conditions
 from rules.engine.decision.activity import activity_in, load_activity
 from rules.engine.decision.contacts import load_contacts
+from rules.engine.decision.opt_outs import load_opt_outs
 from rules.engine.decision.restarts import can_restart
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
@@ -71,6 +72,7 @@ def load_facts(
         _add_letters(known)
     _add_repeats(facts, pairs)
     load_activity(facts, pairs)
+    load_opt_outs(facts, pairs)
     load_contacts(facts, pairs, lock=to_write)
     return facts
 

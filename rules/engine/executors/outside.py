@@ -104,7 +104,7 @@ def _note_call(attempt: Attempt, call: Call) -> None:
         "sent_at": call.situation.now,
         "action": call.action.name,
         "proposal": asdict(call.proposal),
-        "recipient": call.proposal.target[:300],
+        "recipient": call.proposal.everyone[:300],
         "reference": call.proposal.reference,
         "capped": call.proposal.capped,
     }

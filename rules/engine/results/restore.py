@@ -57,7 +57,7 @@ def note_proposals(doubtful: Sequence[Attempt], now: datetime) -> None:
             continue
         if isinstance(verdict, Proposal):
             attempt.action, attempt.proposal = job.rule.action, asdict(verdict)
-            attempt.recipient, attempt.reference = verdict.target[:300], verdict.reference
+            attempt.recipient, attempt.reference = verdict.everyone[:300], verdict.reference
 
 
 def _doubt(jobs: list[Job], now: datetime) -> None:

@@ -29,7 +29,7 @@ from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.webhooks.services import sources
 from rules.engine.sweep import drain
 from rules.inbox import incidents
-from rules.models import Incident, Job, Review
+from rules.models import Arrival, Incident, Job, Review
 from tests.api.client import Api
 from tests.billing import draft, line, pay
 from tests.firm import Firm
@@ -107,6 +107,7 @@ class FilledFirm(Firm):
         self.customer = self.contact(word, email=f"{word}@client.example", address=word, **own)
         self.sale = self.deal(word, self.offer, contact=self.customer, owner=self.owner, **own)
         about = {"deal": self.sale}
+        Arrival(company=self.company, at=self.sale.created_at, **about).save()  # as pruning would
         self.shown["task"] = crm.tasks.create(actor, title=word, assignee=self.owner, **about)
         crm.notes.create(actor, body=word, contact=self.customer, **about)
         self.shown["notification"] = crm.notifications.create(actor, body=word, user=self.owner)
