@@ -20,7 +20,7 @@ class Share(NamedTuple):
 
 
 @dataclass
-class Activity:
+class ActivityFacts:
     """Part of the facts. It knows only the `fields` that a rule reads, and only their records."""
 
     fields: set[str] = field(default_factory=set)

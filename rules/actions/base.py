@@ -10,7 +10,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.text import sentence
 from firmspace.events.models import Event
 from firmspace.outbound.models import Connection
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
@@ -97,7 +97,7 @@ class LocalAction(Action):
     def shows_in_activity(self) -> bool:
         return type(self).count is not LocalAction.count
 
-    def count(self, proposal: Proposal, activity: Activity) -> None:
+    def count(self, proposal: Proposal, activity: ActivityFacts) -> None:
         """Like `simulate`, for the tasks and deals that it adds or closes, if rules count them."""
 
     @property

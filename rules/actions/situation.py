@@ -16,7 +16,7 @@ from firmspace.companies.team import Team
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Event
 from firmspace.mail.purposes import Letter, Unwanted
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.actions.writing.finding import ContactIndex
 from rules.language.placeholders import with_amounts
 from rules.language.text import render
@@ -45,7 +45,7 @@ class Facts:
     open_since: dict[tuple[int, int], datetime] = field(default_factory=dict)
     # By address: the contacts who have it and want no mail. Only for rules that name addresses.
     opt_outs: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    activity: Activity = field(default_factory=Activity)
+    activity: ActivityFacts = field(default_factory=ActivityFacts)
     # By rule and person: the placeholders of their digest.
     digests: dict[int, dict[int, dict[str, Any]]] = field(default_factory=dict)
     contacts: ContactIndex = field(default_factory=ContactIndex)

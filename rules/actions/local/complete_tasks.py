@@ -6,7 +6,7 @@ from django.utils.translation import gettext, gettext_lazy as _, ngettext
 
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.actions.base import LocalAction, Outputs, Proposals
 from rules.actions.params import Params
 from rules.actions.situation import Situation
@@ -62,7 +62,7 @@ class CompleteTasks(LocalAction):
     def touches(self, proposal: Proposal) -> tuple[object, ...]:
         return ((Task, proposal.values["deal_id"]),)
 
-    def count(self, proposal: Proposal, activity: Activity) -> None:
+    def count(self, proposal: Proposal, activity: ActivityFacts) -> None:
         deal_id = proposal.values["deal_id"]
         activity.open_tasks[deal_id] -= activity.tasks_of(deal_id, proposal.values["kind"])
 

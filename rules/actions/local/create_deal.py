@@ -5,7 +5,7 @@ from django.utils.translation import gettext, gettext_lazy as _
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import deals
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.actions.base import LocalAction, Outputs, Proposals, Text
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
@@ -55,7 +55,7 @@ class CreateDeal(LocalAction):
         details = one_line(proposal.subject, 1000)
         return f"{LocalAction.line(template, proposal)} {details}".strip()
 
-    def count(self, proposal: Proposal, activity: Activity) -> None:
+    def count(self, proposal: Proposal, activity: ActivityFacts) -> None:
         if contact_id := proposal.values["contact_id"]:
             activity.add_deal(contact_id, proposal.values["stage_id"], _deal(proposal).amount)
 

@@ -9,7 +9,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Task
 from firmspace.crm.services import tasks
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.actions.base import LocalAction, Outputs, Proposals
 from rules.actions.params import Params, Reference
 from rules.actions.situation import Situation
@@ -52,7 +52,7 @@ class CreateTask(LocalAction):
             situation.text(), str(assignee), values=values | {"days": params.get("due_in_days")}
         )
 
-    def count(self, proposal: Proposal, activity: Activity) -> None:
+    def count(self, proposal: Proposal, activity: ActivityFacts) -> None:
         if deal_id := proposal.values["deal_id"]:
             activity.add_task(deal_id, _kind(proposal))
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from firmspace.crm.models import Deal, Task
 from firmspace.events.models import Change
-from rules.actions.activity import Activity
+from rules.actions.activity import ActivityFacts
 from rules.engine.decision.activity import old_arrivals, stage_moves
 from rules.language.placeholders import DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_TASKS
 from rules.models import Touch
@@ -21,7 +21,7 @@ from rules.triggers.deal_idle import WORK, is_touch
 from rules.triggers.timer import ALWAYS
 
 
-class PastActivity(Activity):
+class PastActivity(ActivityFacts):
     """Reads each record's story once, and then plays it as the time goes by.
 
     A task or deal that one of the `undone_jobs` made counts only once a simulated job makes one

@@ -11,9 +11,11 @@ from firmspace.companies.models import Company, Constant, Variable
 from firmspace.companies.team import Team
 from firmspace.crm.models import Contact, CustomField, Deal, Stage, Task
 from firmspace.events.models import Change, Event
+from rules.actions.outside.recipients import spelling
 from rules.actions.situation import Facts
 from rules.engine.decision.activity import activity_of
 from rules.engine.decision.facts import SUBJECTS, needs_of
+from rules.engine.decision.opt_outs import needs_opt_outs
 from rules.language.delays import Delay
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Turn
@@ -65,6 +67,8 @@ class Past(World):
         ]
         if any(map(_writes_contacts, rules)):
             settings += self._all_contacts(rules)
+        if any(map(needs_opt_outs, rules)):
+            settings += _ever_opted_out(company, start)
         for line in settings:
             self._follow_setting(line, start)
         ahead = [(at, line) for line in settings for at, _exists, _values in line.ahead]
@@ -200,6 +204,11 @@ class Past(World):
 
     def _follow_setting(self, line: Timeline, moment: datetime) -> None:
         record = line.record
+        if isinstance(record, Contact):
+            self.facts.opt_outs[spelling(record.email)].discard(record.pk)
+            if line.at(moment) and record.email_opt_out:
+                self.facts.opt_outs[spelling(record.email)].add(record.pk)
+            return
         if isinstance(record, Constant | Variable):
             self.facts.values[type(record)].pop(record.name, None)
         else:
@@ -212,3 +221,10 @@ class Past(World):
 
 def _writes_contacts(rule: Rule) -> bool:
     return any(path.startswith("customer.") for path in rule.params.get("values", ()))
+
+
+def _ever_opted_out(company: Company, since: datetime) -> list[Timeline]:
+    still = Contact.objects.of(company).filter(email_opt_out=True).values_list("pk", flat=True)
+    changes = Change.objects.of(company).filter(record_type="contact", at__gt=since)
+    once = changes.filter(before__email_opt_out=True).values_list("record_id", flat=True)
+    return list(read_timelines(Contact, company.pk, {*still, *once}, since).values())

@@ -13,6 +13,7 @@ from journal.models import Line
 from rules.approvals import answering
 from rules.engine.sweep import drain
 from rules.models import Job, Review
+from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
 from tests.refusals import refused
@@ -105,6 +106,7 @@ def test_any_contacts_opt_out_counts_in_the_engine_and_the_simulations(
 
     clock.advance(hours=1)
     contacts.update(firm.actor, objector, email_opt_out=False)
+    assert {item.prediction for item in backtest(rule, 7).items} == set(foreseen)
 
 
 def test_a_copy_counts_towards_its_recipients_cap(firm, mailbox, mail_server, clock):
