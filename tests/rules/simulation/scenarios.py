@@ -42,7 +42,10 @@ _RULE = {
     "working_hours": st.booleans(),
     "frequency": one_of("every_time", "every_time", "every_time", "once", "once_in_days"),
     "conditions": one_of([], [], [], [BIG], [NO_REPLY]),
-    "action": one_of(*["send_email", "create_task"] * 2, "move_stage", "assign_owner"),
+    "action": one_of(
+        *["send_email", "create_task"] * 3,
+        *("move_stage", "assign_owner", "set_fields", "upsert_contact", "complete_tasks"),
+    ),
     "mode": one_of(*["live"] * 9, "paused", "shadow", "review"),
 }
 _DEAL = {
@@ -94,6 +97,8 @@ class Scenario:
         params = {
             "move_stage": {"stage_id": (self.firm.won if spec["days"] % 2 else self.firm.offer).pk},
             "assign_owner": {"user_ids": self.people},
+            "set_fields": {"values": {"deal.amount": 9000 if spec["days"] % 2 else 100}},
+            "upsert_contact": {"values": {"customer.external_id": "{{ stage.name }}"}},
         }
         same = ("trigger", "delay", "working_hours", "frequency", "conditions", "action", "mode")
         return {name: spec[name] for name in same} | {
