@@ -43,7 +43,7 @@ def export_rules(company: Company, chosen: Sequence[Rule]) -> dict[str, Any]:
 
 
 def _entry(rule: Rule, directory: Directory) -> dict[str, Any]:
-    values = deepcopy(content_of(rule)) | {"mode": rule.mode}
+    values: dict[str, Any] = deepcopy(content_of(rule)) | {"mode": rule.mode}
     if written := values["params"].get("values"):
         param: Any = declared(values)["params"](directory.company).fields["values"]
         values["params"]["values"] = param.portable(written)

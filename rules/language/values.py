@@ -140,8 +140,8 @@ def _day(text: str, company: Company, today: date) -> date:
     if separator == "." or (separator and company.language == "de"):
         readings = {way: day for way, day in readings.items() if way == DAY_FIRST}
     # To an import, a bare number is one of Excel's dates.
-    if len(days := set(readings.values())) == 1 and not re.fullmatch(r"[0-9]{5}([.,].*)?", text):
-        return days.pop()
+    if len(meant := set(readings.values())) == 1 and not re.fullmatch(r"[0-9]{5}([.,].*)?", text):
+        return meant.pop()
     raise ValidationError(_("Write a date such as 2027-03-31, 31.03.2027, today or today+30."))
 
 

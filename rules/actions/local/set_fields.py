@@ -44,7 +44,8 @@ class SetFields(LocalAction):
         records = {"deal": situation.deal, "customer": situation.contact}
         if isinstance(edit := edits.filled_in(situation, params["values"]), Refusal):
             return edit
-        news, ids, names = {}, {}, []
+        news: edits.Edit = {}
+        ids, names = {}, []
         for group, record in records.items():
             part = edits.part_of(edit, group)
             if record is None:
