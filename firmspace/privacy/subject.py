@@ -130,7 +130,10 @@ class Subject:
     @cached_property
     def jobs_that_copied(self) -> set[int]:
         """Those that have ended, and whose mail had them in cc or bcc, whoever it was about."""
-        found = set()
+        sent = (
+            self.rows(Message).filter(recipient__contains=", ").values_list("job_id", "recipient")
+        )
+        found = {pk for pk, to in sent if pk and self.as_recipient.occurs_in(to.split(", ")[1:])}
         for model in (Attempt, Review):
             rows = self.rows(model).filter(proposal__values__has_key="copies")
             ended = rows.exclude(job__ended_at=None).values_list("job", "proposal__values__copies")

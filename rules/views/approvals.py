@@ -115,7 +115,10 @@ def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, obj
                 formats.day(date.fromisoformat(value), formats.as_read(company)),
             )
         else:
-            yield placeholder.label, yesno(value) if isinstance(value, bool) else value
+            yield (
+                placeholder.label,
+                yesno(value) if isinstance(value, bool) else field_at(path).name_of(str(value)),
+            )
 
 
 @requires(Role.MEMBER)

@@ -27,8 +27,8 @@ document.addEventListener("DOMContentLoaded", () => {
     if (op.selectedOptions[0].disabled) op.value = "eq";
     part(row, "path").hidden = field.value !== "other";
     row.classList.toggle("alternative", part(row, "join").value === "or");
-    row.querySelector("[data-upto]").hidden = op.value !== "between";
     for (const name of ["value", "upto"]) fitValue(part(row, name), op.value, field.selectedOptions[0].dataset);
+    part(row, "upto").hidden = row.querySelector("[data-upto]").hidden = op.value !== "between";
   }
 
   function fitValue(old, op, { kind = "", choices, names = choices, places = "", currency = "" }) {

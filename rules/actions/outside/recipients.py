@@ -128,7 +128,9 @@ def _present_values(situation: Situation) -> dict[str, Any]:
     values = situation.text_values()
     present = customer_data(situation.contact)
     if deal := situation.deal:
-        present |= deal_data(deal, None, situation.facts.team.user(deal.owner_id))
+        present |= deal_data(deal, None, None)
+    if owner := situation.facts.team.user(situation.deal_owner_id):  # or that of a digest
+        present["owner"] = {"name": str(owner), "email": owner.email}
     return values | {
         group: present.get(group, {}) | situation.activity(group)
         for group in ("customer", "deal", "owner")

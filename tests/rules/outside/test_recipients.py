@@ -8,6 +8,7 @@ from firmspace.crm.services import contacts, deals
 from firmspace.mail.models import Message
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.places import PLACES
+from firmspace.runtime.daily.pruning import prune
 from firmspace.web.retelling import retold
 from journal.models import Line
 from rules.approvals import answering
@@ -52,6 +53,23 @@ def test_an_address_is_read_when_the_mail_is_sent(firm, mailbox, mail_server):
     contacts.update(firm.actor, deal.contact, email="moved@example.org")
     drain()
     assert mail_server.recipients() == ["b@example.org", "moved@example.org", "new@acme.example"]
+
+
+def test_a_digest_has_its_owners_address(firm, mailbox, mail_server, clock):
+    firm.deal(owner=firm.member("sam"))
+    schedule = {"every": "day", "at": "10:00", "over": "deals", "digest": True}
+    mail_rule(firm, trigger="schedule", trigger_params=schedule, params={"to": "{{ owner.email }}"})
+    clock.advance(hours=2)
+    drain()
+    assert mail_server.recipients() == ["sam@acme.example"]
+
+
+def test_shadow_mode_names_all_recipients(firm, mailbox, mail_server):
+    mail_rule(firm, mode="shadow", params={"bcc": "owner"})
+    offers(firm, "a")
+    drain()
+    assert "a@example.org (Bcc: owner@acme.example)" in firm.all(Line).get().message
+    assert not mail_server.received
 
 
 @pytest.mark.parametrize("name", ["to", "cc", "bcc"])
@@ -161,14 +179,18 @@ def test_if_the_server_refuses_one_recipient_nobody_gets_the_mail(
     assert mail_server.recipients() == [f"{name}@example.org" for name in "abc"] * mails
 
 
-@pytest.mark.parametrize("name", ["cc", "bcc"])
-def test_erasing_someone_takes_them_out_of_the_copies_of_others_mail(firm, mailbox, name):
+@pytest.mark.parametrize(("name", "days"), [("cc", 0), ("bcc", 0), ("bcc", 400)])
+def test_erasing_someone_takes_them_out_of_the_copies_of_others_mail(
+    firm, mailbox, clock, name, days
+):
     person = firm.contact("Erika Muster", email="erika@example.org")
     rule = mail_rule(firm, mode="review", params={name: "erika@example.org, owner"})
     offers(firm, "a")
     drain()
     answering.approve(firm.actor, open_reviews(firm))
     drain()
+    clock.advance(days=days)
+    prune(firm.company)
 
     left = erase(firm.actor, person.pk).left
 
