@@ -1,7 +1,7 @@
 """For one deal: what each rule made of each thing that happened to it, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -9,29 +9,27 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.crm.models import Deal, Stage
+from firmspace.crm.models import Deal
 from firmspace.events import catalogue
-from firmspace.events.models import Change, Event
+from firmspace.events.models import Event
 from firmspace.web.retelling import retold
 from rules.actions.verdicts import Skip
 from rules.engine.decision.verdict import explain
-from rules.language.watched import CHANGE, held_by
+from rules.language.watched import CHANGE
 from rules.models import Job, Mode, Rule, RuleVersion, Status
 from rules.simulation.dates import PASSED, STARTED, Starts, records_of
 from rules.simulation.loop import Phase, RuleStep, Simulation
-from rules.simulation.past.changes import changes_in, edits_of
 from rules.simulation.past.facts import Past
+from rules.simulation.past.unheard import unheard_events, why_unheard
 from rules.simulation.predictions import in_words, moment
 from rules.simulation.supposing import in_operation
 from rules.simulation.why_no_round import round_lines
 from rules.triggers import is_meant_for, phrase_of, schedule_of
-from rules.triggers.changed import change_in_words, watched_by
-from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.changed import change_in_words
 from rules.triggers.timetable.trigger import timetable_of
 
 EVENTS = 100  # the latest of the deal
 RECORDS = 10  # of its tasks or documents, the latest whose dates are explained
-WRITE = "write"  # in the data of an unsaved event: the change that published none
 
 Versions = Sequence[tuple[datetime, Rule]]  # of one rule, latest first
 
@@ -73,7 +71,7 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
     stored = Job.objects.of(company).filter(event__in=events, rule__in=rules)
     stored = stored.prefetch_related("rule", "tries", "interventions__user", "reviews__decided_by")
     jobs = {(job.rule_id, job.event_id): job for job in stored}
-    events += [*_unheard(deal, events), *_unheard_changes(deal, rules, events)]
+    events += unheard_events(deal, rules, events, EVENTS)
     events.sort(key=lambda event: event.at, reverse=True)
     versions = defaultdict(list)
     for version in RuleVersion.objects.of(company).filter(rule__in=rules):
@@ -119,43 +117,6 @@ def _account(deal: Deal, rule: Rule, answers: list[Answer], versions: Versions) 
     return Account(rule, answers, "" if records else nothing, rings_at, lines)
 
 
-def _unheard(deal: Deal, events: Sequence[Event]) -> Iterator[Event]:
-    """The events that a person would expect of writes that published none."""
-    changes = Change.objects.of(deal.company_id).filter(record_type="deal", record_id=deal.pk)
-    if len(events) == EVENTS:
-        changes = changes.filter(at__gt=events[-1].at)
-    entries = [event for event in events if event.type == catalogue.STAGE_ENTERED.name]
-    heard = {(event.trace_id, event.stage_id): event.at for event in reversed(entries)}
-    stages = Stage.objects.of(deal.company_id).in_bulk()
-    for change in changes.filter(after__has_key="stage_id").order_by("-pk")[:EVENTS]:
-        # A rule's move has the trace of the event before it; a move's own event comes after it.
-        if (at := heard.get((change.trace_id, change.after["stage_id"]))) and at >= change.at:
-            continue
-        stage = stages.get(change.after["stage_id"], Stage(name=_("(a deleted stage)")))
-        types = [name for name, kind in CLOSING_KINDS.items() if kind == stage.kind]
-        types += [catalogue.DEAL_CREATED.name] if change.kind == Change.Kind.CREATED else []
-        data = {"stage": {"name": stage.name}, WRITE: change}
-        for name in (catalogue.STAGE_ENTERED.name, *types):
-            yield Event(type=name, at=change.at, data=data)
-
-
-def _unheard_changes(deal: Deal, rules: Sequence[Rule], events: Sequence[Event]) -> Iterator[Event]:
-    """A changed field makes an event only if a rule watches it at that moment."""
-    told = [(event, event.data[CHANGE]) for event in reversed(events) if CHANGE in event.data]
-    heard = {(e.trace_id, change["field"], str(held_by(change))): e.at for e, change in told}
-    for watched, trigger in {watched_by(rule): rule.trigger for rule in rules}.items():
-        if watched is None:
-            continue
-        edits = edits_of(watched, deal.company_id).order_by("-pk")
-        edits = edits.filter(record_id=deal.pk if watched.kind == "deal" else deal.contact_id)
-        if len(events) == EVENTS:
-            edits = edits.filter(at__gt=events[-1].at)
-        for edit, data in changes_in(edits[:EVENTS], watched, deal.company_id):
-            at = heard.get((edit.trace_id, watched.path, str(held_by(data[CHANGE]))))
-            if at is None or at < edit.at:
-                yield Event(type=trigger, at=edit.at, data=data | {WRITE: edit})
-
-
 def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
     """As far as the records tell."""
     tried = max(job.tries.all(), key=lambda attempt: attempt.number, default=None) if job else None
@@ -170,20 +131,8 @@ def _answer(event: Event, job: Job | None, versions: Versions) -> Answer:
     elif answer.rule is None:
         answer.reason = _("The rule did not exist yet.")
     elif not event.pk:
-        answer.reason = _why_unheard(event.data[WRITE], answer.rule)
+        answer.reason = why_unheard(event, answer.rule)
     return answer
-
-
-def _why_unheard(change: Change, rule: Rule) -> str:
-    if change.announced and rule.mode == Mode.OFF:
-        return _("The rule was switched off.")
-    if change.announced:
-        return _("The rule had another trigger then.")
-    if change.is_undo:
-        return _("An undo did this, and an undo sets off no rule.")
-    if change.job_id:
-        return _("A rule did this, and it did not let other rules hear what it changes.")
-    return _("An import did this, without setting off rules.")
 
 
 def _add_checks(deal: Deal, answers: list[Answer]) -> None:

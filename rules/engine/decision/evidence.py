@@ -9,7 +9,7 @@ from firmspace.crm.models import Stage, Task
 from rules.actions.situation import Situation
 from rules.engine.decision.findings import Compared
 from rules.language.watched import CHANGE
-from rules.triggers.changed import watched_by
+from rules.triggers.changed import watched_by, written_value
 from rules.triggers.changed_params import SIDES
 from rules.triggers.timetable.trigger import is_about_a_list
 
@@ -29,7 +29,8 @@ def trigger(situation: Situation) -> Iterator[Compared]:
     if watched and change.get("field") == watched.path:
         for name, label in (("from", _("Old value")), ("to", _("New value"))):
             found, wanted = change[SIDES[name]], situation.rule.trigger_params.get(name)
-            yield Compared(label, found, None if watched.matches(found, wanted) else wanted)
+            asked = None if watched.matches(found, wanted) else written_value(watched.path, wanted)
+            yield Compared(label, written_value(watched.path, found), asked)
 
 
 def stage_then(situation: Situation) -> Iterator[Compared]:

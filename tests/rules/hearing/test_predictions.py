@@ -119,7 +119,7 @@ def test_a_trial_supposes_the_fields_last_change(api, firm):
 
     assert dry_run(any_change, deal).prediction.text == "€100.00"
     [failed] = [check for check in dry_run(narrow, deal).checks if not check.passed]
-    assert "New value: “2000.00”, and the rule asks for “7”." in failed.details
+    assert "New value: “2000”, and the rule asks for “7”." in failed.details
     assert situation_on(narrow, deal).text() == "5.00 > 7.00"
     for rule in (any_change, narrow):
         api.post("jobs", {"rule_id": rule.pk, "deal_id": deal.pk, "fingerprint": "1"})
