@@ -15,6 +15,7 @@ BENCHMARKS = {
     "saving": [[], ["--postgres"]],
     "calls": [[], ["--postgres"]],
     "backtest": [[]],
+    "schedule": [[]],
     "importing": [[]],
     "daily": [[]],
 }

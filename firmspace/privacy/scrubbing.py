@@ -9,10 +9,12 @@ from django.db.models import JSONField
 from firmspace.billing.models import Document
 from firmspace.core.text import ERASED
 from firmspace.events.models import Change, Event, OnceKey
+from firmspace.privacy.digests import TheirLines
 from firmspace.privacy.holders import RecordRef
 from firmspace.privacy.places import PLACES, Place
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from rules.language.watched import CHANGE
+from rules.models import RuleVersion
 
 _BY_RECORD_TYPE = {place.label.partition(".")[2].lower(): place for place in PLACES}
 _COPIES_IN_A_PROPOSAL = {"payload", "edit"}  # the whole event; the values to write
@@ -23,6 +25,7 @@ _ABOUT_THE_PERSON = ("customer", "data", "message")  # the next step of a sequen
 def scrub_everywhere(subject: Subject, also: Collection[str] = ()) -> list[RecordRef]:
     """Of other records, only those whose keys are in `also`. Returns the ones that it has left."""
     _wipe_quoted_variables(subject)
+    _take_out_of_digests(subject)
     left = []
     for place in PLACES:
         theirs = place.rows_about(subject)
@@ -47,6 +50,18 @@ def _scrub_copies(subject: Subject, place: Place) -> None:
     if subject.jobs_that_copied and hasattr(place.model, "job_id"):
         for row in subject.rows(place.model).filter(job_id__in=subject.jobs_that_copied):
             _store(row, subject.as_recipient.scrub(place.texts(row)))
+
+
+def _take_out_of_digests(subject: Subject) -> None:
+    """Only a company that has had a digest pays for this further reading of every place."""
+    if not subject.rows(RuleVersion).filter(definition__trigger_params__digest=True).exists():
+        return
+    lines = TheirLines(subject)
+    for place in (place for place in PLACES if place.model is not Document):
+        rows = subject.rows(place.model).order_by("pk").iterator()
+        edits = ((row, lines.removed_from(place.texts(row))) for row in rows)
+        for row, texts in [(row, texts) for row, texts in edits if texts != place.texts(row)]:
+            _store(row, texts)
 
 
 def _store(row: Any, texts: dict[str, Any]) -> None:

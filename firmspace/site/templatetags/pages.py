@@ -1,12 +1,16 @@
 """What every page may use after `{% load pages %}`."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import pgettext
 
 from firmspace.assistant import client
 from firmspace.billing.models import Document
@@ -79,6 +83,17 @@ def unread_count(request: MemberRequest) -> int:
 @register.simple_tag
 def has_assistant() -> bool:
     return client.is_configured()
+
+
+@register.filter
+def with_own_links(text: str) -> str:
+    """The addresses of this site's pages become links. All else stays text."""
+    own = rf"(?<!\S){re.escape(settings.PUBLIC_URL)}((?:/[\w-]+)+/)(?!\S)"
+    parts, label = re.split(own, text), pgettext("verb", "Open")
+    linked = format_html_join(
+        "", '{}<a href="{}">{}</a>', zip(parts[::2], parts[1::2], repeat(label))
+    )
+    return format_html("{}{}", linked, parts[-1])
 
 
 @register.filter

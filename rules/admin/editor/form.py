@@ -104,6 +104,8 @@ class RuleForm(RecordAdminForm):
         }
         for name, offered in choices.items():
             fields[name].choices = offered  # type: ignore[attr-defined]
+        date = params.field_name(DATE_REACHED.name, "field")  # a recipe's need not be defined yet
+        params.keep_choice(fields[date], self.initial.get(date), self.initial.get(date, ""))
         offset = fields[params.field_name(DATE_REACHED.name, "offset_days")]
         offset.widget = params.DayOffset(offset.widget.attrs)
         fields["event_type"].widget.attrs["placeholder"] = "order.shipped"

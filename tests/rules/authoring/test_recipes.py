@@ -1,12 +1,13 @@
 import pytest
 
 from firmspace.companies.models import Company
-from firmspace.crm.services import stages
+from firmspace.crm.services import stages, tasks
 from rules.actions import ACTIONS
 from rules.authoring.recipes import RECIPES
 from rules.models import Rule
 from rules.simulation.preview import situation_on
 from tests.admin.pages import Form, url
+from tests.billing import issued
 from tests.firm import Firm
 
 
@@ -16,6 +17,8 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
     firm = Firm("acme", language=language)
     client.force_login(firm.owner)
     deal = firm.deal(contact=firm.contact(), amount=9000, close_date="2040-03-10")
+    tasks.create(firm.actor, title="Measure the Roof", due_date="2020-03-10")
+    issued(firm)
     gallery = client.get(url(Rule, "recipes")).text
     for key, recipe in RECIPES.items():
         path, rule = f"{url(Rule, 'add')}?recipe={key}", None
@@ -27,7 +30,7 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
             assert {name: getattr(rule, name) for name in expected} == expected
             situation, action = situation_on(rule, deal), ACTIONS[rule.action]
             situation.event.data["message"] = {"sender": "sam@example.org", "sender_name": "Roof"}
-            situation.deal.close_date = None
+            (situation.deal or deal).close_date = None
             text = situation.text() if rule.message else action.plan(action.prepare(situation))
             assert ("Roof" in text or "Sample Customer" in text) and "{" not in text
         assert path == url(Rule, "changelist")

@@ -1,0 +1,116 @@
+import pytest
+
+from firmspace.crm.models import Notification
+from firmspace.crm.services import tasks
+from rules.admin.switching import cost
+from rules.authoring.service import rules
+from rules.simulation import forecast
+from rules.simulation.backtest import backtest
+from rules.simulation.dry_run import dry_run
+from rules.simulation.forecast import Forecast
+from rules.simulation.impact import impact
+from rules.simulation.past import rounds as past_rounds
+from rules.simulation.why_not import why_not
+from rules.templatetags.simulation import work_ahead
+from tests.billing import issued, pay
+from tests.rules.timers.samples import sweep_at
+from tests.rules.timetables.samples import NO_TASK, digest, notified, scheduled
+
+pytestmark = pytest.mark.usefixtures("clock")
+DEALS = {"over": "deals"}
+
+
+def test_the_forecast_has_a_month_of_rounds(firm):
+    deal, rule = firm.deal(), scheduled(firm, DEALS)
+    firm.deal("Won", firm.won)
+    scheduled(firm, {"every": "month", "on": [1]})
+    assert [f"{e.at:%m-%d} {e.about}" for e in Forecast(firm.company, 365)[:9]] == [
+        *(f"03-{day:02} Roof" for day in (8, 15, 22, 29)),
+        "04-01 ",
+    ]
+    assert len(work_ahead(deal, 9)) == 4
+    rule.waiting = 0
+    assert cost([rule]).startswith("The schedule stops")
+    firm.edit(rule, mode="paused")
+    assert work_ahead(deal, 9) == []
+
+
+def test_a_coming_digest_sees_what_jobs_will_have_done(firm, clock):
+    firm.deal("Stays")
+    firm.rule(delay="1d")
+    firm.deal("Gets a task", firm.offer)
+    rule = digest(firm, conditions=[NO_TASK])
+    [entry] = Forecast(firm.company, 7, rule.pk)[:9]
+    sweep_at(clock, "2027-03-02 09:00")
+    sweep_at(clock, "2027-03-08 08:00")
+    assert notified(firm) == [(entry.about, entry.prediction.text)]
+    assert "Gets a task" not in entry.prediction.text
+
+
+def test_a_forecast_that_cannot_look_at_all_records_says_so(firm, monkeypatch):
+    monkeypatch.setattr(forecast, "TIMERS", 2)
+    firm.deals(3)
+    digest(firm)
+    ahead = Forecast(firm.company, 7)
+    assert len(ahead) == 1 and ahead.is_partial
+
+
+def test_the_backtest_tells_what_each_round_really_did(firm, clock):
+    first, invoice = firm.deal("First"), issued(firm)
+    made = [
+        digest(firm, conditions=[NO_TASK]),
+        digest(firm, {"over": "invoices"}),
+        scheduled(firm, DEALS, action="notify"),
+        scheduled(firm, {"over": "invoices"}, action="notify"),
+        scheduled(firm, action="notify"),
+    ]
+    steps = {
+        "08": lambda: (firm.deal("Second", owner=firm.member("ann")), pay(firm, invoice, 400)),
+        "15": lambda: (tasks.create(firm.actor, title="Call", deal=first), pay(firm, invoice, 600)),
+        "22": lambda: firm.move(first, firm.won),
+        "29": lambda: None,
+    }
+    for day, step in steps.items():
+        sweep_at(clock, f"2027-03-{day} 08:00")
+        clock.advance(hours=1)
+        step()
+    for rule in made:
+        told = [
+            (i.happened_at, i.prediction.code, i.prediction.text) for i in backtest(rule, 28).items
+        ]
+        bodies = dict(firm.all(Notification).values_list("job_id", "body"))
+        real = [(job.event.at, job.code, bodies.get(job.pk, "")) for job in rule.jobs.all()]
+        assert sorted(told) == sorted(real) != []
+
+
+def test_a_backtest_of_too_many_rounds_takes_the_latest(firm, clock, monkeypatch):
+    monkeypatch.setattr(past_rounds, "MOST_VISITS", 4)
+    firm.deals(2)
+    rule = scheduled(firm, DEALS)
+    clock.set("2027-03-30")
+    result = backtest(rule)
+    assert result.matched == 4 and "only the time since 15 Mar" in result.unknowns[0]
+
+
+def test_dry_runs_and_why_not(firm):
+    idle, busy, won = firm.deal("Idle"), firm.deal("Busy"), firm.deal("Won", firm.won)
+    tasks.create(firm.actor, title="Call", deal=busy)
+    listing, each = digest(firm, conditions=[NO_TASK]), scheduled(firm, DEALS)
+
+    run = dry_run(listing, busy)
+    assert [check.label for check in run.checks if not check.passed] == [
+        "The digest lists this record"
+    ]
+    assert run.prediction.text.startswith("• Idle") and f"{run.due_at:%d %H}" == "08 07"
+    assert [dry_run(each, deal).prediction.verdict for deal in (idle, won)] == ["act", "no_job"]
+    assert dry_run(scheduled(firm), None).prediction.verdict == "act"
+    told = [why_not(deal, [listing])[0].dates[-1][1] for deal in (idle, busy, won)]
+    assert "will list it" in told[0] and "open tasks" in told[1] and "closed" in told[2]
+
+
+def test_the_impact_of_a_condition_on_a_waiting_digest(firm, clock):
+    tasks.create(firm.actor, title="Call", deal=firm.deal())
+    rule = digest(firm, delay="1h")
+    sweep_at(clock, "2027-03-08 08:00")
+    told = impact(rule, rules.validate(firm.actor, rule, conditions=[NO_TASK]))
+    assert (told.before.act, told.kept.act, told.kept.skip) == (1, 0, 1)
