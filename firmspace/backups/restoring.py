@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 from zipfile import ZipFile
 
 from django.conf import settings
@@ -82,9 +83,7 @@ def _tried_since(made_at: datetime, present: Schema) -> set[JobKey]:
 
 
 def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # a migration makes its own immediate
+    _check_constraints("DEFERRED")  # a migration makes its own immediate
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(schema.models)))
     for name, table in manifest.tables.items():
         tables.continue_after(schema.models[name], table.last_id)
@@ -98,6 +97,13 @@ def _load(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
                 f"{str(error).splitlines()[0]}. Correct it where the backup was made."
             ) from error
     connection.check_constraints()
+    _check_constraints("IMMEDIATE")  # a table with checks still pending cannot be migrated
+
+
+def _check_constraints(when: Literal["DEFERRED", "IMMEDIATE"]) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {when}")
 
 
 def _hold_everything(made_at: datetime, tried: Collection[JobKey]) -> int:
