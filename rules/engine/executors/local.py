@@ -15,7 +15,7 @@ from rules.engine import faults
 from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.judge import Act, Ask, Decision, judge
 from rules.engine.decision.verdict import simulate_effect
-from rules.engine.executors.rounds import Rounds
+from rules.engine.executors.grouping import GroupedWork
 from rules.engine.queue import transitions
 from rules.engine.queue.claim import claim_local, pick, pick_shares
 from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, is_in_house
@@ -82,7 +82,7 @@ class LocalBatch:
         self.endings: list[Ending] = []
         self.asking: list[Ending] = []
         self.snoozed = 0  # until a time
-        self._work = Rounds[tuple[Actor, Proposal]]()
+        self._work = GroupedWork[tuple[Actor, Proposal]]()
         self._approvals: list[Review] = []
         self._waits: dict[datetime | None, list[Job]] = defaultdict(list)
 

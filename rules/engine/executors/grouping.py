@@ -9,7 +9,7 @@ from rules.actions.verdicts import Proposal
 T = TypeVar("T")
 
 
-class Rounds(Generic[T]):
+class GroupedWork(Generic[T]):
     """An action has one round, unless another comes between two of its writes to a record."""
 
     def __init__(self) -> None:
