@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Exists, Model, OuterRef
+from django.db.models import BooleanField, Model
+from django.db.models.expressions import RawSQL
 
 from firmspace.crm.describe import load_relations
 from firmspace.crm.models import Deal
@@ -15,10 +16,19 @@ from rules.models import Mode, Rule
 from rules.triggers.changed import CHANGED, change_event, rows_behind
 
 
-def is_watched() -> dict[type[Model], Exists]:
+def is_watched() -> dict[type[Model], RawSQL]:
     """By model. It is asked along with the row, so that a save pays no statement to learn it."""
-    rules = Rule.across_companies.filter(company=OuterRef("company")).exclude(mode=Mode.OFF)
-    return {model: Exists(rules.filter(trigger=name)) for name, model in CHANGED.items()}
+    return {
+        # As text, because Django would compile an `Exists` anew for every save.
+        model: RawSQL(
+            f"EXISTS (SELECT 1 FROM {Rule._meta.db_table} AS watcher"
+            f" WHERE watcher.company_id = {model._meta.db_table}.company_id"
+            ' AND watcher."trigger" = %s AND watcher.mode <> %s)',
+            (name, Mode.OFF.value),
+            BooleanField(),
+        )
+        for name, model in CHANGED.items()
+    }
 
 
 def publish_changes(_publications: Sequence[Publication], writes: Sequence[Write[Any]]) -> None:
