@@ -17,6 +17,7 @@ class Form(HTMLParser):
     def __init__(self, client, path):
         super().__init__()
         self.client, self.path, self.values, self.open = client, path, {}, None
+        self.further_ticks = []  # of boxes that share a name
         self.feed(client.get(path).text)
 
     def handle_starttag(self, tag, attributes):
@@ -28,6 +29,8 @@ class Form(HTMLParser):
         elif tag == "input" and "name" in attrs and attrs["type"] != "submit":
             if attrs["type"] not in ("checkbox", "radio"):
                 self.values[attrs["name"]] = attrs.get("value", "")
+            elif "checked" in attrs and attrs["name"] in self.values:
+                self.further_ticks.append((attrs["name"], attrs["value"]))
             elif "checked" in attrs:
                 self.values[attrs["name"]] = attrs.get("value", "on")
 
@@ -40,7 +43,9 @@ class Form(HTMLParser):
             self.open = None
 
     def submit(self, **typed):
-        values = {name: value.replace("\n", "\r\n") for name, value in self.values.items()}
+        values = {name: [value.replace("\n", "\r\n")] for name, value in self.values.items()}
+        for name, value in self.further_ticks:
+            values[name].append(value)
         return self.client.post(self.path, values | typed, follow=True)
 
 

@@ -48,7 +48,8 @@ def preview(form: RuleForm) -> Preview:
     form.is_valid()
     company, typed, result = form.request.company, form.cleaned_data, Preview()
     if not {"trigger", "action"} <= typed.keys():
-        return Preview([_("Choose a trigger and an action.")])
+        refused = [str(error) for error in form.errors.get("action", ()) if form.data.get("action")]
+        return Preview(refused or [_("Choose a trigger and an action.")])
     action = ACTIONS[typed["action"]]
     for name, text in form.texts().items():
         result.errors += map(str, form.errors.get(name, ()))

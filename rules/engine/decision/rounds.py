@@ -19,7 +19,8 @@ def round_stands(situation: Situation) -> Skip | Refusal | None:
     if _is_overtaken(situation):
         return Skip("no_longer_true", _("The schedule's next time has come, and takes its place."))
     if is_digest(situation.rule) and not (situation.digest and situation.digest["count"]):
-        return Skip("empty_digest", _("There is nothing to list."))
+        name = situation.event.data.get("owner", {}).get("name", "")
+        return Skip("empty_digest", _("There is nothing to list for %(name)s.") % {"name": name})
     return left_the_scope(situation)
 
 

@@ -1,9 +1,14 @@
 import pytest
 
 from rules.admin.wording import trigger_phrase
+from rules.authoring.importing import import_rules
+from rules.engine.sweep import sweep
+from rules.models import Rule
 from rules.triggers.timetable import scopes
+from tests.admin.pages import Form, errors, url
 from tests.refusals import refused
-from tests.rules.timetables.samples import NO_TASK, digest, scheduled
+from tests.rules.authoring.test_files import exported, file_of
+from tests.rules.timetables.samples import MONDAYS, NO_TASK, digest, scheduled
 
 pytestmark = [pytest.mark.usefixtures("clock"), pytest.mark.any_database]
 DIGEST, CONTACTS = {"over": "deals", "digest": True}, {"over": "contacts"}
@@ -62,3 +67,35 @@ def test_too_many_records_are_refused(firm, monkeypatch):
 )
 def test_in_words(firm, timetable, words):
     assert trigger_phrase(scheduled(firm, timetable)) == words
+
+
+def test_through_the_api_a_file_and_the_versions(api, boss, firm, outsider):
+    timetable = {"every": "month", "on": [15, -1], "at": "07:00"} | DIGEST
+    values = {"trigger": "schedule", "action": "notify", "message": "{{ digest.lines }}"}
+    made = api.create("rules", name="List", trigger_params=timetable, **values)
+    assert made["trigger_params"] == timetable
+    asked = {"rule_id": made["id"], "deal_id": firm.deal().pk, "fingerprint": "1"}
+    assert api.post("jobs", asked).json()["errors"][0]["code"] == "no_record"
+    assert "Roof" in api.items("forecast?days=20")[0]["text"]
+
+    [copy] = import_rules(outsider.actor, file_of(*exported(firm)["rules"]), keep_modes=True)
+    assert copy.trigger_params == timetable and copy.timers.count() == 1
+
+    api.patch(f"rules/{made['id']}", {"trigger_params": {"every": "day"} | DIGEST})
+    versions = boss.get(url(firm.all(Rule).get(), "history")).text
+    assert "on any day" in versions and "day 15 or the last day" in versions
+
+
+def test_a_job_can_be_asked_for_about_one_of_its_records(api, firm):
+    rule = scheduled(firm, {"over": "deals"})
+    api.create("jobs", rule_id=rule.pk, deal_id=firm.deal().pk, fingerprint="1")
+    sweep()
+    assert firm.tasks() == ["Weekly Roof"]
+
+
+def test_the_form_knows_a_digests_placeholders(boss, firm):
+    form = Form(boss, url(digest(firm)))
+    assert errors(form.submit(message="{{ deal.title }}")) == {"message": ["unknown_placeholder"]}
+    form.submit(message="{{ owner.name }}")
+    assert firm.all(Rule).get().trigger_params == MONDAYS | DIGEST
+    assert firm.all(Rule).get().message == "{{ owner.name }}"
