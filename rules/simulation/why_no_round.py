@@ -1,25 +1,34 @@
-"""What a timetable's next round would make of one deal."""
+"""What a timetable's last round made of one deal, and what the next one would."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Operation
 from firmspace.crm.models import Deal
+from firmspace.events.once import is_claimed
+from rules.actions.situation import Situation
 from rules.engine.decision.digests import owner_of, why_unlisted
 from rules.engine.decision.limits import in_rollout
+from rules.engine.enqueue.rounds import once_key
 from rules.models import Mode, Rule
+from rules.simulation.past.facts import Past
 from rules.simulation.predictions import moment
 from rules.simulation.rounds import candidate, next_round
+from rules.triggers.timetable.events import listing_event
 from rules.triggers.timetable.scopes import SCOPES
-from rules.triggers.timetable.trigger import is_digest
+from rules.triggers.timetable.trigger import is_digest, timetable_of
 
 RECORDS = 5  # of the deal's tasks or invoices, the latest
 
 
-def round_lines(rule: Rule, deal: Deal) -> Iterator[tuple[str, str]]:
-    """Each with the name of its record, unless that is the deal."""
+def round_lines(
+    rule: Rule, deal: Deal, versions: Sequence[tuple[datetime, Rule]]
+) -> Iterator[tuple[str, str]]:
+    """Each with the name of its record, unless that is the deal. `versions` come latest first."""
     rule.company = company = deal.company
     scope = SCOPES.get(rule.trigger_params.get("over", ""))
     if scope is None or not scope.deal:
@@ -43,3 +52,28 @@ def round_lines(rule: Rule, deal: Deal) -> Iterator[tuple[str, str]]:
         else:
             line = _("As things stand, it will get a job.")
         yield "" if record == deal else str(record), line
+    for record, line in _left_out_last_time(rule, records, versions):
+        yield "" if record == deal else str(record), line
+
+
+def _left_out_last_time(
+    rule: Rule, records: Sequence[Any], versions: Sequence[tuple[datetime, Rule]]
+) -> Iterator[tuple[Any, str]]:
+    """A round stores nothing about the records that it leaves out, so it is asked again."""
+    company, timetable = rule.company, timetable_of(rule)
+    assert timetable
+    at = timetable.latest(timezone.now(), company.zone)
+    then = next((version for saved_at, version in versions if saved_at <= at), None)
+    took_place = is_claimed(company, [once_key(rule, company.day_of(at))])
+    if not (records and took_place and then and timetable_of(then) == timetable):
+        return
+    then.company, past = company, Past(company, [then], at)
+    past.load([listing_event(then, record, at) for record in records], at)
+    for record in records:
+        was = past.record(record._meta.model_name, record.pk, at)
+        if was and getattr(was, "created_at", at) <= at:  # a document does not say
+            event = listing_event(then, was, at)
+            situation = Situation(then, event, past.at(at, event), at)
+            if left_out := why_unlisted(situation) or in_rollout(situation):
+                message = _("It was left out on %(time)s. %(why)s")
+                yield record, message % {"time": moment(at, company), "why": left_out.message}

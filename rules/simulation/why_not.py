@@ -92,7 +92,7 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
 
 def _account(deal: Deal, rule: Rule, answers: list[Answer], versions: Versions) -> Account:
     if timetable_of(rule) and rule.mode != Mode.OFF:
-        return Account(rule, answers, "", None, list(round_lines(rule, deal)))
+        return Account(rule, answers, "", None, list(round_lines(rule, deal, versions)))
     schedule = schedule_of(rule)
     if schedule is None or rule.mode == Mode.OFF:
         return Account(rule, answers, _outlook(rule), None)

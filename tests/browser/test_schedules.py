@@ -37,6 +37,10 @@ def test_a_digest_from_the_form_to_its_links(page, log_in, firm):
     page.get_by_label("Action", exact=True).select_option(label="notify a colleague")
     expect(page.locator("#rule-preview")).to_contain_text("Cellar")
     expect(page.locator("#rule-preview")).to_contain_text("Its next time")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.locator("#trial-result")).to_contain_text("The digest lists this record")
+    page.get_by_role("button", name="Backtest").click()
+    expect(page.locator("#trial-result")).to_contain_text("would have reacted")
     page.get_by_role("button", name="Save", exact=True).click()
 
     expect(page.locator("#result_list")).to_contain_text("it is 09:00 on a Monday or Friday")

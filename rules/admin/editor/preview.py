@@ -38,9 +38,9 @@ class Preview:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     when: datetime | None = None
-    next_round: datetime | None = None
     plan: str = ""
     text: str = ""
+    next_round: datetime | None = None
 
 
 def preview(form: RuleForm) -> Preview:

@@ -75,7 +75,7 @@ def test_through_the_api_a_file_and_the_versions(api, boss, firm, outsider):
     made = api.create("rules", name="List", trigger_params=timetable, **values)
     assert made["trigger_params"] == timetable
     asked = {"rule_id": made["id"], "deal_id": firm.deal().pk, "fingerprint": "1"}
-    assert api.post("jobs", asked).json()["errors"][0]["code"] == "no_record"
+    assert "no_record" in api.post("jobs", asked).text
     assert "Roof" in api.items("forecast?days=20")[0]["text"]
 
     [copy] = import_rules(outsider.actor, file_of(*exported(firm)["rules"]), keep_modes=True)

@@ -12,6 +12,7 @@ from rules.simulation.impact import impact
 from rules.simulation.past import rounds as past_rounds
 from rules.simulation.why_not import why_not
 from rules.templatetags.simulation import work_ahead
+from tests.admin.pages import Form, url
 from tests.billing import issued, pay
 from tests.rules.timers.samples import sweep_at
 from tests.rules.timetables.samples import NO_TASK, digest, notified, scheduled
@@ -114,3 +115,21 @@ def test_the_impact_of_a_condition_on_a_waiting_digest(firm, clock):
     sweep_at(clock, "2027-03-08 08:00")
     told = impact(rule, rules.validate(firm.actor, rule, conditions=[NO_TASK]))
     assert (told.before.act, told.kept.act, told.kept.skip) == (1, 0, 1)
+
+
+def test_why_the_last_round_left_a_deal_out(firm, clock):
+    task = tasks.create(firm.actor, title="Call", deal=firm.deal())
+    rule = digest(firm, conditions=[NO_TASK])
+    sweep_at(clock, "2027-03-08 08:00")
+    clock.advance(hours=1)
+    tasks.update(firm.actor, task, done=True)
+    _next_time, ahead, behind = (line for _record, line in why_not(task.deal, [rule])[0].dates)
+    assert "will list it" in ahead
+    assert behind.startswith("It was left out on 8 Mar 2027, 08:00.") and "open tasks" in behind
+    assert len(why_not(firm.deal("New", firm.won), [rule])[0].dates) == 2
+
+
+def test_a_rule_about_no_record_is_tried_without_a_deal(boss, firm):
+    form = Form(boss, url(rule := scheduled(firm)))
+    form.path = url(rule, "trial")
+    assert "Would act" in form.submit(trial="dry_run").text
