@@ -17,7 +17,12 @@ from firmspace.outbound.errors import ErrorClass
 from rules.actions import params
 from rules.actions.base import OutsideAction
 from rules.actions.outside import recipients
-from rules.actions.outside.recipients import CUSTOMER, OWNER as OWNER, Recipient, validate_recipient
+from rules.actions.outside.recipients import (
+    CUSTOMER as CUSTOMER,
+    OWNER as OWNER,
+    Recipient,
+    validate_recipient,
+)
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
 from rules.models import Rule
@@ -105,9 +110,9 @@ class SendEmail(OutsideAction):
 
     def send(self, proposal: Proposal, connection: Mailbox) -> None:
         files, headers = self.attachments(proposal), proposal.values["headers"]
-        copies = {kind: proposal.copies.get(kind, ()) for kind in recipients.COPIES}
+        cc, bcc = (proposal.copies.get(kind, ()) for kind in recipients.COPIES)
         message = _message(proposal, proposal.target)
-        sending.send(connection, message, attachments=files, **headers, **copies)
+        sending.send(connection, message, attachments=files, cc=cc, bcc=bcc, **headers)
 
     def attachments(self, proposal: Proposal) -> Sequence[sending.Attachment]:
         return ()

@@ -96,7 +96,7 @@ def _add_deals(contacts: Mapping[int, Facts], at_hand: Sequence[Deal]) -> None:
     for stage in Stage.across_companies.filter(company__in=companies):
         companies[stage.company_id].add(stage)
     for deal in at_hand:
-        if deal.contact_id in contacts:
+        if deal.contact_id and deal.contact_id in contacts:
             contacts[deal.contact_id].activity.known_deals[deal.contact_id].add(deal.pk)
     others: Any = Deal.across_companies.filter(contact__in=contacts)
     others = others.exclude(pk__in=[deal.pk for deal in at_hand]).values_list("contact", "stage")

@@ -152,4 +152,5 @@ class PastActivity(ActivityFacts):
         return dict.fromkeys(former) | dict(linked.values_list("pk", link))
 
     def _plan(self, at: datetime, step: Callable[..., object], *arguments: Any) -> None:
-        heappush(self._ahead, (at, next(self._numbers), partial(step, *arguments)))
+        planned: Callable[[], object] = partial(step, *arguments)
+        heappush(self._ahead, (at, next(self._numbers), planned))

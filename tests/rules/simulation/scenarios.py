@@ -33,15 +33,22 @@ def some(**strategies):
 INDEX = st.integers(0, 4)
 STAGES = one_of("offer", "lead", "offer", "won")
 TRIGGERS = (*["deal.stage_entered", "rule.succeeded"] * 2, "deal.idle", "date.reached")
+COUNTING = [
+    {"field": "deal.open_tasks", "op": "between", "value": [0, 1]},
+    {"field": "deal.days_in_stage", "op": "not_in", "value": [2, 3]},
+    {"field": "deal.days_untouched", "op": "lt", "value": 3},
+    {"field": "customer.open_deals", "op": "lte", "value": 2},
+    {"field": "customer.won_total", "op": "lt", "value": 9000},
+]
 _RULE = {
     "trigger": one_of(*TRIGGERS * 2, "deal.created", "deal.won", "task.completed", "rule.failed"),
     "days": st.integers(1, 6),
     "include_past": one_of(False, False, True),
     "stage": one_of(None, "offer", None, "offer", None, "offer", "won"),
-    "delay": one_of("1d", "now", "5h", "3d"),
+    "delay": one_of("1d", "now", "5h", "3d", "4wh", "2wd"),
     "working_hours": st.booleans(),
     "frequency": one_of("every_time", "every_time", "every_time", "once", "once_in_days"),
-    "conditions": one_of([], [], [], [BIG], [NO_REPLY]),
+    "conditions": one_of(*[[]] * 5, [BIG], [NO_REPLY], *([each] for each in COUNTING)),
     "action": one_of(
         *["send_email", "create_task"] * 3,
         *("move_stage", "assign_owner", "set_fields", "upsert_contact", "complete_tasks"),
@@ -96,6 +103,7 @@ class Scenario:
         }
         params = {
             "move_stage": {"stage_id": (self.firm.won if spec["days"] % 2 else self.firm.offer).pk},
+            "send_email": {"cc": "owner", "bcc": "b@example.org"} if spec["days"] > 4 else {},
             "assign_owner": {"user_ids": self.people},
             "set_fields": {"values": {"deal.amount": 9000 if spec["days"] % 2 else 100}},
             "upsert_contact": {"values": {"customer.external_id": "{{ stage.name }}"}},
@@ -106,7 +114,8 @@ class Scenario:
             "params": params.get(spec["action"], {}),
             "stage": spec["stage"] and getattr(self.firm, spec["stage"]),
             "frequency_days": 2,
-            "message": "{{ deal.title }}, {{ stage.name }}, {{ owner.name }}",
+            "message": "{{ deal.title }}, {{ stage.name }}, {{ owner.name }}"
+            + "".join(f", {{{{ {c['field']} }}}}" for c in spec["conditions"] if c in COUNTING),
         }
 
     def add_rule(self, spec):

@@ -15,9 +15,11 @@ from hypothesis import HealthCheck, Phase, assume, given, settings, strategies a
 
 from firmspace.crm.models import Deal
 from firmspace.events.models import Change, Event
+from rules.actions import LOCAL
 from rules.admin.switching import cost
 from rules.authoring import waiting
 from rules.authoring.service import rules
+from rules.engine.decision.activity import activity_of
 from rules.engine.queue.transitions import waiting_jobs
 from rules.models import Job, Review, Rule
 from rules.simulation.backtest import backtest
@@ -66,16 +68,28 @@ def has_race(jobs):
     """Calls run beside the local jobs. Of two that are due together, either may be first."""
     times = [(job, attempt.started_at) for job in jobs for attempt in job.tries.all()]
     return any(
-        (mail.deal_id, sent_at) == (write.deal_id, written_at) and mail.pk < write.pk
+        sent_at == written_at and mail.pk < write.pk and affects(write, mail)
         for mail, sent_at in times
         for write, written_at in times
-        if mail.rule.action == "send_email" and changes_records(write.rule)
+        if mail.rule.action == "send_email"
     )
+
+
+def affects(write, job):
+    if activity_of(job.rule):  # which may be about another deal of its customer
+        return changes_records(write.rule) or adds_or_closes(write.rule)
+    return write.deal_id == job.deal_id and changes_records(write.rule)
+
+
+def adds_or_closes(rule):
+    return rule.action in LOCAL and LOCAL[rule.action].shows_in_activity
 
 
 def is_undisturbed(firm):
     """The dry run and "why not?" take the deal as it is now."""
-    return not any(map(changes_records, firm.all(Rule)))
+    all_rules = firm.all(Rule)
+    is_counted = any(map(activity_of, all_rules)) and any(map(adds_or_closes, all_rules))
+    return not (is_counted or any(map(changes_records, all_rules)))
 
 
 # Each prediction is made before its `yield`, and held to the jobs that then came to their end.
@@ -175,7 +189,8 @@ def impact_of_saving(rule, draft, choice):
 
 def meets_a_write(firm, chain):
     """The clock stands still, so the history cannot say which of two rules came first."""
-    edits = firm.all(Change).filter(record_type="deal", job_id__isnull=False)
+    kinds = ["deal", "task"] if any(map(activity_of, chain)) else ["deal"]
+    edits = firm.all(Change).filter(record_type__in=kinds, job_id__isnull=False)
     others = edits.exclude(job_id__in=firm.all(Job).filter(rule__in=chain).values("pk"))
     times = set(firm.all(Job).filter(rule__in=chain).values_list("event__at", "due_at"))
     times |= {(item.happened_at, item.due_at) for item in backtest(chain[-1], DAYS).items}
