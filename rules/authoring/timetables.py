@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 from firmspace.core.validation import refusal
 from firmspace.events.records import Write
 from rules.actions import ACTIONS
-from rules.actions.outside.send_email import CUSTOMER, SendEmail
+from rules.actions.outside.recipients import all_entries, is_about_customer
+from rules.actions.outside.send_email import SendEmail
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal
 from rules.engine.decision.facts import load_facts
@@ -40,10 +41,8 @@ def check_fits(rule: Rule) -> None:
         raise refusal("frequency", message, "no_record")
     if rule.rollout < 100 and not is_per_record:
         raise refusal("rollout", message, "no_record")
-    is_mail_to_customer = (
-        rule.action == SendEmail.name and rule.params.get("to", CUSTOMER) == CUSTOMER
-    )
-    if is_mail_to_customer and "customer" not in groups:
+    recipients = all_entries(rule.params) if rule.action == SendEmail.name else ()
+    if any(map(is_about_customer, recipients)) and "customer" not in groups:
         message = _("The jobs of this schedule have no customer. Enter “owner” or an address.")
         raise refusal("params.to", message, "no_contact")
     if (code := _refused_without_records(rule)) in _LACKING and _LACKING[code] not in groups:

@@ -21,7 +21,7 @@ from rules.engine.enqueue.timer_upkeep import goes_on
 from rules.models import Rule, Timer
 from rules.triggers.timetable.events import digest_event, plain_event, record_event
 from rules.triggers.timetable.scopes import has_too_many, scope_of
-from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.times import RuleTimetable
 
 CHUNK = 250
 
@@ -29,7 +29,7 @@ CHUNK = 250
 def continue_round(timer: Timer) -> None:
     """One step, in a transaction that has locked the timer."""
     rule, now = timer.rule, timezone.now()
-    timetable, company = Timetable.of(rule.trigger_params), rule.company
+    timetable, company = RuleTimetable.of(rule.trigger_params), rule.company
     if (latest := timetable.latest(now, company.zone)) > timer.due_at:
         timer.due_at, timer.record_id = latest, 0  # of the times that were missed, only this one
     at = timer.due_at
@@ -52,7 +52,7 @@ def rounds_ahead(rule: Rule, now: datetime) -> Iterator[tuple[datetime, int]]:
 
     With each, the id of the last record that it has dealt with, if it has begun.
     """
-    timetable, company = Timetable.of(rule.trigger_params), rule.company
+    timetable, company = RuleTimetable.of(rule.trigger_params), rule.company
     timer = Timer.across_companies.select_related("rule").filter(rule=rule.pk or 0).first()
     is_spent = bool(is_claimed(company, [once_key(rule, today := company.day_of(now))]))
     if timer and timer.due_at <= now and goes_on(timer.rule, rule):
@@ -67,7 +67,7 @@ def rounds_ahead(rule: Rule, now: datetime) -> Iterator[tuple[datetime, int]]:
 
 
 def _next_events(
-    rule: Rule, timetable: Timetable, at: datetime, reached: int
+    rule: Rule, timetable: RuleTimetable, at: datetime, reached: int
 ) -> tuple[list[Event], int]:
     """With the id of their last record, if more may follow."""
     if not timetable.over:

@@ -19,7 +19,7 @@ from rules.models import Mode, Rule, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
 from rules.triggers.schedule import TICK, Reading, Schedule, stamp, stamped
 from rules.triggers.timer import model_of
-from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.times import RuleTimetable
 from rules.triggers.timetable.trigger import SCHEDULE, timetable_of
 
 CHUNK = 1000
@@ -178,7 +178,7 @@ def _running_schedule(rule: Rule | None) -> Schedule | None:
     return schedule_of(rule) if rule and rule.mode != Mode.OFF else None
 
 
-def _running_timetable(rule: Rule | None) -> Timetable | None:
+def _running_timetable(rule: Rule | None) -> RuleTimetable | None:
     return timetable_of(rule) if rule and rule.mode != Mode.OFF else None
 
 

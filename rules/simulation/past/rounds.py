@@ -17,7 +17,7 @@ from rules.simulation.rounds import Lists
 from rules.triggers.timer import ALWAYS
 from rules.triggers.timetable.events import digest_event, listing_event, mark, plain_event
 from rules.triggers.timetable.scopes import scope_of
-from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.times import RuleTimetable
 from rules.triggers.timetable.trigger import is_digest
 
 MOST_VISITS = 50_000  # rounds times records
@@ -81,7 +81,7 @@ def affordable_start(rule: Rule, start: datetime, end: datetime) -> datetime:
 
 
 def _times(rule: Rule, start: datetime, end: datetime) -> list[datetime]:
-    times = Timetable.of(rule.trigger_params).after(start, rule.company.zone)
+    times = RuleTimetable.of(rule.trigger_params).after(start, rule.company.zone)
     return list(takewhile(lambda at: at <= end, times))
 
 

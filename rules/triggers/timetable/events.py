@@ -8,7 +8,7 @@ from firmspace.events.models import Event
 from rules.models import Rule
 from rules.models.timer import ROUND
 from rules.triggers.events import event_on
-from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.times import RuleTimetable
 
 
 def record_event(rule: Rule, record: Any, at: datetime) -> Event:
@@ -45,7 +45,7 @@ def listing_event(rule: Rule, record: Any, at: datetime) -> Event:
 
 
 def mark(rule: Rule, at: datetime) -> dict[str, Any]:
-    timetable = Timetable.of(rule.trigger_params)
+    timetable = RuleTimetable.of(rule.trigger_params)
     following = next(timetable.after(at, rule.company.zone)).isoformat()
     kind = {"over": timetable.over, "digest": timetable.digest}
     return {"rule_id": rule.pk, **kind, "next": following}

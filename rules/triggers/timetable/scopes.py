@@ -26,7 +26,7 @@ class Particulars(NamedTuple):
     currency: str = ""  # if it need not be the company's
 
 
-class Scope:
+class RecordScope:
     model: ClassVar[Any]
     like: ClassVar[str]  # the trigger whose placeholders its records fill
     each: ClassVar[Text]
@@ -56,7 +56,7 @@ class Scope:
         return Particulars()
 
 
-class OpenDeals(Scope):
+class OpenDeals(RecordScope):
     model, like, left = Deal, "deal.created", FINISHED["deal"]
     deal, owner, described_with = "pk", "owner", ("stage", "owner", "contact")
     each = _("for each open deal")
@@ -69,7 +69,7 @@ class OpenDeals(Scope):
         return Particulars(record.close_date, record.amount)
 
 
-class OpenTasks(Scope):
+class OpenTasks(RecordScope):
     model, like, left, owner = Task, "task.created", FINISHED["task"], "assignee"
     in_any_stage = Q(done=False)
     each = _("for each open task")
@@ -82,9 +82,9 @@ class OpenTasks(Scope):
         return Particulars(record.due_date)
 
 
-class UnpaidInvoices(Scope):
+class UnpaidInvoices(RecordScope):
     model, like, owner = Document, "invoice.sent", "deal__owner"
-    described_with = (*Scope.described_with, "contact")
+    described_with = (*RecordScope.described_with, "contact")
     in_any_stage = Q(kind=Kind.INVOICE, status__in=_ISSUED, paid__lt=F("total"))
     each = _("for each unpaid invoice")
     listed = _("a digest of unpaid invoices for each owner")
@@ -97,13 +97,13 @@ class UnpaidInvoices(Scope):
         return Particulars(record.due_date, record.balance, record.letterhead.get("currency", ""))
 
 
-class AllContacts(Scope):
+class AllContacts(RecordScope):
     model, like, deal, described_with = Contact, "contact.created", "", ("company",)
     each = _("for each contact")
     listed = _("a digest of contacts for the company's owner")
 
 
-SCOPES: dict[str, Scope] = {
+SCOPES: dict[str, RecordScope] = {
     "deals": OpenDeals(),
     "tasks": OpenTasks(),
     "invoices": UnpaidInvoices(),
@@ -111,7 +111,7 @@ SCOPES: dict[str, Scope] = {
 }
 
 
-def scope_of(rule: Rule) -> Scope:
+def scope_of(rule: Rule) -> RecordScope:
     return SCOPES[rule.trigger_params["over"]]
 
 

@@ -14,7 +14,7 @@ LAST = -1  # of the days of a month
 
 
 @dataclass(frozen=True, slots=True)
-class Timetable:
+class RuleTimetable:
     every: str
     on: tuple[int, ...]  # weekdays, of which 1 is Monday, or days of the month
     at: time

@@ -18,7 +18,7 @@ from rules.models.timer import ROUND
 from rules.triggers.base import Trigger
 from rules.triggers.date_reached import time_of_day
 from rules.triggers.timetable.scopes import SCOPES
-from rules.triggers.timetable.times import DAY, LAST, MONTH, WEEK, Timetable
+from rules.triggers.timetable.times import DAY, LAST, MONTH, WEEK, RuleTimetable
 
 DAYS_OF_A_WEEK = {number + 1: name for number, name in WEEKDAYS.items()}
 DAYS_OF_A_MONTH = {**{n: str(n) for n in range(1, 32)}, LAST: _("last day")}
@@ -84,7 +84,7 @@ class Scheduled(Trigger):
         return (mark["rule_id"], mark["over"], mark["digest"]) == ours
 
     def in_words(self, rule: Rule) -> str:
-        timetable = Timetable.of(rule.trigger_params)
+        timetable = RuleTimetable.of(rule.trigger_params)
         if timetable.every == DAY:
             words, days = gettext("it is %(time)s on any day"), []
         elif timetable.every == WEEK:
@@ -104,8 +104,8 @@ SCHEDULE = Scheduled("schedule", _("a schedule is due"), ())
 DIGEST = EventType("schedule.digest", "", ("digest", "owner"))
 
 
-def timetable_of(rule: Rule) -> Timetable | None:
-    return Timetable.of(rule.trigger_params) if rule.trigger == SCHEDULE.name else None
+def timetable_of(rule: Rule) -> RuleTimetable | None:
+    return RuleTimetable.of(rule.trigger_params) if rule.trigger == SCHEDULE.name else None
 
 
 def is_digest(rule: Rule) -> bool:

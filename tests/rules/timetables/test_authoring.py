@@ -12,6 +12,7 @@ from tests.rules.timetables.samples import MONDAYS, NO_TASK, digest, scheduled
 
 pytestmark = [pytest.mark.usefixtures("clock"), pytest.mark.any_database]
 DIGEST, CONTACTS = {"over": "deals", "digest": True}, {"over": "contacts"}
+COPY = {"to": "owner", "cc": "customer"}
 SET_AMOUNT = {"action": "set_fields", "params": {"values": {"deal.amount": "1"}}, "message": ""}
 
 
@@ -32,6 +33,7 @@ SET_AMOUNT = {"action": "set_fields", "params": {"values": {"deal.amount": "1"}}
         ({}, {"action": "add_note"}, "action", "no_contact"),
         (CONTACTS, {"action": "add_note", "params": {"on": "deal"}}, "action", "no_deal"),
         (DIGEST, {"action": "send_email"}, "params.to", "no_contact"),
+        ({}, {"action": "send_email", "params": COPY}, "params.to", "no_contact"),
         (DIGEST, SET_AMOUNT, "action", "no_deal"),
     ],
 )

@@ -20,8 +20,6 @@ class WithSchedules(scenarios.Scenario):
     def rule_values(self, spec):
         values = super().rule_values(spec)
         timetable = {"every": "week", "on": [spec["days"]], "at": "10:30", "over": "deals"}
-        if spec["trigger"] == "date.reached" and not spec["include_past"]:
-            values["trigger_params"]["yearly"] = True
         if spec["trigger"] in ("schedule", "digest"):
             # The scenario would wait for ever for the round of a paused rule.
             mode = "live" if spec["mode"] == "paused" else spec["mode"]

@@ -13,7 +13,7 @@ from rules.engine.enqueue.timers import run_timers
 from rules.engine.sweep import drain, sweep, tick
 from rules.models import Incident, Job, Timer
 from rules.triggers.timetable import scopes
-from rules.triggers.timetable.times import Timetable
+from rules.triggers.timetable.times import RuleTimetable
 from tests.billing import draft, issued, pay
 from tests.conftest import BERLIN
 from tests.rules.timers.samples import follower, sweep_at
@@ -35,7 +35,10 @@ DAILY, DEALS = {"every": "day", "on": []}, {"over": "deals"}
     ],
 )
 def test_the_days_and_hours_in_utc(params, since, expected):
-    timetable, start = Timetable.of(params), datetime.fromisoformat(since).replace(tzinfo=BERLIN)
+    timetable, start = (
+        RuleTimetable.of(params),
+        datetime.fromisoformat(since).replace(tzinfo=BERLIN),
+    )
     times = list(islice(timetable.after(start, BERLIN), expected.count(",") + 1))
     assert ", ".join(f"{at:%m-%d %H}" for at in times) == expected
     assert [timetable.latest(at, BERLIN) for at in times] == times
