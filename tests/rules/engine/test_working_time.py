@@ -6,7 +6,10 @@ import pytest
 
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Company
+from firmspace.crm.models import Notification
+from firmspace.crm.services import tasks
 from rules.authoring import waiting
+from rules.authoring.recipes import RECIPES
 from rules.engine.decision.timing import due_time
 from rules.engine.queue import transitions
 from rules.engine.sweep import sweep
@@ -49,10 +52,10 @@ def test_the_engine_and_the_simulations_wait_over_a_holiday(firm, clock):
     rule, tuesday = firm.rule(delay="4wh"), at("2027-05-18 11:00+02")
     deal = firm.deal(stage=firm.offer)
     assert dry_run(rule, deal).due_at == Forecast(firm.company, 7)[:1][0].at == tuesday
-    for moment, tasks in (("2027-05-18 10:59", 0), ("2027-05-18 11:00", 1)):
+    for moment, count in (("2027-05-18 10:59", 0), ("2027-05-18 11:00", 1)):
         clock.set(moment)
         sweep()
-        assert len(firm.tasks()) == tasks
+        assert len(firm.tasks()) == count
     assert [(i.due_at, i.prediction.verdict) for i in backtest(rule, 30).items] == [
         (tuesday, "act")
     ]
@@ -79,3 +82,17 @@ def test_waiting_jobs_follow_new_hours_with_the_delay_that_they_have(firm, outsi
     configure(firm.actor, work_ends=time(20))
     assert times() == ["Mon 15:00", "Fri 19:00", "Tue 15:00", "Thu 08:00"]
     assert outsider.all(Job).get().run_at == at("2027-05-17 11:00+02")
+
+
+def test_the_recipe_reminds_only_of_what_is_unanswered_after_four_working_hours(firm, clock):
+    recipe = RECIPES["answer-in-time"]
+    first = firm.rule(delay="now", **recipe.values(firm.company))
+    firm.rule(**recipe.values(firm.company, 1, first.pk))
+    clock.set("2027-03-05 15:00")
+    firm.deal("Forgotten")
+    tasks.update(firm.actor, firm.deal("Answered").tasks.get(), done=True)
+    for moment, count in (("2027-03-08 10:59", 0), ("2027-03-08 11:00", 1)):
+        clock.set(moment)
+        sweep()
+        assert firm.all(Notification).count() == count
+    assert firm.all(Notification).get().body.startswith("Forgotten")
