@@ -127,7 +127,8 @@ class Forecast:
         found = list(self._timers_of_deal)
         if self._needs_all_deals:
             ahead = timers.ahead(self.company, self._until).filter(rule__in=self._relevant)
-            found += (earliest := list(ahead[: self._most_timers]))
+            earliest = list(ahead[: self._most_timers])
+            found = earliest + found  # so that the deal's own do not jump the queue of their moment
             is_starting = TimerSetup.objects.of(self.company).exists()
             self.is_partial |= len(earliest) == self._most_timers or is_starting
         if draft := self._outlook.draft:

@@ -5,10 +5,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from firmspace.companies.configuration import configure
 from firmspace.crm.services import deals, tasks
 from rules.engine.sweep import sweep
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
+from rules.templatetags.simulation import work_ahead
 from tests.rules.simulation.test_trials import trial
 from tests.rules.timers.samples import date_rule, follower, idle_rule, sweep_at
 
@@ -103,3 +105,14 @@ def test_a_date_is_listed_if_a_job_reopens_its_deal_in_time(firm):
     firm.deal(stage=firm.lost, close_date="2027-03-03")
     ahead = [entry.at - timezone.now() for entry in Forecast(firm.company, 7)[:9]]
     assert ahead == [timedelta(hours=1), timedelta(days=1)]
+
+
+def test_a_deals_page_keeps_its_place_among_timers_of_one_moment(firm, clock, mailbox):
+    configure(firm.actor, hourly_mails_per_rule=1)
+    date_rule(firm, action="send_email")
+    customers = (firm.contact(email=f"{name}@example.org") for name in "ab")
+    both = [firm.deal(contact=customer, close_date="2027-03-10") for customer in customers]
+    firm.company.refresh_from_db()
+    whole = [bool(entry.waits_for) for entry in Forecast(firm.company, 30)[:9]]
+    shown = [bool(entry.waits_for) for deal in both for entry in work_ahead(deal, 9)]
+    assert shown == whole == [False, True]
