@@ -67,11 +67,12 @@ class Past(World):
         ]
         if any(map(_writes_contacts, rules)):
             settings += self._all_contacts(rules)
+        followed = [(line, self._follow_setting) for line in settings]
         if any(map(needs_opt_outs, rules)):
-            settings += _ever_opted_out(company, start)
-        for line in settings:
-            self._follow_setting(line, start)
-        ahead = [(at, line) for line in settings for at, _exists, _values in line.ahead]
+            followed += [(line, self._follow_opt_out) for line in _ever_opted_out(company, start)]
+        for line, follow in followed:
+            follow(line, start)
+        ahead = [(at, line, follow) for line, follow in followed for at, *_change in line.ahead]
         self._settings_ahead = sorted(ahead, key=lambda change: change[0], reverse=True)
 
     def _all_contacts(self, rules: Sequence[Rule]) -> list[Timeline]:
@@ -173,7 +174,8 @@ class Past(World):
     def at(self, moment: datetime, event: Event) -> Facts:
         """The facts, true for that moment in all that deciding about this event looks up."""
         while self._settings_ahead and self._settings_ahead[-1][0] <= moment:
-            self._follow_setting(self._settings_ahead.pop()[1], moment)
+            _at, line, follow = self._settings_ahead.pop()
+            follow(line, moment)
         self._activity.advance(moment)
         deal = self.record("deal", event.deal_id, moment)
         if event.subject_type != "deal":
@@ -202,13 +204,14 @@ class Past(World):
         if line := self._lines["deal"].get(pk or 0):
             line.stays = True
 
+    def _follow_opt_out(self, line: Timeline, moment: datetime) -> None:
+        contact = line.record
+        self.facts.opt_outs[spelling(contact.email)].discard(contact.pk)
+        if line.at(moment) and contact.email_opt_out:
+            self.facts.opt_outs[spelling(contact.email)].add(contact.pk)
+
     def _follow_setting(self, line: Timeline, moment: datetime) -> None:
         record = line.record
-        if isinstance(record, Contact):
-            self.facts.opt_outs[spelling(record.email)].discard(record.pk)
-            if line.at(moment) and record.email_opt_out:
-                self.facts.opt_outs[spelling(record.email)].add(record.pk)
-            return
         if isinstance(record, Constant | Variable):
             self.facts.values[type(record)].pop(record.name, None)
         else:
