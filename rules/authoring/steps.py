@@ -1,0 +1,119 @@
+"""Saving a workflow: each step is checked and stored as a rule of its own."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from firmspace.core.validation import refusal
+from firmspace.events.records import Records, Write
+from rules.actions import ACTIONS
+from rules.authoring.proofreading import check_conditions
+from rules.language.conditions import fields_in, validate_conditions
+from rules.language.syntax import paths_in
+from rules.models import Mode, Rule
+from rules.models.rule import BRANCH, WAIT
+from rules.triggers import can_be_awaited
+from rules.triggers.chains import data_trigger
+from rules.triggers.steps import OUTPUTS
+from rules.workflows import tree
+from rules.workflows.advancing import pass_over
+from rules.workflows.steps import outputs_of, row_values, stored_steps
+from rules.workflows.stopping import stop_all
+from rules.workflows.tree import ACTION, Placed, kind_of
+
+# By kind of step, the parts that have another name than their column.
+_PARTS = {
+    ACTION: {},
+    BRANCH: {"conditions": BRANCH},
+    WAIT: {"delay": "timeout", "stage": f"{WAIT}.stage_id"}
+    | {name: f"{WAIT}.{name}" for name in ("trigger", "trigger_params", "conditions")},
+}
+
+
+def check(service: Records[Rule], write: Write[Rule]) -> None:
+    """Leaves the workflow's `params` as its steps will store them. Names every step at fault."""
+    workflow, given = write.record, write.record.params
+    for name in ("delay", "message"):
+        if getattr(workflow, name) != Rule._meta.get_field(name).get_default():
+            raise refusal(name, _("In a workflow, each step has this for itself."), "not_here")
+    if not (isinstance(given, dict) and given.keys() <= {"steps", "exit_when"}):
+        raise refusal("params", _("A workflow has “steps” and “exit_when”."), "invalid")
+    steps, exit_when = tree.cleaned(given.get("steps")), given.get("exit_when") or []
+    workflow.params = {"steps": steps} | ({"exit_when": exit_when} if exit_when else {})
+    errors, like, (rows, _deleted) = {}, data_trigger(workflow), stored_steps(workflow)
+    for placed in tree.walk(steps):
+        try:
+            _check_step(service, write, placed, like, rows.get(placed.key))
+        except ValidationError as error:
+            errors |= _named(error, placed)
+    try:
+        validate_conditions(exit_when)
+        check_conditions(workflow.exit_rule)
+    except ValidationError as error:
+        errors["exit_when"] = next(iter(error.update_error_dict({}).values()))
+    if errors:
+        raise ValidationError(errors)
+
+
+def store(service: Records[Rule], write: Write[Rule]) -> None:
+    """In the transaction that stores the workflow."""
+    workflow, actor = write.record, write.actor
+    like, (rows, deleted) = data_trigger(workflow), stored_steps(workflow)
+    wanted = {p.key: row_values(workflow, p, like) for p in tree.walk(workflow.steps)}
+    gone = {"mode": Mode.OFF, "archived_at": timezone.now()}
+    edits = [(actor, row.pk, gone) for row in deleted]
+    service.update_all(edits + [(actor, row.pk, wanted[key]) for key, row in rows.items()])
+    new = [values for key, values in wanted.items() if key not in rows]
+    service.create_all([(actor, Rule(workflow=workflow, **values)) for values in new])
+    if write.old and workflow.mode == Mode.OFF:
+        stop_all(workflow)
+    for step in deleted:
+        pass_over(step)
+
+
+def _check_step(
+    service: Records[Rule], write: Write[Rule], placed: Placed, like: str, stored: Rule | None
+) -> None:
+    step, values = placed.step, row_values(write.record, placed, like)
+    if ACTION in step and step[ACTION] not in ACTIONS:
+        message = _("There is no action “%(name)s”.")
+        raise refusal(ACTION, message, "unknown_action", name=step[ACTION])
+    row = service.validate(write.actor, stored, **values)
+    if WAIT in step and not can_be_awaited(row.trigger):
+        raise refusal("trigger", _("A workflow cannot wait for this."), "not_awaitable")
+    _check_outputs(row, placed)
+    holder, name = (step[WAIT], "trigger_params") if WAIT in step else (step, "params")
+    holder[name] = getattr(row, name)
+    if not holder[name]:
+        del holder[name]
+
+
+def _check_outputs(row: Rule, placed: Placed) -> None:
+    known = tuple(f"{each.path}." for step in placed.before for each in outputs_of(step))
+    uses = {"message": _paths(row.message), "params": _paths(row.params)}
+    for name, paths in (uses | {"conditions": iter(fields_in(row.conditions))}).items():
+        for path in paths:
+            if path.partition(".")[0] == OUTPUTS and not f"{path}.".startswith(known):
+                message = _("“%(path)s” is no output of a step that is sure to come before.")
+                raise refusal(name, message, "unknown_output", path=path)
+
+
+def _paths(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        with suppress(ValidationError):  # a parameter that is no message
+            yield from paths_in(value)
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _paths(each)
+
+
+def _named(error: ValidationError, placed: Placed) -> dict[str, Any]:
+    parts, named = _PARTS[kind_of(placed.step)], {}
+    for field, errors in error.update_error_dict({}).items():
+        column, dot, rest = field.partition(".")
+        named[f"steps.{placed.key}.{parts.get(column, column)}{dot}{rest}"] = errors
+    return named

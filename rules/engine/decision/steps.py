@@ -1,0 +1,154 @@
+"""What only a workflow's steps are asked: whether their run goes on, and which branch it takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from firmspace.events import catalogue
+from firmspace.events.models import Event
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Stop
+from rules.engine.decision import conditions, evidence
+from rules.engine.decision.findings import Compared
+from rules.language.comparing import OPERATORS
+from rules.language.conditions import clauses, in_words
+from rules.language.text import missing_output
+from rules.models import Mode, Rule
+from rules.models.rule import BRANCH, WAIT
+from rules.triggers import REVERSIBLE, trigger_for
+from rules.triggers.base import REQUEST, happened_again
+from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.documents import document_stands
+from rules.triggers.steps import OUTPUTS, TOLD_BY_AN_EVENT, awaited, run_of
+
+
+def run_is_here(situation: Situation) -> Cancel | Stop | None:
+    """Stopping a run cancels its job, except for one that a worker holds at that moment."""
+    run = run_of(situation)
+    if not run.is_at(situation.rule.pk):
+        return Cancel()
+    if run.has_shadowed and run.workflow.mode not in (Mode.SHADOW, Mode.PAUSED):
+        return Stop("shadow_ended", _("The run began in shadow mode, so it does not act."))
+    return None
+
+
+def not_exited(situation: Situation) -> Stop | None:
+    leaving = _leaving(situation)
+    if not leaving.rule.conditions or conditions.all_hold(leaving):
+        return None
+    words = f" {_('and')} ".join(map(in_words, clauses(leaving.rule.conditions)))
+    return Stop("exited", _("The workflow ends when this is so: %(clause)s.") % {"clause": words})
+
+
+def exit_compared(situation: Situation) -> Iterator[Compared]:
+    return conditions.compared(_leaving(situation))
+
+
+def still_in_stage(situation: Situation) -> Stop | None:
+    run, origin = run_of(situation), _origin(situation)
+    if (stage_id := run.workflow.stage_id) is None:
+        return None
+    if origin.deal is None:
+        return Stop("record_deleted", _("The deal has been deleted."))
+    heard = _heard(situation)
+    if origin.deal.stage_id in (stage_id, run.moved_to, heard and stage_led_to(heard)):
+        return None
+    if run.event.stage_id != stage_id:
+        return Stop("left_stage", _("The deal is not in the workflow's stage."))
+    return Stop("left_stage", _("The deal has left this stage."))
+
+
+def stage_compared(situation: Situation) -> Iterator[Compared]:
+    return evidence.stage_now(_origin(situation))
+
+
+def stage_led_to(heard: Event) -> int | None:
+    """A run that waits for a deal to move on is not stopped by that move."""
+    is_move = heard.type in (catalogue.STAGE_ENTERED.name, *CLOSING_KINDS)
+    return heard.stage_id if is_move else None
+
+
+def is_replaceable(workflow: Rule, event: Event) -> bool:
+    """Whether the same happening again begins anew, and is not just a further occasion."""
+    is_any_stage = event.type == catalogue.STAGE_ENTERED.name and workflow.stage_id is None
+    return event.type in REVERSIBLE and not is_any_stage and REQUEST not in event.data
+
+
+def replaced() -> Stop:
+    return Stop("replaced", _("The workflow has begun anew, and a newer run counts."))
+
+
+def not_replaced(situation: Situation) -> Stop | None:
+    """The newer run's start stops this one, but may itself still be waiting."""
+    workflow, event = (origin := _origin(situation)).rule, origin.event
+    will_start = is_replaceable(workflow, event) and not workflow.has_frequency_limit
+    return replaced() if will_start and happened_again(origin) else None
+
+
+def occasion_stands(situation: Situation) -> Stop | None:
+    """What began the run must hold until it acts. A time, an outcome or a document must go on."""
+    run, origin = run_of(situation), _origin(situation)
+    has_moved_it = origin.deal and origin.deal.stage_id == run.moved_to
+    if run.outlives_occasion or has_moved_it or _heard(situation):
+        return None
+    trigger = trigger_for(run.event.type)
+    must_hold = not run.has_acted or trigger.is_made_by_engine or trigger.name in CLOSING_KINDS
+    skip = (trigger.still_holds(origin) if must_hold else None) or document_stands(origin)
+    return skip and Stop(skip.code, skip.message)
+
+
+def outputs_are_there(situation: Situation) -> Refusal | None:
+    """For conditions. A text notices as it is filled in."""
+    for clause in clauses(situation.rule.conditions):
+        for path, op, _value in clause:
+            compares = path.startswith(f"{OUTPUTS}.") and OPERATORS[op].test
+            if compares and conditions.value_at(path, situation) is None:
+                return Refusal.of_rule("missing_output", missing_output(path))
+    return None
+
+
+def choice(situation: Situation) -> Proposal | None:
+    """The way on from a branch or a wait, with the grounds for it."""
+    if situation.rule.action == BRANCH:
+        return _by_conditions(situation)
+    return _by_event(situation) if situation.rule.action == WAIT else None
+
+
+def _by_conditions(situation: Situation) -> Proposal:
+    values = [
+        {"condition": each.label, "found": each.found, "holds": each.holds}
+        for each in conditions.compared(situation)
+    ]
+    words = {"clause": f" {_('and')} ".join(map(in_words, clauses(situation.rule.conditions)))}
+    if conditions.all_hold(situation):
+        text, branch = _("If %(clause)s: no.") % words, "else"
+    else:
+        text, branch = _("If %(clause)s: yes.") % words, "then"
+    return Proposal(text, values={"branch": branch, "values": values})
+
+
+def _by_event(situation: Situation) -> Proposal:
+    """Also an event after the timeout counts, if the job is late: "nothing came" would be false."""
+    words = {"trigger": trigger_for(situation.rule.trigger).in_words(situation.rule)}
+    if (heard := _heard(situation)) is None:
+        text = _("Waited until %(trigger)s: it did not happen.") % words
+        return Proposal(text, values={"branch": "else"})
+    told = {group: heard.data[group] for group in TOLD_BY_AN_EVENT if group in heard.data}
+    about = {"id": heard.pk, "at": heard.at.isoformat(), "stage_id": stage_led_to(heard)}
+    text = _("Waited until %(trigger)s: it happened.") % words
+    return Proposal(text, values={"branch": "then", "event": about, **told})
+
+
+def _heard(situation: Situation) -> Event | None:
+    signals = situation.facts.signals.get(situation.rule.pk)
+    return awaited(run_of(situation), situation.event, signals) if signals else None
+
+
+def _origin(situation: Situation) -> Situation:
+    run = run_of(situation)
+    return Situation(run.workflow, run.event, situation.facts, situation.now)
+
+
+def _leaving(situation: Situation) -> Situation:
+    return replace(situation, rule=run_of(situation).workflow.exit_rule)
