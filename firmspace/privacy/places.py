@@ -38,6 +38,10 @@ def _notifications(subject: Subject) -> Q:
     return _of_their_jobs(subject) | Q(~has_a_job, link__in=links)
 
 
+def _runs(subject: Subject) -> Q:
+    return Q(event__in=subject.events) | Q(pk__in=subject.jobs.values("run"))
+
+
 def _changes(subject: Subject) -> Q:
     records = (Q(record_type=kind, record_id__in=ids) for kind, ids in subject.records.items())
     return Q(*records, _of_their_jobs(subject), _connector=Q.OR)
@@ -121,6 +125,7 @@ PLACES = [
     _left_by_jobs("rules.Review", "proposal", "edit data note void_because"),
     _left_by_jobs("rules.Consultation", wiped="tool_calls write"),
     _left_by_jobs("rules.Intervention", wiped="note"),
+    Place("rules.Run", "outputs", "reason", _runs, lambda run: of_event(run.event)),
     Place("rules.Incident", "message", their=lambda s: Q(pk__in=s.jobs.values("incident"))),
     _records("rules.Rule", "name trigger_params conditions params message"),
     Place("rules.RuleVersion", "definition", holder=lambda row: RecordRef("rule", row.rule_id)),

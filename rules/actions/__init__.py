@@ -1,6 +1,7 @@
 """What a rule can do. A new action is one module here and one line in `ACTIONS`."""
 
 from rules.actions.base import Action, CallingAction, ConfirmedAction, LocalAction, OutsideAction
+from rules.actions.flow import FLOW
 from rules.actions.local.add_note import AddNote
 from rules.actions.local.assign_owner import AssignOwner
 from rules.actions.local.complete_tasks import CompleteTasks
@@ -37,10 +38,10 @@ ACTIONS: dict[str, Action] = {
     )
 }
 
-# With the built-in rule's, which nobody can choose. Look a job's action up here.
-ALL_ACTIONS: dict[str, Action] = ACTIONS | {DeliverMail.name: DeliverMail()}
+# With those that nobody can choose: of the built-in rule, and of workflows. Look a job's up here.
+ALL_ACTIONS: dict[str, Action] = ACTIONS | {each.name: each for each in (DeliverMail(), *FLOW)}
 
-LOCAL = {name: action for name, action in ACTIONS.items() if isinstance(action, LocalAction)}
+LOCAL = {name: a for name, a in ALL_ACTIONS.items() if isinstance(a, LocalAction)}
 OUTSIDE = {name: a for name, a in ALL_ACTIONS.items() if isinstance(a, CallingAction)}
 SENDING = {name: a for name, a in ALL_ACTIONS.items() if isinstance(a, OutsideAction)}
 CONFIRMED = {name: a for name, a in ALL_ACTIONS.items() if isinstance(a, ConfirmedAction)}

@@ -40,6 +40,11 @@ class Action(ABC):
     is_mail: ClassVar[bool] = False
     # Of a local action: the events that its writes can make, if its rule announces them.
     causes: ClassVar[tuple[str, ...]] = ()
+    # For a workflow's later steps: by name, the label of each value that `apply` returns.
+    outputs: ClassVar[Mapping[str, Text]] = {}
+    # The kind of record whose id is its output `id`, if that becomes the run's record.
+    finds: ClassVar[str] = ""
+    has_effect: ClassVar[bool] = True  # else there is nothing to approve
 
     @abstractmethod
     def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
@@ -59,6 +64,14 @@ class Action(ABC):
     def groups_rewritten(self, params: Mapping[str, Any]) -> Collection[str]:
         """The trigger's placeholders that a next step takes anew, beside the stage and owner."""
         return ()
+
+    def expected_output(self, proposal: Proposal) -> dict[str, Any]:
+        """Stands in for its output where it does not act: in shadow mode, and in simulations."""
+        return dict.fromkeys(self.outputs, "…")
+
+    def moves_to(self, proposal: Proposal, deal_id: int | None) -> int | None:
+        """The stage to which it moves this deal."""
+        return None
 
     def editable_in(self, proposal: Proposal) -> tuple[str, ...]:
         return self.editable
@@ -82,8 +95,6 @@ class LocalAction(Action):
 
     # True if its jobs write what other jobs of the company read, whatever their deal.
     exclusive: ClassVar[bool] = False
-    # By name, the label of each value that `apply` returns for a proposal.
-    outputs: ClassVar[Mapping[str, Text]] = {}
 
     @property
     def shows_in_facts(self) -> bool:

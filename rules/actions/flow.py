@@ -1,5 +1,7 @@
 """A workflow's own jobs: its start, a branch, a wait. They have no effect but on their run."""
 
+from typing import Any
+
 from django.utils.translation import gettext_lazy as _
 
 from rules.actions.base import LocalAction, Outputs, Proposals
@@ -17,7 +19,7 @@ class FlowAction(LocalAction):
     def prepare(self, situation: Situation) -> Proposal:
         return Proposal()
 
-    def expected_output(self, proposal: Proposal) -> dict:
+    def expected_output(self, proposal: Proposal) -> dict[str, Any]:
         return proposal.values
 
     def apply(self, work: Proposals) -> Outputs:

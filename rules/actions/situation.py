@@ -13,14 +13,15 @@ from firmspace.billing.describe import live_data
 from firmspace.billing.models import Document
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.companies.team import Team
-from firmspace.crm.models import Contact, Deal
+from firmspace.crm.describe import Data, deal_data
+from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.events.models import Event
 from firmspace.mail.purposes import Letter, Unwanted
 from rules.actions.activity import ActivityFacts
 from rules.actions.writing.finding import ContactIndex
 from rules.language.placeholders import with_amounts
 from rules.language.text import render
-from rules.models import Rule, Use
+from rules.models import Rule, Signal, Use
 from rules.models.memory import record_of
 from rules.models.timer import ROUND
 
@@ -49,12 +50,16 @@ class Facts:
     # By rule and person: the placeholders of their digest.
     digests: dict[int, dict[int, dict[str, Any]]] = field(default_factory=dict)
     contacts: ContactIndex = field(default_factory=ContactIndex)
+    # By a workflow's step that waits: the events that it has heard.
+    signals: dict[int, list[Signal]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, record: Model) -> None:
         if isinstance(record, (Constant, Variable)):
             self.values[type(record)][record.name] = record.value
         elif isinstance(record, Use):
             self.uses[record.rule_id, record.record].append(record)
+        elif isinstance(record, Signal):
+            self.signals[record.step_id].append(record)
         else:
             self.records[record._meta.model_name or ""][record.pk] = record
 
@@ -63,6 +68,13 @@ class Facts:
 
     def all(self, model: type[M]) -> list[M]:
         return list(self.records[model._meta.model_name or ""].values())
+
+    def described(self, deal: Deal) -> Data:
+        """An owner who has left the team is not in the facts, nor here."""
+        groups = deal_data(deal, self.get(Stage, deal.stage_id), self.team.user(deal.owner_id))
+        if deal.owner_id and not groups["owner"]:
+            del groups["owner"]
+        return groups
 
 
 @dataclass(slots=True)

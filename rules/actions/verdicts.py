@@ -61,6 +61,11 @@ class Shadow(Skip):
 
 
 @dataclass(frozen=True, slots=True)
+class Stop(Skip):
+    """It is not just this step that is no longer wanted, but its whole run."""
+
+
+@dataclass(frozen=True, slots=True)
 class Cancel:
     """The rule is off or deleted."""
 

@@ -9,8 +9,9 @@ from firmspace.api.schemas import Shape
 from rules.api import authoring
 from rules.api.reference import rule_reference
 from rules.authoring import waiting
-from rules.authoring.service import rules
+from rules.authoring.service import rules, unknown_action
 from rules.models import Rule, RuleVersion
+from rules.models.rule import START
 
 Version: Any = Shape(RuleVersion).output("RuleVersion", ["number", "at", "author_id", "definition"])
 
@@ -47,10 +48,12 @@ class RuleResource(Resource):
     description = rule_reference()
 
     def rows(self, request: ApiRequest) -> QuerySet:
-        return Rule.listed(request.company)
+        return Rule.listed_rules(request.company)
 
     def create(self, request: ApiRequest, values: dict[str, Any]) -> Any:
         values.pop("waiting_jobs", None)  # a new rule has none
+        if values.get("action") == START:
+            raise unknown_action(START)
         return super().create(request, values)
 
     def update(self, request: ApiRequest, record: Any, values: dict[str, Any]) -> Any:

@@ -14,9 +14,10 @@ from firmspace.core.locks import lock_triggers
 from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 from firmspace.events.snapshots import snapshot
-from rules.actions import ACTIONS
+from rules.actions import ACTIONS, ALL_ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
+from rules.authoring import steps
 from rules.authoring.proofreading import check_conditions, check_recipients
 from rules.authoring.timetables import check_timetable
 from rules.authoring.values import check_values
@@ -25,7 +26,8 @@ from rules.engine.results import uses
 from rules.engine.results.endings import withdraw
 from rules.language.delays import LONGEST, Delay
 from rules.models import Frequency, Mode, Review, Rule, RuleVersion
-from rules.triggers import TRIGGER_PARAMS, trigger_named
+from rules.models.rule import WAIT
+from rules.triggers import TRIGGER_PARAMS, can_be_chosen, trigger_named
 from rules.triggers.chains import Chains, data_trigger
 
 MAX_RULES = 1000
@@ -46,12 +48,18 @@ class Rules(Records[Rule]):
         rule, old = write.record, write.old
         if rule.built_in or (old and old.built_in):
             raise refusal(NON_FIELD_ERRORS, _("A built-in rule cannot be changed."), "built_in")
-        if old is None and Rule.listed(rule.company).count() >= MAX_RULES:
+        if old is None and not rule.step_key and Rule.listed(rule.company).count() >= MAX_RULES:
             message = _("A company can have %(limit)d rules at most.")
             raise refusal(NON_FIELD_ERRORS, message, "too_many_rules", limit=MAX_RULES)
         if old and old.archived_at and rule.mode != Mode.OFF:
             raise refusal("mode", _("This rule has been deleted."), "archived")
-        if write.changes("trigger") or write.changes("trigger_params"):
+        if old and old.is_workflow != rule.is_workflow:
+            raise unknown_action(rule.action)
+        has_own_trigger = not rule.step_key or rule.action == WAIT
+        if has_own_trigger and (write.changes("trigger") or write.changes("trigger_params")):
+            if not can_be_chosen(rule.trigger):
+                message = _("There is no trigger “%(name)s”.")
+                raise refusal("trigger", message, "unknown_trigger", name=rule.trigger)
             declared = TRIGGER_PARAMS.get(rule.trigger, Params)
             rule.trigger_params = _cleaned(rule, "trigger_params", declared)
         rule.follows_id = rule.trigger_params.get("rule_id")
@@ -62,13 +70,15 @@ class Rules(Records[Rule]):
         if rule.stage_id and is_rebound and "deal" not in trigger_named(data_trigger(rule)).groups:
             raise refusal("stage", _("This trigger has no deal, and so no stage."), "no_deal")
         # Unchanged parameters pass, so that a rule whose target is gone can be switched off.
-        if write.changes("action") or write.changes("params"):
+        if not rule.is_workflow and (write.changes("action") or write.changes("params")):
             rule.params = _cleaned_params(rule)
         if any(map(write.changes, ("conditions", "trigger", "trigger_params"))):
             check_conditions(rule)
         if any(map(write.changes, ("action", "params", "trigger", "trigger_params"))):
             check_values(rule)
             check_recipients(rule)
+            if rule.is_workflow:
+                steps.check(self, write)
         _check_announce(rule)
         check_timetable(write)
         if write.changes("delay"):
@@ -92,7 +102,7 @@ class Rules(Records[Rule]):
         )
         for write in writes:
             if write.changes("action"):
-                ACTIONS[write.record.action].set_up(write.actor)
+                ALL_ACTIONS[write.record.action].set_up(write.actor)
             if write.old and write.record.mode == Mode.OFF:
                 withdraw(write.record.jobs.all())
             if write.old and write.record.has_frequency_limit and not write.old.has_frequency_limit:
@@ -103,13 +113,16 @@ class Rules(Records[Rule]):
                 # Again, and alone: two saves may each have been drawing half a circle.
                 lock_triggers([write.record.company_id])
                 Chains(write.record.company_id).check(write.record)
+        for write in writes:
+            if write.record.is_workflow:
+                steps.store(self, write)
         if changed := [write.record for write in writes if write.old]:
             held = Review.across_companies.filter(job__rule__in=changed)
             transaction.on_commit(lambda: recheck(held), robust=True)
 
 
 def _check_announce(rule: Rule) -> None:
-    if rule.announce and not ACTIONS[rule.action].causes:
+    if rule.announce and not ALL_ACTIONS[rule.action].causes:
         message = _("Only these actions can let other rules hear what they change: %(actions)s.")
         able = ", ".join(str(action.phrase) for action in ACTIONS.values() if action.causes)
         raise refusal("announce", message, "nothing_to_announce", actions=able)
@@ -146,10 +159,14 @@ def _check_owners_say(write: Write[Rule]) -> None:
 
 
 def _cleaned_params(rule: Rule) -> dict:
-    if rule.action not in ACTIONS:
-        message = _("There is no action “%(name)s”.")
-        raise refusal("action", message, "unknown_action", name=rule.action)
-    return _cleaned(rule, "params", ACTIONS[rule.action].params)
+    if rule.action not in (ALL_ACTIONS if rule.step_key else ACTIONS):
+        raise unknown_action(rule.action)
+    return _cleaned(rule, "params", ALL_ACTIONS[rule.action].params)
+
+
+def unknown_action(name: str) -> ValidationError:
+    message = _("There is no action “%(name)s”.")
+    return refusal("action", message, "unknown_action", name=name)
 
 
 def _cleaned(rule: Rule, group: str, declared: type[Params]) -> dict:

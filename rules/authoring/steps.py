@@ -13,12 +13,12 @@ from firmspace.events.records import Records, Write
 from rules.actions import ACTIONS
 from rules.authoring.proofreading import check_conditions
 from rules.language.conditions import fields_in, validate_conditions
+from rules.language.placeholders import OUTPUTS
 from rules.language.syntax import paths_in
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import can_be_awaited
 from rules.triggers.chains import data_trigger
-from rules.triggers.steps import OUTPUTS
 from rules.workflows import tree
 from rules.workflows.advancing import pass_over
 from rules.workflows.steps import outputs_of, row_values, stored_steps
@@ -52,7 +52,7 @@ def check(service: Records[Rule], write: Write[Rule]) -> None:
             errors |= _named(error, placed)
     try:
         validate_conditions(exit_when)
-        check_conditions(workflow.exit_rule)
+        check_conditions(workflow.exit_rule())
     except ValidationError as error:
         errors["exit_when"] = next(iter(error.update_error_dict({}).values()))
     if errors:

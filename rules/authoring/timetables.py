@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.validation import refusal
 from firmspace.events.records import Write
-from rules.actions import ACTIONS
+from rules.actions import ALL_ACTIONS
 from rules.actions.outside.recipients import all_entries, is_about_customer
 from rules.actions.outside.send_email import SendEmail
 from rules.actions.situation import Situation
@@ -32,6 +32,9 @@ def check_timetable(write: Write[Rule]) -> None:
 def check_fits(rule: Rule) -> None:
     if (timetable := timetable_of(rule)) is None:
         return
+    if timetable.digest and rule.is_workflow:
+        message = _("A digest is one message. Write it as a rule.")
+        raise refusal("trigger_params.digest", message, "not_here")
     if timetable.over and rule.mode != Mode.OFF and has_too_many(rule):
         raise refusal("trigger_params.over", too_many(), "too_many_records")
     is_per_record = timetable.over and not timetable.digest
@@ -50,7 +53,7 @@ def check_fits(rule: Rule) -> None:
             "no_deal": _("“%(action)s” needs a deal, but this schedule's jobs have none."),
             "no_contact": _("“%(action)s” needs a record, but this schedule's jobs have none."),
         }
-        raise refusal("action", needs[code], code, action=ACTIONS[rule.action].phrase)
+        raise refusal("action", needs[code], code, action=ALL_ACTIONS[rule.action].phrase)
 
 
 def _refused_without_records(rule: Rule) -> str:
@@ -58,7 +61,7 @@ def _refused_without_records(rule: Rule) -> str:
     event = plain_event(rule, timezone.now())
     facts = load_facts([(rule, event)])[rule.company_id]
     try:
-        verdict = ACTIONS[rule.action].prepare(Situation(rule, event, facts, event.at))
+        verdict = ALL_ACTIONS[rule.action].prepare(Situation(rule, event, facts, event.at))
     except TextFailed:
         return ""
     return verdict.code if isinstance(verdict, Refusal) else ""

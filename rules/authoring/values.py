@@ -3,7 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from rules.actions import ACTIONS
+from rules.actions import ALL_ACTIONS
 from rules.actions.writing.param import ValuesField
 from rules.authoring.proofreading import fills, typos
 from rules.language.fields import field_at
@@ -13,7 +13,7 @@ from rules.triggers.chains import data_trigger
 
 def check_values(rule: Rule) -> None:
     """Refuse a record that the trigger never has, and a placeholder that it never fills."""
-    param = ACTIONS[rule.action].params.base_fields.get("values")
+    param = ALL_ACTIONS[rule.action].params.base_fields.get("values")
     if not (isinstance(param, ValuesField) and (values := rule.params.get("values"))):
         return
     trigger, errors = data_trigger(rule), []

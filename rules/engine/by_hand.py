@@ -14,12 +14,13 @@ from django.utils.translation import gettext as _
 from firmspace.core.actor import Actor
 from firmspace.core.validation import check_values, refusal
 from rules.actions import SENDING
+from rules.actions.verdicts import Stop
 from rules.engine.decision.facts import attach_rules
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
-from rules.engine.queue.transitions import STUCK, UNSENT, rows_of
+from rules.engine.queue.transitions import RESTARTABLE, STUCK, UNSENT, rows_of
 from rules.engine.results import calls, incidents
-from rules.engine.results.endings import withdraw, write_lines
+from rules.engine.results.endings import tell_listeners, withdraw, write_lines
 from rules.engine.results.outcomes import Outcome
 from rules.models import Attempt, Intervention, Job, Status
 
@@ -35,8 +36,17 @@ def cancel(actor: Actor, jobs: Jobs, note: str = "") -> int:
     waiting = take(actor, jobs, UNSENT, Kind.CANCEL, note)
     stuck = take(actor, jobs, STUCK, Kind.DISCARD, note)
     count = withdraw(rows_of(waiting)) + transitions.discard(rows_of(stuck))
+    with actor.company.locale():
+        stopped = Outcome.of(stopped_by(actor))
+    tell_listeners([(job, stopped) for job in (*waiting, *stuck)])
     incidents.close_finished(actor.company.pk)
     return count
+
+
+def stopped_by(actor: Actor) -> Stop:
+    """What cancelling a step's job means for its run."""
+    person = actor.user or "Firmspace"
+    return Stop("stopped_by_hand", _("%(person)s stopped the run.") % {"person": person})
 
 
 @transaction.atomic
@@ -61,10 +71,10 @@ def postpone(actor: Actor, jobs: Jobs, until: datetime) -> int:
 @transaction.atomic
 def retry(actor: Actor, jobs: Jobs) -> int:
     """Queue jobs again. One whose outcome is unknown may be sent twice, so it must come alone."""
-    taken = take(
-        actor, jobs, STUCK if isinstance(jobs, Job) else Q(status=Status.FAILED), Kind.RETRY
-    )
+    state = STUCK if isinstance(jobs, Job) else Q(status=Status.FAILED)
+    taken = take(actor, jobs, state & RESTARTABLE, Kind.RETRY)
     count = transitions.retry(rows_of(taken))
+    tell_listeners([(job, Outcome(Status.QUEUED)) for job in taken])
     incidents.close_finished(actor.company.pk)
     if isinstance(jobs, Job):
         transaction.on_commit(lambda: run_at_once(taken))

@@ -92,6 +92,12 @@ def in_words(clause: Clause) -> str:
     return f" {_('or')} ".join(map(str, clause))
 
 
+def all_in_words(conditions: Sequence[Any]) -> str:
+    parts = clauses(conditions)
+    told = (f"({in_words(c)})" if len(c) > 1 and len(parts) > 1 else in_words(c) for c in parts)
+    return f" {_('and')} ".join(told)
+
+
 def leaves(item: Any, depth: int = 0) -> Iterator[Any]:
     if not (isinstance(item, dict) and item.keys() == {"any"}):
         yield item

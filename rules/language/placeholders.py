@@ -14,6 +14,8 @@ OF_CUSTOMERS = ("customer.open_deals", "customer.won_total")
 ACTIVITY = (*OF_DEALS, *OF_CUSTOMERS)
 OPEN_TASKS, DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_DEALS, WON_TOTAL = ACTIVITY
 
+OUTPUTS = "steps"  # the group that holds the outputs of a workflow's earlier steps, by key
+
 
 @dataclass(frozen=True, slots=True)
 class Placeholder:

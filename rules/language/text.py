@@ -16,7 +16,7 @@ from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.text import storable
-from rules.language.placeholders import BilledAmount
+from rules.language.placeholders import OUTPUTS, BilledAmount
 from rules.language.syntax import MAX_LENGTH, parse
 
 MAX_RENDERED = 100_000
@@ -27,6 +27,16 @@ _NEWLINE = re.compile(r"\r\n?")  # as Jinja does
 
 class TextFailed(Exception):
     """A valid message met values that it cannot work with."""
+
+    code = "text_failed"
+
+
+class OutputMissing(TextFailed):
+    code = "missing_output"
+
+    def __init__(self, path: str) -> None:
+        message = _("An earlier step has not provided “%(path)s”.")
+        super().__init__(message % {"path": path})
 
 
 class _Missing(ChainableUndefined):
@@ -44,11 +54,37 @@ class _Missing(ChainableUndefined):
     __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
 
 
+class _MissingOutput(_Missing):
+    """Of an earlier step. It can be asked about, and given a default, but is never printed."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self.path = path
+
+
+class _Outputs(dict):
+    """The outputs of a workflow's steps, or a part of them. It knows its own path."""
+
+    def __init__(self, path: str, values: dict | list) -> None:
+        super().__init__(values if isinstance(values, dict) else enumerate(values))
+        self.path = path
+
+    def part(self, name: Any) -> Any:
+        path, value = f"{self.path}.{name}", self.get(name)
+        if value is None:
+            return _MissingOutput(path)
+        return _Outputs(path, value) if isinstance(value, dict | list) else value
+
+
 class _DataOnly(SandboxedEnvironment):
     """Looks up keys and never attributes, so `deal.title` is no method and null is missing."""
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         value = None
+        if type(obj) is _Outputs:
+            return obj.part(argument)
+        if type(obj) is _MissingOutput:
+            return _MissingOutput(f"{obj.path}.{argument}")
         if isinstance(obj, dict):
             value = obj.get(argument)
         elif isinstance(obj, list) and isinstance(argument, int) and argument < len(obj):
@@ -58,7 +94,20 @@ class _DataOnly(SandboxedEnvironment):
     getattr = getitem  # type: ignore[assignment]
 
 
+def _insist_on_output(value: Any) -> None:
+    if type(value) in (_MissingOutput, _Outputs):
+        raise OutputMissing(value.path)
+
+
+def _scope(values: Mapping[str, Any], company: Company) -> dict[str, Any]:
+    scope = {**values, _COMPANY: company}
+    if OUTPUTS in scope:
+        scope[OUTPUTS] = _Outputs(OUTPUTS, scope[OUTPUTS])
+    return scope
+
+
 def _printed(value: Any) -> str:
+    _insist_on_output(value)
     return "" if value is None or isinstance(value, (dict, list)) else str(value)
 
 
@@ -72,7 +121,8 @@ def _output(context: Context, value: Any) -> str:
 
 
 def _default(value: Any, fallback: Any = "", if_false: Any = False) -> Any:
-    return fallback if _printed(value) == "" or (if_false and not value) else value
+    is_empty = type(value) in (_MissingOutput, _Outputs) or _printed(value) == ""
+    return fallback if is_empty or (if_false and not value) else value
 
 
 def _cased(change: Callable[[str], str]) -> Callable[[Any], str]:
@@ -157,16 +207,17 @@ def evaluate(
     if (template := _lone(source, unformatted)) is None:
         return render(source, values, company)
     try:
-        value = template.make_module({**values, _COMPANY: company}).result  # type: ignore[attr-defined]
+        value = template.make_module(_scope(values, company)).result  # type: ignore[attr-defined]
     except (TypeError, UndefinedError):
         raise TextFailed(_("The text compares values of different kinds.")) from None
+    _insist_on_output(value)
     if isinstance(value, Undefined | dict | list):
         return None
     return storable(value).strip() if isinstance(value, str) else value
 
 
 def render(source: str, values: Mapping[str, Any], company: Company) -> str:
-    context = Context(_environment, {**values, _COMPANY: company}, None, {})
+    context = Context(_environment, _scope(values, company), None, {})
     parts, length = [], 0
     try:
         for part in _filled(_pieces(source), context):

@@ -6,4 +6,5 @@ from .job import Job, Status
 from .memory import Turn, Use
 from .review import Review
 from .rule import Frequency, Mode, Rule, RuleVersion
+from .run import Run, RunStatus, Signal
 from .timer import Arrival, Timer, TimerSetup, Touch

@@ -42,6 +42,9 @@ class Job(WithoutCompanyIndex):
     )
     event = models.ForeignKey("events.Event", models.RESTRICT, related_name="jobs", db_index=False)
     deal_id = models.BigIntegerField(null=True)
+    run = models.ForeignKey(  # of a workflow's step
+        "rules.Run", models.CASCADE, null=True, related_name="jobs", db_index=False
+    )
 
     status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.QUEUED)
     due_at = models.DateTimeField(_("due"))  # frozen at the event
@@ -76,6 +79,9 @@ class Job(WithoutCompanyIndex):
         verbose_name_plural = _("jobs")
         constraints = [
             models.UniqueConstraint(fields=["event", "rule"], name="one_job_per_event_and_rule"),
+            models.UniqueConstraint(
+                fields=["run", "rule"], condition=Q(run__isnull=False), name="each_step_once"
+            ),
             models.CheckConstraint(
                 condition=Q(status="running") | Q(token="", sending=False),
                 name="only_running_jobs_are_claimed",
@@ -115,7 +121,11 @@ class Job(WithoutCompanyIndex):
             if approval.status in _UNAPPROVED:
                 return str(_UNAPPROVED[approval.status]) % {"person": approval.decided_by}
         if (deleted_at := self.rule.archived_at) and deleted_at <= self.ended_at:
+            if self.run_id:
+                return str(_("The step was deleted before the job could act."))
             return str(_("The rule was deleted before the job could act."))
+        if self.run and self.run.reason:
+            return self.run.reason
         return str(_("The rule was switched off before the job could act."))
 
     @cached_property

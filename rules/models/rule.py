@@ -1,3 +1,6 @@
+from copy import copy
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.functional import cached_property
@@ -11,6 +14,9 @@ from rules.language.conditions import validate_conditions
 from rules.language.delays import validate_delay
 from rules.language.syntax import validate_message
 from rules.language.triggers import validate_trigger
+
+# The actions of a workflow itself, and of those of its steps that do not act.
+START, BRANCH, WAIT = "start_workflow", "if", "wait_for"
 
 
 class Mode(models.TextChoices):
@@ -110,6 +116,11 @@ class Rule(WithoutCompanyIndex):
     version = models.PositiveIntegerField(_("version"), default=1, editable=False)
     built_in = models.BooleanField(default=False, editable=False)  # delivers requested mail
     archived_at = models.DateTimeField(null=True, editable=False)
+    # Of a workflow's step, which is written only by saving its workflow.
+    workflow = models.ForeignKey(
+        "self", models.CASCADE, null=True, editable=False, related_name="step_rows"
+    )
+    step_key = models.CharField(max_length=40, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("rule")
@@ -130,6 +141,25 @@ class Rule(WithoutCompanyIndex):
 
     is_rationed = has_frequency_limit  # its name in 0.1.0
 
+    @property
+    def is_workflow(self) -> bool:
+        return self.action == START
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        """Of a workflow. `rules.workflows.tree` describes them."""
+        return list(self.params.get("steps", ()))
+
+    @property
+    def exit_when(self) -> list[Any]:
+        return list(self.params.get("exit_when", ()))
+
+    def exit_rule(self) -> "Rule":
+        """A workflow with its exit conditions for conditions, to judge them as any others."""
+        rule = copy(self)
+        rule.conditions = self.exit_when
+        return rule
+
     @cached_property
     def followed(self) -> bool:
         """The engine reads this with the rule, and so spares the query."""
@@ -137,8 +167,22 @@ class Rule(WithoutCompanyIndex):
 
     @classmethod
     def listed(cls, company: Company) -> models.QuerySet["Rule"]:
-        """The rules that people see and edit."""
-        return cls.objects.of(company).filter(archived_at=None, built_in=False)
+        """The rules and workflows that people see and edit."""
+        return cls.objects.of(company).filter(archived_at=None, built_in=False, workflow=None)
+
+    @classmethod
+    def listed_rules(cls, company: Company) -> models.QuerySet["Rule"]:
+        return cls.listed(company).exclude(action=START)
+
+    @classmethod
+    def listed_workflows(cls, company: Company) -> models.QuerySet["Rule"]:
+        return cls.listed(company).filter(action=START)
+
+    @classmethod
+    def with_steps(cls, company: Company) -> models.QuerySet["Rule"]:
+        """Those listed, and their steps: all that may name a stage, a person or a connection."""
+        rules = cls.objects.of(company).filter(archived_at=None, built_in=False)
+        return rules.filter(workflow__archived_at=None)
 
 
 class RuleVersion(CompanyOwned):

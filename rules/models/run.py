@@ -36,7 +36,11 @@ class Run(WithoutCompanyIndex):
     reason = models.CharField(_("reason"), max_length=300, blank=True)
     ended_at = models.DateTimeField(_("ended"), null=True)
 
-    # What is left of its tree, as in `rules.workflows.tree.pinned`. The first has its open job.
+    # The step that it is at, or that it has ended with.
+    step = models.ForeignKey(
+        "rules.Rule", models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    # What is left of its tree from that step on, as in `rules.workflows.tree.pinned`.
     ahead = models.JSONField(default=list)
     outputs = models.JSONField(default=dict)  # by step key
     listens_since = models.DateTimeField()  # a wait counts no earlier event
@@ -71,7 +75,7 @@ class Run(WithoutCompanyIndex):
         return self.ended_at is None
 
     def is_at(self, step_id: int) -> bool:
-        return self.is_open and self.ahead[0]["id"] == step_id
+        return self.is_open and self.step_id == step_id
 
 
 class Signal(WithoutCompanyIndex):

@@ -24,7 +24,6 @@ from rules.models import Job, Mode, Review, Rule, Status
 from rules.simulation.loop import RuleStep, World
 from rules.simulation.mail_log import MailLog
 from rules.simulation.rounds import Lists
-from rules.simulation.supposing import described
 
 
 class Present(World):
@@ -54,7 +53,7 @@ class Present(World):
             return None
         event = copy(step.event)
         if deal := self.facts.get(Deal, event.deal_id):
-            event.stage_id, event.data = deal.stage_id, event.data | described(deal, self.facts)
+            event.stage_id, event.data = deal.stage_id, event.data | self.facts.described(deal)
         event.data = event.data | customer_data(self.facts.get(Contact, event.contact_id))
         return event
 

@@ -3,8 +3,7 @@
 from copy import copy
 
 from firmspace.companies.models import Company, Operation
-from firmspace.crm.describe import Data, customer_data, deal_data
-from firmspace.crm.models import Deal, Stage
+from firmspace.crm.describe import customer_data
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
@@ -36,21 +35,13 @@ def recall_uses(draft: Rule, facts: Facts) -> None:
             facts.add(use)
 
 
-def described(deal: Deal, facts: Facts) -> Data:
-    """With the effects so far. An owner who has left the team is not in the facts, nor here."""
-    groups = deal_data(deal, facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id))
-    if deal.owner_id and not groups["owner"]:
-        del groups["owner"]
-    return groups
-
-
 def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | None:
     """What the next steps of a sequence would hear, once the verdict's effect is simulated."""
     if not isinstance(verdict, Proposal | Refusal):
         return None
     status = Status.SUCCEEDED if isinstance(verdict, Proposal) else Status.FAILED
     rule, deal = situation.rule, situation.deal
-    stage_id, left = (deal.stage_id, described(deal, situation.facts)) if deal else (None, {})
+    stage_id, left = (deal.stage_id, situation.facts.described(deal)) if deal else (None, {})
     left |= customer_data(situation.contact)
     rewritten = ALL_ACTIONS[rule.action].groups_rewritten(rule.params)
     event = ending_event(situation.event, rule.pk, None, status, stage_id, left, rewritten)

@@ -1,6 +1,7 @@
 """What a rule can listen for. A new trigger is one module here and one line in `TRIGGERS`."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from django.core.exceptions import ValidationError
@@ -22,6 +23,7 @@ from rules.triggers import (
 )
 from rules.triggers.base import Trigger, first_type
 from rules.triggers.schedule import Schedule
+from rules.triggers.steps import STEP
 from rules.triggers.timer import TimerTrigger
 from rules.triggers.timetable.trigger import SCHEDULE
 
@@ -55,7 +57,13 @@ _ANY_OTHER = Trigger("", "", ())
 
 
 def trigger_named(name: str) -> Trigger:
-    """Raises `ValidationError` for a name that no rule may choose."""
+    """Raises `ValidationError` for an unknown name. It also takes what `gaining` returns."""
+    if name == STEP.name:
+        return STEP
+    first, *gained = name.split("+")
+    if gained:
+        like = trigger_named(first)
+        return Trigger(like.name, like.phrase, (*like.groups, *gained))
     if custom := re.fullmatch(f"{re.escape(catalogue.CUSTOM)}({catalogue.CUSTOM_NAME})", name):
         return Trigger.of(catalogue.custom(custom[1]))
     if name not in TRIGGERS:
@@ -64,9 +72,23 @@ def trigger_named(name: str) -> Trigger:
     return TRIGGERS[name]
 
 
+def gaining(name: str, groups: Iterable[str]) -> str:
+    """Names a trigger with further groups of placeholders, as a workflow's step has them."""
+    return "+".join([name, *groups])
+
+
+def can_be_chosen(name: str) -> bool:
+    return name != STEP.name and "+" not in name
+
+
+def can_be_awaited(name: str) -> bool:
+    """A button and a schedule happen to one rule, and not to a record."""
+    return name != SCHEDULE.name and not trigger_for(name).is_asked_for
+
+
 def trigger_for(event_type: str) -> Trigger:
     """For asking about any event. Another system's, and requested mail, have nothing to add."""
-    return TRIGGERS.get(event_type, _ANY_OTHER)
+    return TRIGGERS.get(event_type, STEP if event_type == STEP.name else _ANY_OTHER)
 
 
 def trigger_behind(event: Event) -> Trigger:

@@ -9,7 +9,7 @@ from rules.triggers.timetable.trigger import DIGEST
 
 _ALWAYS = ("company", "constants", "variables")
 # Under these, the names are the users' own.
-_OPEN = ("deal.custom.", "customer.custom.", "constants.", "variables.", "data.")
+_OPEN = ("deal.custom.", "customer.custom.", "constants.", "variables.", "data.", "steps.")
 
 
 def _groups_of(trigger: str) -> tuple[str, ...]:

@@ -16,7 +16,9 @@ from rules.triggers.documents import DOCUMENT_GROUPS
 
 class FollowParams(Params):
     rule_id = Reference(
-        lambda company: Rule.listed(company).order_by("name"), "unknown_rule", label=_("Which rule")
+        lambda company: Rule.listed_rules(company).order_by("name"),
+        "unknown_rule",
+        label=_("Which rule"),
     )
 
 

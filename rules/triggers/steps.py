@@ -18,7 +18,6 @@ class StepTrigger(Trigger):
 
 
 STEP = StepTrigger("workflow.step", _("a workflow comes to this step"), ())
-OUTPUTS = "steps"  # in its data: those of the earlier steps, by key
 TOLD_BY_AN_EVENT = ("message", "task", "document", "change", "data")  # in a wait's output
 
 

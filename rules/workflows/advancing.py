@@ -55,7 +55,7 @@ def hear_endings(endings: Sequence[Ending]) -> None:
 
 def pass_over(deleted: Rule) -> None:
     """Runs whose job was cancelled with its step go on with the next."""
-    jobs = deleted.jobs.filter(status=Status.CANCELLED, run__ended_at=None, run__isnull=False)
+    jobs = deleted.jobs.filter(status=Status.CANCELLED, run__step=deleted, run__ended_at=None)
     last = 0
     while chunk := list(jobs.filter(pk__gt=last).select_related("event").order_by("pk")[:CHUNK]):
         attach_rules(chunk)

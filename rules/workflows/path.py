@@ -86,7 +86,10 @@ def _next(run: Run, steps: Steps, now: datetime) -> Rule | None:
         run.ended_at = now
     elif steps[run.ahead[0]["id"]].mode == Mode.OFF:
         stop(run, switched_off(), now)
-    return steps[run.ahead[0]["id"]] if run.is_open else None
+    else:
+        run.step_id = run.ahead[0]["id"]
+        return steps[run.ahead[0]["id"]]
+    return None
 
 
 def _set(run: Run, status: RunStatus, code: str = "", reason: str = "") -> None:
@@ -102,7 +105,9 @@ def _remember(run: Run, job: Job, outcome: Outcome, now: datetime) -> None:
         run.moved_to = outcome.moved_to
     if output:
         fits = len(to_json(output)) <= MAX_OUTPUT
-        kept = output if fits else {name: output[name] for name in {"branch", "event"} & output.keys()}
+        kept = (
+            output if fits else {name: output[name] for name in {"branch", "event"} & output.keys()}
+        )
         run.outputs = run.outputs | {step.step_key: kept}
     if heard := not has_effect and output.get("event"):
         run.listens_since = datetime.fromisoformat(heard["at"]) + timedelta.resolution

@@ -10,10 +10,11 @@ from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.engine.results.outcomes import Outcome
+from rules.language.placeholders import OUTPUTS
 from rules.models import Job, Rule, Run
 from rules.models.rule import WAIT
 from rules.triggers.base import REQUEST, first_type
-from rules.triggers.steps import OUTPUTS, STEP
+from rules.triggers.steps import STEP
 
 Found = tuple[str, int]  # a kind of record, and its id
 

@@ -7,12 +7,12 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from rules.actions import ALL_ACTIONS
-from rules.language.placeholders import PLACEHOLDERS, Placeholder
+from rules.language.placeholders import OUTPUTS, PLACEHOLDERS, Placeholder
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import gaining, trigger_named
 from rules.triggers.chains import data_trigger
-from rules.triggers.steps import OUTPUTS, STEP, TOLD_BY_AN_EVENT
+from rules.triggers.steps import STEP, TOLD_BY_AN_EVENT
 from rules.workflows.tree import ACTION, Placed, Step, kind_of, walk
 
 _OF_A_DEAL = ("customer", "deal", "stage", "owner")

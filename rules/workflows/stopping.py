@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies
@@ -15,7 +14,7 @@ from rules.actions.verdicts import Stop
 from rules.engine import by_hand
 from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.runs import about
-from rules.engine.queue.transitions import UNSENT, rows_of
+from rules.engine.queue.transitions import RESTARTABLE, UNSENT, rows_of
 from rules.engine.results.endings import withdraw, write_lines
 from rules.engine.results.outcomes import Outcome
 from rules.models import Job, Rule, Run, RunStatus, Status
@@ -24,11 +23,10 @@ from rules.workflows import path
 
 @transaction.atomic
 def stop_by_hand(actor: Actor, run: Run) -> bool:
-    """Whether it was still open. A call under way ends as it will; an unknown one stays to settle."""
+    """Whether it was open. A call under way ends as it will, and an unknown one stays to settle."""
     still_open = Run.objects.of(actor.company).filter(pk=run.pk, ended_at=None)
     was_open = still_open.exists()
-    current = Q(UNSENT | Q(status=Status.FAILED), rule__in=_current_steps(still_open))
-    by_hand.cancel(actor, run.jobs.filter(current))
+    by_hand.cancel(actor, run.jobs.filter(UNSENT | Q(RESTARTABLE, status=Status.FAILED)))
     lock_companies([run.company_id])
     stop(list(still_open.all()), lambda: by_hand.stopped_by(actor))
     return was_open
@@ -68,10 +66,6 @@ def open_runs_about(events: Sequence[Event]) -> list[Run]:
     related = about(events) | Q(deal_id=None, contact_id=None, event__subject_id__in=alone)
     runs = Run.across_companies.filter(related).select_related("event")
     return [run for run in runs if run.is_open]
-
-
-def _current_steps(runs: QuerySet[Run]) -> list[int]:
-    return [run.ahead[0]["id"] for run in runs]
 
 
 def _free(jobs: QuerySet[Job]) -> list[Job]:

@@ -23,7 +23,7 @@ from firmspace.monitoring.models import Alert
 from firmspace.runtime.models import DailyRun
 from journal.models import Line
 from rules.engine.decision.activity import last_moves
-from rules.models import Arrival, Incident, Job, Status
+from rules.models import Arrival, Incident, Job, Run, Signal, Status
 
 BATCH = 500
 
@@ -39,7 +39,8 @@ def prune(company: Company) -> dict[str, int]:
     # In this order: each may free rows of those below it.
     expired: dict[str, tuple[type[CompanyOwned], Q]] = {
         "jobs": (Job, _finished(cutoff) & ~Q(pk__in=_quoting_a_contact(company))),
-        "events": (Event, Q(_no_job("event"), at__lt=cutoff)),
+        "runs": (Run, Q(_no_job("run"), ended_at__lt=cutoff)),
+        "events": (Event, Q(_no_job("event"), _of_no_run(), at__lt=cutoff)),
         "changes": (Change, Q(at__lt=cutoff)),
         "incidents": (Incident, Q(_no_job("incident"), closed_at__lt=cutoff)),
         "unfiled_mails": (Message, Q(unfiled, created_at__lt=cutoff)),
@@ -83,6 +84,16 @@ def _no_job(column: str, of: str = "pk", *, such_that: Q | None = None) -> Q:
     return ~Q(Exists(jobs.annotate(count=Count("pk", filter=such_that)).filter(count__gt=0)))
 
 
+def _of_no_run() -> Q:
+    """It has begun none that is stored, and no open one may yet count it as what it waits for."""
+    begun = Run.across_companies.filter(event=OuterRef("pk"))
+    earlier = Run.across_companies.filter(
+        workflow=OuterRef("step__workflow"), ended_at=None, listens_since__lte=OuterRef("event__at")
+    )
+    awaited = Signal.across_companies.filter(Exists(earlier), event=OuterRef("pk"))
+    return ~Q(Exists(begun)) & ~Q(Exists(awaited))
+
+
 def _finished(cutoff: datetime) -> Q:
     """Their attempts, reviews and interventions go with them."""
     needs_nobody = Q(status=Status.FAILED) & (
@@ -91,7 +102,10 @@ def _finished(cutoff: datetime) -> Q:
     # An older job that can still run skips because of this one. Without it, it would act after all.
     superseded = Q(~_SETTLED, rule=OuterRef("rule"), event__lt=OuterRef("event"))
     supersedes_none = _no_job("deal_id", of="deal_id", such_that=superseded)
-    return Q(_SETTLED | needs_nobody, supersedes_none, ended_at__lt=cutoff)
+    is_of_a_live_run = Exists(
+        Run.across_companies.filter(pk=OuterRef("run")).exclude(ended_at__lt=cutoff)
+    )
+    return Q(_SETTLED | needs_nobody, supersedes_none, ~is_of_a_live_run, ended_at__lt=cutoff)
 
 
 def _delete(rows: QuerySet, expired: Q) -> int:

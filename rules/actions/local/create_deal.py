@@ -27,6 +27,7 @@ class CreateDeal(LocalAction):
     needs = (Stage, Contact)
     causes = ("deal.created", "deal.stage_entered", "deal.won", "deal.lost")
     outputs = {"id": _("Deal's id")}
+    finds = "deal"
     will = _("Create the deal “{text}” in {target}.")
     did = _("Created the deal “{text}” in {target}.")
 

@@ -47,6 +47,9 @@ class MoveStage(LocalAction):
             return gettext("The deal was in %(stage)s already.") % {"stage": proposal.target}
         return super().report(proposal)
 
+    def moves_to(self, proposal: Proposal, deal_id: int | None) -> int | None:
+        return int(proposal.values["to"]) if proposal.values["deal_id"] == deal_id else None
+
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
         if deal := facts.get(Deal, proposal.values["deal_id"]):
             deal.stage_id = proposal.values["to"]

@@ -46,6 +46,7 @@ class UpsertContact(LocalAction):
     causes = ("contact.created", "contact.changed")
     exclusive = True  # or two jobs would each find nobody, and create the same person
     outputs = {"id": _("Contact's id"), "created": _("The contact is new")}
+    finds = "contact"
     will = _("Update the contact “{target}”. {text}")
     did = _("Updated the contact “{target}”. {text}")
 

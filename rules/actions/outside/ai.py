@@ -19,6 +19,7 @@ from rules.actions.base import CallingAction
 from rules.actions.params import Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.tools import TOOLS, WRITES
+from rules.actions.tools.records import ActionTool
 from rules.actions.verdicts import Proposal, Refusal, Skip
 from rules.models import Rule
 
@@ -90,6 +91,14 @@ class Ai(CallingAction):
     def apply(self, actor: Actor, proposal: Proposal) -> None:
         tool, draft = _unpacked(proposal)
         tool.apply(actor, draft)
+
+    def moves_to(self, proposal: Proposal, deal_id: int | None) -> int | None:
+        if not proposal.values:
+            return None
+        tool, draft = _unpacked(proposal)
+        if isinstance(tool, ActionTool):
+            return tool.action.moves_to(Proposal(values=draft.values), deal_id)
+        return None
 
     def editable_in(self, proposal: Proposal) -> tuple[str, ...]:
         return _unpacked(proposal)[0].editable if proposal.values else ()

@@ -1,13 +1,14 @@
-"""What a rule must pass at the event, and again when its job is due: the two lists at the end."""
+"""What a rule must pass at the event, and again when its job is due: the lists at the end."""
 
 from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
-from rules.engine.decision import conditions, evidence, limits, restarts, rounds
+from rules.engine.decision import conditions, evidence, limits, restarts, rounds, steps
 from rules.engine.decision.findings import Check, Objection
-from rules.models import Mode
+from rules.models import Mode, Rule
+from rules.models.rule import BRANCH, WAIT
 from rules.triggers import is_meant_for, trigger_behind, trigger_for
 from rules.triggers.base import REQUEST, happened_again
 from rules.triggers.deals import ARRIVALS
@@ -100,6 +101,17 @@ _ROLLOUT = Check(
 _CONDITIONS = Check(
     "conditions", gettext_lazy("The conditions hold"), conditions.all_hold, conditions.compared
 )
+_RUNNING = Check("mode", gettext_lazy("The rule is running"), _rule_is_on, evidence.running)
+_HOURS = Check(
+    "working_hours",
+    gettext_lazy("The rule may act at this hour"),
+    limits.in_working_hours,
+    limits.hours_compared,
+)
+_RECORD = Check("record", gettext_lazy("The record still exists"), record_exists)
+_OUTPUTS = Check(
+    "outputs", gettext_lazy("The earlier steps' outputs are there"), steps.outputs_are_there
+)
 _IN_STAGE = gettext_lazy("The deal is in the rule's stage")
 
 # Of these, only the conditions look at the facts. A rule without any is judged with none loaded.
@@ -111,17 +123,12 @@ AT_THE_EVENT = (
     _CONDITIONS,
 )
 WHEN_DUE = (
-    Check("mode", gettext_lazy("The rule is running"), _rule_is_on, evidence.running),
+    _RUNNING,
     Check("depth", gettext_lazy("The chain of rules is short enough"), _chain_is_short),
-    Check(
-        "working_hours",
-        gettext_lazy("The rule may act at this hour"),
-        limits.in_working_hours,
-        limits.hours_compared,
-    ),
+    _HOURS,
     _TRIGGER,
     Check("stage", _IN_STAGE, still_in_stage, evidence.stage_now),
-    Check("record", gettext_lazy("The record still exists"), record_exists),
+    _RECORD,
     Check("restart", gettext_lazy("Its sequence has not begun anew"), restarts.not_restarted),
     Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
     Check("document", gettext_lazy("No document has changed"), document_stands, evidence.document),
@@ -136,3 +143,20 @@ WHEN_DUE = (
         limits.uses_compared,
     ),
 )
+_FOR_ANY_STEP = (
+    _RUNNING,
+    Check("run", gettext_lazy("Its run is at this step"), steps.run_is_here),
+    _HOURS,
+    Check("exit", gettext_lazy("No exit condition holds"), steps.not_exited, steps.exit_compared),
+    Check("stage", _IN_STAGE, steps.still_in_stage, steps.stage_compared),
+    _RECORD,
+    Check("restart", gettext_lazy("Its workflow has not begun anew"), steps.not_replaced),
+    Check("occasion", gettext_lazy("Its occasion has not passed"), steps.occasion_stands),
+)
+# A branch's conditions choose its way, and a wait's are about the event that it waits for.
+_FOR_A_STEP = {BRANCH: (*_FOR_ANY_STEP, _OUTPUTS), WAIT: _FOR_ANY_STEP}
+_FOR_AN_ACTING_STEP = (*_FOR_ANY_STEP, _OUTPUTS, _CONDITIONS)
+
+
+def when_due(rule: Rule) -> tuple[Check, ...]:
+    return _FOR_A_STEP.get(rule.action, _FOR_AN_ACTING_STEP) if rule.step_key else WHEN_DUE

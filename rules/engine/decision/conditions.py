@@ -22,6 +22,7 @@ from rules.language.conditions import Clause, Condition, clauses, fields_in, in_
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.language.placeholders import ACTIVITY
 from rules.models import Rule
+from rules.triggers.steps import began_at
 from rules.triggers.timetable.trigger import is_about_a_list
 
 _READS: dict[str, type[Model]] = {"customer.": Contact, "stage.": Stage, ".custom.": CustomField}
@@ -72,6 +73,10 @@ def compared(situation: Situation) -> Iterator[Compared]:
         for test in clause.tests:
             found, holds, problem = test.judge(situation)
             yield Compared(str(test.condition), plain(found), test.condition.value, holds, problem)
+
+
+def value_at(path: str, situation: Situation) -> Any:
+    return _finder(path)(situation)
 
 
 class _Test:
@@ -160,7 +165,7 @@ def _look_up(path: str, value: Any) -> Any:
 
 def _has_not_replied(situation: Situation) -> bool:
     replied_at = contact.last_replied_at if (contact := situation.contact) else None
-    return replied_at is None or replied_at <= situation.event.at
+    return replied_at is None or replied_at <= began_at(situation.event)
 
 
 def _is_unpaid(situation: Situation) -> bool:

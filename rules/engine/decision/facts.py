@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, Max, Model, OuterRef, Q
@@ -21,6 +22,7 @@ from rules.engine.decision.activity import activity_in, load_activity
 from rules.engine.decision.contacts import load_contacts
 from rules.engine.decision.opt_outs import load_opt_outs
 from rules.engine.decision.restarts import can_restart
+from rules.engine.decision.runs import load_runs, load_signals
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of
@@ -63,9 +65,12 @@ def load_facts(
     companies = {rule.company_id: rule.company for rule, _ in pairs}
     teams = Team.across_companies(companies)
     facts = {pk: Facts(company, teams[pk]) for pk, company in companies.items()}
-    if deals is None:
-        deals = Deal.across_companies.filter(pk__in={event.deal_id for _, event in pairs})
-    for record in _records(pairs, list(deals)):
+    runs, of_runs = load_runs(pairs)
+    unread = {event.deal_id for _, event in (*of_runs, *(pairs if deals is None else ()))}
+    deals, pairs = list(deals or ()), [*pairs, *of_runs]
+    if unread := unread - {None, *(deal.pk for deal in deals)}:
+        deals += Deal.across_companies.filter(pk__in=unread)
+    for record in chain(runs, load_signals(pairs), _records(pairs, deals)):
         if record.company_id in facts:
             facts[record.company_id].add(record)
     for known in facts.values():

@@ -14,6 +14,7 @@ from firmspace.events.models import Event
 from firmspace.mail.models import MailRequest, Message
 from rules.models import Job
 from rules.triggers.sequences import FOLLOWING
+from rules.triggers.steps import STEP
 
 CODE = "restored"
 
@@ -34,7 +35,10 @@ def _first_due(job: Job, company: Company) -> datetime:
 
 def _occasion(event: Event, company: Company) -> datetime | None:
     """Of the events that Firmspace brings about by itself. A timer's bears its time already."""
-    if event.type in FOLLOWING:
+    if heard_id := event.data.get("after", {}).get("heard_id"):  # it ended a run's wait
+        heard = Event.objects.of(company).filter(pk=heard_id).first()
+        return heard and (_occasion(heard, company) or heard.at)
+    if event.type in (*FOLLOWING, STEP.name):
         jobs = Job.objects.of(company).select_related("event")
         earlier = jobs.filter(pk=event.data.get("after", {}).get("job_id")).first()
         return _first_due(earlier, company) if earlier else None

@@ -19,14 +19,16 @@ def load_runs(pairs: Sequence[Pair]) -> tuple[list[Run], list[Pair]]:
         return [], []
     runs = Run.across_companies.select_related("event").in_bulk({pk for _, _, pk in steps})
     workflows = Rule.across_companies.in_bulk({run.workflow_id for run in runs.values()})
+    exits = {pk: workflow.exit_rule() for pk, workflow in workflows.items() if workflow.exit_when}
     further = []
     for rule, event, pk in steps:
         run = runs[pk]
         run.workflow = workflow = workflows[run.workflow_id]
         workflow.company = rule.company
         further.append((workflow, run.event))
-        if workflow.exit_rule.conditions:
-            further.append((workflow.exit_rule, event))
+        if leaving := exits.get(workflow.pk):
+            leaving.company = rule.company
+            further.append((leaving, event))
     return list(runs.values()), further
 
 

@@ -8,19 +8,20 @@ from django.utils.translation import gettext as _
 from firmspace.events import catalogue
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
-from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Stop
-from rules.engine.decision import conditions, evidence
+from rules.actions.verdicts import Cancel, Proposal, Refusal, Stop
+from rules.engine.decision import conditions, evidence, rounds
 from rules.engine.decision.findings import Compared
 from rules.language.comparing import OPERATORS
-from rules.language.conditions import clauses, in_words
-from rules.language.text import missing_output
+from rules.language.conditions import all_in_words, clauses
+from rules.language.placeholders import OUTPUTS
+from rules.language.text import OutputMissing
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH, WAIT
-from rules.triggers import REVERSIBLE, trigger_for
+from rules.triggers import REVERSIBLE, trigger_for, trigger_named
 from rules.triggers.base import REQUEST, happened_again
 from rules.triggers.deals import CLOSING_KINDS
 from rules.triggers.documents import document_stands
-from rules.triggers.steps import OUTPUTS, TOLD_BY_AN_EVENT, awaited, run_of
+from rules.triggers.steps import TOLD_BY_AN_EVENT, awaited, run_of
 
 
 def run_is_here(situation: Situation) -> Cancel | Stop | None:
@@ -34,10 +35,10 @@ def run_is_here(situation: Situation) -> Cancel | Stop | None:
 
 
 def not_exited(situation: Situation) -> Stop | None:
-    leaving = _leaving(situation)
-    if not leaving.rule.conditions or conditions.all_hold(leaving):
+    exit_when = run_of(situation).workflow.exit_when
+    if not exit_when or conditions.all_hold(_leaving(situation)):
         return None
-    words = f" {_('and')} ".join(map(in_words, clauses(leaving.rule.conditions)))
+    words = all_in_words(exit_when)
     return Stop("exited", _("The workflow ends when this is so: %(clause)s.") % {"clause": words})
 
 
@@ -95,6 +96,8 @@ def occasion_stands(situation: Situation) -> Stop | None:
     trigger = trigger_for(run.event.type)
     must_hold = not run.has_acted or trigger.is_made_by_engine or trigger.name in CLOSING_KINDS
     skip = (trigger.still_holds(origin) if must_hold else None) or document_stands(origin)
+    if not (skip or run.has_acted):
+        skip = rounds.left_the_scope(origin)
     return skip and Stop(skip.code, skip.message)
 
 
@@ -104,7 +107,7 @@ def outputs_are_there(situation: Situation) -> Refusal | None:
         for path, op, _value in clause:
             compares = path.startswith(f"{OUTPUTS}.") and OPERATORS[op].test
             if compares and conditions.value_at(path, situation) is None:
-                return Refusal.of_rule("missing_output", missing_output(path))
+                return Refusal.of_rule(OutputMissing.code, str(OutputMissing(path)))
     return None
 
 
@@ -120,7 +123,7 @@ def _by_conditions(situation: Situation) -> Proposal:
         {"condition": each.label, "found": each.found, "holds": each.holds}
         for each in conditions.compared(situation)
     ]
-    words = {"clause": f" {_('and')} ".join(map(in_words, clauses(situation.rule.conditions)))}
+    words = {"clause": all_in_words(situation.rule.conditions)}
     if conditions.all_hold(situation):
         text, branch = _("If %(clause)s: no.") % words, "else"
     else:
@@ -130,7 +133,7 @@ def _by_conditions(situation: Situation) -> Proposal:
 
 def _by_event(situation: Situation) -> Proposal:
     """Also an event after the timeout counts, if the job is late: "nothing came" would be false."""
-    words = {"trigger": trigger_for(situation.rule.trigger).in_words(situation.rule)}
+    words = {"trigger": trigger_named(situation.rule.trigger).in_words(situation.rule)}
     if (heard := _heard(situation)) is None:
         text = _("Waited until %(trigger)s: it did not happen.") % words
         return Proposal(text, values={"branch": "else"})
@@ -151,4 +154,4 @@ def _origin(situation: Situation) -> Situation:
 
 
 def _leaving(situation: Situation) -> Situation:
-    return replace(situation, rule=run_of(situation).workflow.exit_rule)
+    return replace(situation, rule=run_of(situation).workflow.exit_rule())

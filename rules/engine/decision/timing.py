@@ -13,8 +13,9 @@ def due_time(rule: Rule, happened_at: datetime, company: Company) -> datetime:
 
 
 def acting_time(rule: Rule, moment: datetime, company: Company) -> datetime:
-    """The first moment from this one on at which the rule may act."""
-    return next_working_moment(moment, company) if rule.working_hours else moment
+    """The first moment from this one on at which the rule may act. A run can begin at any."""
+    must_wait = rule.working_hours and not rule.is_workflow
+    return next_working_moment(moment, company) if must_wait else moment
 
 
 def planned_time(rule: Rule, due: datetime, now: datetime) -> datetime:

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
-from rules.engine.decision import limits
-from rules.engine.decision.checks import AT_THE_EVENT, WHEN_DUE
+from rules.engine.decision import limits, steps
+from rules.engine.decision.checks import AT_THE_EVENT, when_due
 from rules.engine.decision.findings import Check, Finding
 from rules.language.text import TextFailed
 from rules.models import Mode, Rule
@@ -27,7 +27,7 @@ def misfit(situation: Situation) -> Verdict | None:
 
 def decide(situation: Situation) -> Verdict:
     """What to do now that the job is due. The first check that objects has the last word."""
-    verdict = _first_objection(WHEN_DUE, situation) or _prepare(situation)
+    verdict = _first_objection(when_due(situation.rule), situation) or _prepare(situation)
     if situation.rule.mode == Mode.SHADOW and isinstance(verdict, Proposal | Refusal):
         return _shadow(situation.rule, verdict)
     return verdict
@@ -36,7 +36,7 @@ def decide(situation: Situation) -> Verdict:
 def explain(situation: Situation, *, at_the_event: bool = False) -> list[Finding]:
     """All that `decide`, or `fits`, looks at, in order. The first that has not passed decides."""
     findings = []
-    for check in AT_THE_EVENT if at_the_event else WHEN_DUE:
+    for check in AT_THE_EVENT if at_the_event else when_due(situation.rule):
         verdict, compared = check.objection(situation), tuple(check.compared(situation))
         findings.append(Finding(check.name, check.label, verdict is None, verdict, compared))
     if not at_the_event and all(finding.passed for finding in findings):
@@ -68,9 +68,9 @@ def _first_objection(checks: Sequence[Check], situation: Situation) -> Verdict |
 
 def _prepare(situation: Situation) -> Proposal | Refusal | Skip:
     try:
-        return ALL_ACTIONS[situation.rule.action].prepare(situation)
+        return steps.choice(situation) or ALL_ACTIONS[situation.rule.action].prepare(situation)
     except TextFailed as error:
-        return Refusal.of_rule("text_failed", str(error))
+        return Refusal.of_rule(error.code, str(error))
 
 
 def _shadow(rule: Rule, verdict: Proposal | Refusal) -> Shadow:

@@ -18,14 +18,14 @@ from rules.engine.decision.timing import due_time
 from rules.engine.executors.local import run_at_once
 from rules.models import Job, Mode, Rule
 from rules.triggers.base import REQUEST
+from rules.triggers.steps import run_id_of
 
 
 def new_job(rule: Rule, event: Event, company: Company) -> Job:
     """Unsaved. A simulation leaves it so."""
     due = due_time(rule, event.at, company)
-    return Job(
-        company=company, rule=rule, event=event, deal_id=event.deal_id, due_at=due, run_at=due
-    )
+    about = {"deal_id": event.deal_id, "run_id": run_id_of(event)}
+    return Job(company=company, rule=rule, event=event, due_at=due, run_at=due, **about)
 
 
 def enqueue(wanted: Sequence[tuple[Actor, Event, Rule]]) -> list[Job]:

@@ -17,9 +17,10 @@ from rules.actions.situation import Facts, Situation
 from rules.engine import faults
 from rules.engine.decision.facts import Pair, load_facts
 from rules.engine.decision.verdict import fits
-from rules.engine.enqueue import timer_upkeep
+from rules.engine.enqueue import signals, timer_upkeep
 from rules.engine.enqueue.jobs import enqueue
 from rules.models import Mode, Rule
+from rules.models.rule import WAIT
 from rules.triggers import triggers_hearing
 
 
@@ -58,7 +59,10 @@ def make_jobs(publications: Sequence[Publication], rules: Iterable[Rule]) -> Non
         for rule in by_company[event.company_id]
         if rule.trigger in triggers_hearing(event.type)
     ]
-    enqueue(fitting(candidates))
+    wanted = fitting(candidates)
+    # A step that waits has its job already, in each run that has come to it.
+    signals.note([(actor, event, rule) for actor, event, rule in wanted if rule.action == WAIT])
+    enqueue([(actor, event, rule) for actor, event, rule in wanted if rule.action != WAIT])
 
 
 def fitting(candidates: Sequence[tuple[Actor, Event, Rule]]) -> list[tuple[Actor, Event, Rule]]:

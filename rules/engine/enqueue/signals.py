@@ -46,6 +46,13 @@ def _wake_at_once(company: Company) -> None:
         run_at_once(wake(company))
 
 
+def catch_up(company: Company) -> bool:
+    """For the sweep: the signals of bulk work, and of a process that died. True if it found any."""
+    if has_new := Signal.objects.of(company).filter(is_new=True).exists():
+        wake(company)
+    return has_new
+
+
 @paced_transaction()
 def wake(company: Company) -> list[Job]:
     """For a chunk of new signals. A wait begins under the same lock, so none misses its signal."""

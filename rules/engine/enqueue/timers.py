@@ -15,9 +15,10 @@ from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed
 from firmspace.events.publishing import publish
 from rules.engine import faults
+from rules.engine.enqueue import signals
 from rules.engine.enqueue.rounds import continue_round
 from rules.engine.enqueue.timer_upkeep import continue_setup, next_years
-from rules.models import Mode, Rule, Timer, TimerSetup
+from rules.models import Mode, Rule, Signal, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
 from rules.triggers.events import time_event
 from rules.triggers.schedule import stamp
@@ -82,14 +83,17 @@ def _companies_with_work(only: Company | None) -> list[Company]:
     companies = Company.objects.filter(pk=only.pk) if only else Company.objects.all()
     is_due = Exists(_due(timezone.now()).filter(~_HELD, company=OuterRef("pk")))
     is_starting = Exists(TimerSetup.across_companies.filter(company=OuterRef("pk")))
-    return list(companies.filter(is_due | is_starting).order_by("pk"))
+    has_heard = Exists(Signal.across_companies.filter(company=OuterRef("pk"), is_new=True))
+    return list(companies.filter(is_due | is_starting | has_heard).order_by("pk"))
 
 
 def _step(company: Company) -> bool:
     """Whether there may be more to do. One company's fault stops no other's timers, and no job."""
-    with faults.contained(f"The timers of company {company.pk} failed"), paced_transaction():
-        lock_triggers([company.pk], shared=True)
-        return _set_up(company) | _ring(company) | _go_round(company)
+    with faults.contained(f"The timers of company {company.pk} failed"):
+        with paced_transaction():
+            lock_triggers([company.pk], shared=True)
+            has_more = _set_up(company) | _ring(company) | _go_round(company)
+        return signals.catch_up(company) or has_more
     return False
 
 

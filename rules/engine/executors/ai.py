@@ -23,7 +23,7 @@ from rules.engine.decision import answers
 from rules.engine.executors.leased import Call, Cleared, blame, end, look_again, still_ours
 from rules.engine.results import attempts, calls, outages, uses
 from rules.engine.results.outcomes import Outcome, Recorded, Released
-from rules.models import Attempt, Consultation, Status
+from rules.models import Attempt, Consultation
 
 
 def consult(attempt: Attempt) -> Recorded | Released:
@@ -105,7 +105,7 @@ def _carry_out(attempt: Attempt, write: ChosenWrite, *, has_asked: bool) -> Reco
         return call
     AI.apply(actor(), call.proposal)
     uses.spend([job])
-    return end(attempt, Outcome(Status.SUCCEEDED, AI.report(call.proposal)))
+    return end(attempt, Outcome.done(job, AI, call.proposal))
 
 
 def _note_usage(consultation: Consultation) -> None:

@@ -1,7 +1,8 @@
 """Runs local jobs exactly once: claim, effect, attempt and journal line commit together."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from datetime import datetime
 
 from django.utils import timezone
@@ -9,8 +10,8 @@ from django.utils import timezone
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.events.rows import insert_rows
-from rules.actions import LOCAL
-from rules.actions.verdicts import Proposal, Wait
+from rules.actions import ALL_ACTIONS, LOCAL
+from rules.actions.verdicts import Proposal, Shadow, Wait
 from rules.engine import faults
 from rules.engine.decision.facts import attach_rules
 from rules.engine.decision.judge import Act, Ask, Decision, judge
@@ -23,6 +24,9 @@ from rules.engine.results import approvals, attempts, uses
 from rules.engine.results.endings import conclude
 from rules.engine.results.outcomes import Ending, Outcome, Tally, outcome_of, tally_of
 from rules.models import Job, Review, Status
+
+# While `run_at_once` is at work, the ids of the jobs that it has yet to run.
+_pending: ContextVar[deque[int] | None] = ContextVar("pending", default=None)
 
 
 def run_companies(shares: dict[int, int]) -> Tally:
@@ -39,11 +43,17 @@ def run_jobs(job_ids: Sequence[int]) -> Tally:
 def run_at_once(jobs: Sequence[Job]) -> None:
     """Right after the commit that made these jobs. Whatever goes wrong is left to the sweep."""
     job_ids = [job.pk for job in jobs if is_in_house(job.rule)]
+    if (pending := _pending.get()) is not None:  # so steps follow each other, and do not nest
+        pending.extend(job_ids)
+        return
+    outer = _pending.set(pending := deque(job_ids))
     try:
-        for start in range(0, len(job_ids), BATCH):
-            run_jobs(job_ids[start : start + BATCH])
+        while pending:
+            run_jobs([pending.popleft() for _ in range(min(BATCH, len(pending)))])
     except Exception as error:
         faults.log_fault("Immediate jobs are left to the sweep", error)
+    finally:
+        _pending.reset(outer)
 
 
 def _run(choose: Callable[[], list[Job]]) -> Tally:
@@ -82,7 +92,7 @@ class LocalBatch:
         self.endings: list[Ending] = []
         self.asking: list[Ending] = []
         self.snoozed = 0  # until a time
-        self._work = GroupedWork[tuple[Actor, Proposal]]()
+        self._work = GroupedWork[tuple[Actor, Proposal, Outcome]]()
         self._approvals: list[Review] = []
         self._waits: dict[datetime | None, list[Job]] = defaultdict(list)
 
@@ -91,20 +101,26 @@ class LocalBatch:
             case Act(action, proposal, situation):
                 simulate_effect(situation, proposal)
                 actor = attempts.announcing(job) if job.rule.announce else attempts.actor_of(job)
-                self._work.add(LOCAL[action.name], proposal, (actor, proposal))
-                self.endings.append((job, Outcome(Status.SUCCEEDED, action.report(proposal))))
+                outcome = Outcome.done(job, action, proposal)
+                self._work.add(LOCAL[action.name], proposal, (actor, proposal, outcome))
+                self.endings.append((job, outcome))
             case Ask(approval):
                 self._approvals.append(approval)
                 self.asking.append((job, Outcome.of(decision)))
             case Wait(until):
                 self._waits[until].append(job)
                 self.snoozed += until is not None
+            case Shadow(code, message, Proposal() as proposal):
+                output = ALL_ACTIONS[job.rule.action].expected_output(proposal)
+                self.endings.append((job, Outcome(Status.SKIPPED, message, code, output=output)))
             case _:
                 self.endings.append((job, Outcome.of(decision)))
 
     def carry_out(self) -> None:
-        for action, proposals in self._work:
-            action.apply(proposals)
+        for action, work in self._work:
+            outputs = action.apply([(actor, proposal) for actor, proposal, _ in work])
+            for (_, _, outcome), output in zip(work, outputs or (), strict=bool(outputs)):
+                outcome.output.update(output)
         uses.spend(job for job, outcome in self.endings if outcome.status == Status.SUCCEEDED)
         if self._approvals:
             # The journal will want the others' locks too: all at once, and so in order.

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from rules.models import Job, Rule, Status
+from rules.models import Job, Rule, RunStatus, Status
 
 _UNCLAIMED: dict[str, Any] = {"token": "", "lease_until": None, "sending": False}
 _NO_ERROR: dict[str, Any] = {"code": "", "error_class": ""}
@@ -20,6 +20,8 @@ UNSENT = OPEN & Q(sending=False)
 UNTOUCHED = Q(status=Status.QUEUED, attempts=0, run_at=F("due_at"))
 # Jobs that only a person can move on.
 STUCK = Q(status__in=[Status.FAILED, Status.UNKNOWN])
+# Of those, all but the steps whose run has ended, or has gone on with its steps for a failure.
+RESTARTABLE = Q(run=None) | Q(run__status=RunStatus.BLOCKED, run__step=F("rule"))
 
 
 class LostClaim(RuntimeError):
@@ -106,6 +108,14 @@ def confirm(jobs: Sequence[Job]) -> dict[int, str]:
     )
     _succeed(unsettled)
     return tokens
+
+
+def bring_forward(jobs: Sequence[Job], now: datetime) -> None:
+    """queued → queued, due now. It does not wait for a job that someone else holds."""
+    if jobs:
+        free = rows_of(jobs).select_for_update(skip_locked=True, no_key=True)
+        ids = list(free.filter(status=Status.QUEUED).values_list("pk", flat=True))
+        Job.across_companies.filter(pk__in=ids).update(run_at=now)
 
 
 def mark_escalated(jobs: Sequence[Job]) -> int:

@@ -1,7 +1,7 @@
 """Ends jobs: status, journal line and, where a person is needed, an incident, all at once."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -32,6 +32,9 @@ _JOURNAL_STATUS = {
     Status.FAILED: Line.Status.ERROR,
     Status.UNKNOWN: Line.Status.UNKNOWN,
 }
+
+# They hear of each job that ends or that a person takes up again, in its transaction.
+listeners: list[Callable[[Sequence[Ending]], None]] = []
 
 
 def conclude(endings: Sequence[Ending]) -> list[Ending]:
@@ -67,10 +70,16 @@ def withdraw(jobs: QuerySet[Job]) -> int:
 
 
 def write_lines(endings: Sequence[Ending]) -> None:
-    """Every ending passes here, and so this is where the rules that follow hear of it."""
+    """Every ending passes here, and so this is where its run and the next rules hear of it."""
     now = timezone.now()
     publish_endings(endings)
+    tell_listeners(endings)
     writer.write([line_of(job, end, now) for job, end in endings if end.status in _JOURNAL_STATUS])
+
+
+def tell_listeners(endings: Sequence[Ending]) -> None:
+    for listener in listeners:
+        listener(endings)
 
 
 def _doubted(job: Job, outcome: Outcome) -> Outcome:

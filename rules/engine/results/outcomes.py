@@ -1,13 +1,16 @@
 """How a try at a job ended, and how many did."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from firmspace.outbound.errors import CallFailed, ErrorClass
-from rules.actions.verdicts import Cancel, Refusal, Skip
+from rules.actions.base import Action
+from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Stop
 from rules.engine.decision import restore
 from rules.engine.decision.judge import Ask, Doubt
 from rules.models import Job, Review, Status
@@ -19,12 +22,26 @@ class Outcome:
     message: str = ""
     code: str = ""
     error_class: ErrorClass | None = None  # with one, the job needs a person
+    # The rest is for the run of a workflow's step.
+    output: dict[str, Any] = field(default_factory=dict)
+    moved_to: int | None = None  # the stage to which it has moved its deal
+    acted_at: datetime | None = None  # if that was before now
+    stops_run: bool = False
+
+    @property
+    def is_success(self) -> bool:
+        return self.status == Status.SUCCEEDED
+
+    @classmethod
+    def done(cls, job: Job, action: Action, proposal: Proposal) -> "Outcome":
+        moved_to = action.moves_to(proposal, job.deal_id)
+        return cls(Status.SUCCEEDED, action.report(proposal), moved_to=moved_to)
 
     @classmethod
     def of(cls, verdict: Skip | Refusal | Cancel | Doubt | Ask) -> "Outcome":
         match verdict:
             case Skip(code, message):
-                return cls(Status.SKIPPED, message, code)
+                return cls(Status.SKIPPED, message, code, stops_run=isinstance(verdict, Stop))
             case Refusal(code, message, error_class):
                 return cls(Status.FAILED, message, code, error_class)
             case Cancel():

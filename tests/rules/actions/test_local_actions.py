@@ -19,7 +19,7 @@ from rules.engine.sweep import sweep
 from rules.models import Job
 from rules.simulation.preview import situation_on
 
-every_action = pytest.mark.parametrize("name", LOCAL)
+every_action = pytest.mark.parametrize("name", [name for name in ACTIONS if name in LOCAL])
 # What a declaration cannot tell.
 SAMPLES = {
     "set_fields": {"values": {"deal.custom.note": "{{ company.name }}"}},

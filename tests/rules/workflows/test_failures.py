@@ -114,7 +114,7 @@ def test_without_a_yes_the_run_fails_or_stops(firm, clock, code, parts, status):
         answering.reject(firm.actor, seen(firm))
     else:
         clock.advance(days=365)
-        reminders.tend(firm.company)
+        reminders.remind_and_expire(firm.company)
 
     assert (firm.tasks(), runs(firm)) == (["tell"] if parts else [], [(status, code)])
 
