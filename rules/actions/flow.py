@@ -1,10 +1,10 @@
 """A workflow's own jobs: its start, a branch, a wait. They have no effect but on their run."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.utils.translation import gettext_lazy as _
 
-from rules.actions.base import LocalAction, Outputs, Proposals
+from rules.actions.base import LocalAction, Outputs, Proposals, Text
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
 from rules.models.rule import BRANCH, START, WAIT
@@ -14,7 +14,8 @@ class FlowAction(LocalAction):
     """Its proposal's values are its output. `rules.engine.decision.steps` chooses the branch."""
 
     has_effect = False
-    will = did = "{text}"
+    will: ClassVar[Text] = "{text}"
+    did: ClassVar[Text] = "{text}"
 
     def prepare(self, situation: Situation) -> Proposal:
         return Proposal()

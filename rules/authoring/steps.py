@@ -37,14 +37,15 @@ _PARTS = {
 def check(service: Records[Rule], write: Write[Rule]) -> None:
     """Leaves the workflow's `params` as its steps will store them. Names every step at fault."""
     workflow, given = write.record, write.record.params
-    for name in ("delay", "message"):
-        if getattr(workflow, name) != Rule._meta.get_field(name).get_default():
+    for name, unset in ("delay", "now"), ("message", ""):
+        if getattr(workflow, name) != unset:
             raise refusal(name, _("In a workflow, each step has this for itself."), "not_here")
     if not (isinstance(given, dict) and given.keys() <= {"steps", "exit_when"}):
         raise refusal("params", _("A workflow has “steps” and “exit_when”."), "invalid")
     steps, exit_when = tree.cleaned(given.get("steps")), given.get("exit_when") or []
     workflow.params = {"steps": steps} | ({"exit_when": exit_when} if exit_when else {})
-    errors, like, (rows, _deleted) = {}, data_trigger(workflow), stored_steps(workflow)
+    errors: dict[str, Any] = {}
+    like, (rows, _deleted) = data_trigger(workflow), stored_steps(workflow)
     for placed in tree.walk(steps):
         try:
             _check_step(service, write, placed, like, rows.get(placed.key))

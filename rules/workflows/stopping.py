@@ -43,7 +43,9 @@ def stop(runs: Sequence[Run], why: Callable[[], Stop]) -> None:
             path.stop(run, why(), now)
     update_rows(runs, ["status", "ended_at", "code", "reason"])
     withdraw(rows_of(jobs))
-    reasons = {run.pk: Outcome(Status.SKIPPED, run.reason, run.code) for run in runs}
+    reasons: dict[int | None, Outcome] = {
+        run.pk: Outcome(Status.SKIPPED, run.reason, run.code) for run in runs
+    }
     write_lines([(job, reasons[job.run_id]) for job in jobs if not job.in_doubt])
 
 

@@ -106,7 +106,7 @@ def _cleaned_step(given: Any, keys: set[str]) -> Step:
         message = _("A step has one of “action”, “if” and “wait_for”.")
         raise refusal(f"steps.{key}", message, "invalid_step")
     parts = {name: value for name, value in given.items() if name != "key"}
-    step = {"key": key} | _checked(parts, ("name", *_PARTS[kinds[0]]), f"steps.{key}")
+    step: Step = {"key": key} | _checked(parts, ("name", *_PARTS[kinds[0]]), f"steps.{key}")
     if WAIT in step:
         step[WAIT] = _checked(step[WAIT], WAIT_PARTS, f"steps.{key}.{WAIT}")
     required = (WAIT, "timeout") if kinds == [WAIT] else kinds

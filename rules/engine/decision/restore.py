@@ -37,7 +37,7 @@ def _occasion(event: Event, company: Company) -> datetime | None:
     """Of the events that Firmspace brings about by itself. A timer's bears its time already."""
     if heard_id := event.data.get("after", {}).get("heard_id"):  # it ended a run's wait
         heard = Event.objects.of(company).filter(pk=heard_id).first()
-        return heard and (_occasion(heard, company) or heard.at)
+        return (_occasion(heard, company) or heard.at) if heard else None
     if event.type in (*FOLLOWING, STEP.name):
         jobs = Job.objects.of(company).select_related("event")
         earlier = jobs.filter(pk=event.data.get("after", {}).get("job_id")).first()

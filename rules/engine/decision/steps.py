@@ -98,7 +98,7 @@ def occasion_stands(situation: Situation) -> Stop | None:
     skip = (trigger.still_holds(origin) if must_hold else None) or document_stands(origin)
     if not (skip or run.has_acted):
         skip = rounds.left_the_scope(origin)
-    return skip and Stop(skip.code, skip.message)
+    return Stop(skip.code, skip.message) if skip else None
 
 
 def outputs_are_there(situation: Situation) -> Refusal | None:
