@@ -25,6 +25,7 @@ Outputs = Sequence[Mapping[str, Any]]  # plain data, one for each proposal and i
 class Action(ABC):
     name: ClassVar[str]
     phrase: ClassVar[Text]  # completes "When …, after …, "
+    phrase_with: ClassVar[Text] = ""  # the same with the parameter that matters, as %(NAME)s
     message_label: ClassVar[Text | None] = None  # None: the action takes no message
     params: ClassVar[type[Params]] = Params
     # What `prepare` looks up in the facts, beside the team and the event's subject and deal.
@@ -49,6 +50,10 @@ class Action(ABC):
     @abstractmethod
     def prepare(self, situation: Situation) -> Proposal | Refusal | Skip:
         """Say what would be done, without any effect or query."""
+
+    def in_words(self, shown: Mapping[str, str]) -> str:
+        """`shown` has the parameter of `phrase_with` as people read it, if that is given."""
+        return str(self.phrase_with % shown if shown else self.phrase)
 
     def set_up(self, actor: Actor) -> None:  # noqa: B027 (most actions need nothing)
         """Make what its jobs will need, as a rule with this action is saved."""

@@ -1,3 +1,3 @@
 """Rules and jobs in the admin."""
 
-from . import dependants, job, rule
+from . import dependants, job, rule, workflow

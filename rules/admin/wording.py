@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _, ngettext
 
 from firmspace.events.catalogue import STAGE_ENTERED
-from rules.actions import ACTIONS
-from rules.language.conditions import clauses, in_words
+from rules.language.conditions import all_in_words
 from rules.language.delays import Delay
 from rules.models import Frequency, Rule
 from rules.triggers import trigger_named
+from rules.workflows.wording import Wording
 
 
-def sentence(rule: Rule, stage: str | None) -> str:
-    """`stage` names the rule's stage, unless that has been deleted."""
+def sentence(rule: Rule, stage: str | None, wording: Wording | None = None) -> str:
+    """`stage` names the rule's stage, unless that has been deleted. A list shares one `wording`."""
+    wording = wording or Wording(rule.company)
+    if rule.is_workflow:
+        return " ".join([wording.workflow(rule), *provisos(rule)])
     if rule.stage_id is None:
         template = _("When %(trigger)s, %(delay)s, %(action)s.")
     elif rule.trigger == STAGE_ENTERED.name:
@@ -24,9 +27,9 @@ def sentence(rule: Rule, stage: str | None) -> str:
         "trigger": trigger_phrase(rule),
         "stage": stage or _("(a deleted stage)"),
         "delay": Delay.parse(rule.delay),
-        "action": ACTIONS[rule.action].phrase,
+        "action": wording.action(rule.action, rule.params),
     }
-    return " ".join([main, *_provisos(rule)])
+    return " ".join([main, *provisos(rule)])
 
 
 def trigger_phrase(rule: Rule) -> str:
@@ -35,12 +38,10 @@ def trigger_phrase(rule: Rule) -> str:
 
 
 def conditions_in_words(rule: Rule) -> str:
-    parts = clauses(rule.conditions)
-    words = (f"({in_words(c)})" if len(parts) > 1 and len(c) > 1 else in_words(c) for c in parts)
-    return f" {_('and')} ".join(words)
+    return all_in_words(rule.conditions)
 
 
-def _provisos(rule: Rule) -> Iterator[str]:
+def provisos(rule: Rule) -> Iterator[str]:
     if rule.conditions:
         yield _("Only if: %(conditions)s.") % {"conditions": conditions_in_words(rule)}
     if rule.announce:

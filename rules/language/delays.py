@@ -58,6 +58,18 @@ class Delay:
         start = moment.astimezone(zone if self.unit == "d" else UTC)
         return (start + self.span).astimezone(UTC)
 
+    @property
+    def length(self) -> str:
+        n = self.amount
+        phrases = {
+            "m": ngettext("%(n)d minute", "%(n)d minutes", n),
+            "h": ngettext("%(n)d hour", "%(n)d hours", n),
+            "d": ngettext("%(n)d day", "%(n)d days", n),
+            "wh": ngettext("%(n)d working hour", "%(n)d working hours", n),
+            "wd": ngettext("%(n)d working day", "%(n)d working days", n),
+        }
+        return phrases[self.unit] % {"n": n}
+
     def __str__(self) -> str:
         n = self.amount
         if n == 0:

@@ -5,6 +5,6 @@ from .intervention import Intervention
 from .job import Job, Status
 from .memory import Turn, Use
 from .review import Review
-from .rule import Frequency, Mode, Rule, RuleVersion
+from .rule import Frequency, Mode, Rule, RuleVersion, Workflow
 from .run import Run, RunStatus, Signal
 from .timer import Arrival, Timer, TimerSetup, Touch

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
@@ -135,6 +136,14 @@ class Rule(WithoutCompanyIndex):
     def __str__(self) -> str:
         return self.name
 
+    def get_edit_url(self) -> str:
+        """A step is edited on its workflow's page."""
+        if self.workflow_id:
+            page = reverse("admin:rules_workflow_change", args=[self.workflow_id])
+            return f"{page}#step-{self.step_key}"
+        kind = "workflow" if self.is_workflow else "rule"
+        return reverse(f"admin:rules_{kind}_change", args=[self.pk])
+
     @property
     def has_frequency_limit(self) -> bool:
         return self.frequency != Frequency.EVERY_TIME
@@ -183,6 +192,15 @@ class Rule(WithoutCompanyIndex):
         """Those listed, and their steps: all that may name a stage, a person or a connection."""
         rules = cls.objects.of(company).filter(archived_at=None, built_in=False)
         return rules.filter(workflow__archived_at=None)
+
+
+class Workflow(Rule):
+    """Only gives workflows their own pages in the admin. All other code takes them as `Rule`."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("workflow")
+        verbose_name_plural = _("workflows")
 
 
 class RuleVersion(CompanyOwned):

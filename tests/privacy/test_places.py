@@ -51,7 +51,7 @@ def test_every_text_field_is_scrubbed_or_declared_harmless():
     forgotten = [
         f"{label}.{field.name}"
         for model in apps.get_models()
-        if (label := model._meta.label) not in HARMLESS | DROPPED
+        if (label := model._meta.concrete_model._meta.label) not in HARMLESS | DROPPED
         for field in model._meta.fields
         if isinstance(field, TEXTS) and not field.choices
         if field.name not in scrubbed.get(label, []) + HARMLESS_FIELDS.get(label, "").split()

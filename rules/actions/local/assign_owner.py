@@ -20,6 +20,7 @@ class OwnerParams(Params):
 class AssignOwner(LocalAction):
     name = "assign_owner"
     phrase = _("give the deal an owner")
+    phrase_with = _("give the deal to %(user_ids)s")
     params = OwnerParams
     needs = (Turn,)
     exclusive = True

@@ -22,6 +22,7 @@ class DealParams(Params):
 class CreateDeal(LocalAction):
     name = "create_deal"
     phrase = _("create a deal")
+    phrase_with = _("create a deal in %(stage_id)s")
     message_label = _("Title of the deal")
     params = DealParams
     needs = (Stage, Contact)

@@ -34,6 +34,7 @@ class TaskParams(Params):
 class CreateTask(LocalAction):
     name = "create_task"
     phrase = _("create a task")
+    phrase_with = _("create a task for %(assignee_id)s")
     message_label = _("Title of the task")
     params = TaskParams
     editable = ("text",)

@@ -18,6 +18,7 @@ class MoveParams(Params):
 class MoveStage(LocalAction):
     name = "move_stage"
     phrase = _("move the deal")
+    phrase_with = _("move the deal to %(stage_id)s")
     params = MoveParams
     needs = (Stage,)
     causes = ("deal.stage_entered", "deal.won", "deal.lost", "deal.changed")

@@ -16,6 +16,7 @@ class NotifyParams(Params):
 class Notify(LocalAction):
     name = "notify"
     phrase = _("notify a colleague")
+    phrase_with = _("notify %(user_id)s")
     message_label = _("Text of the notification")
     params = NotifyParams
     editable = ("text",)

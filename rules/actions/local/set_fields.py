@@ -24,6 +24,7 @@ class FieldParams(Params):
 class SetFields(LocalAction):
     name = "set_fields"
     phrase = _("set fields")
+    phrase_with = _("set %(values)s")
     params = FieldParams
     needs = (Contact,)
     causes = ("deal.changed", "contact.changed")

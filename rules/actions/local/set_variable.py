@@ -17,6 +17,7 @@ class VariableParams(Params):
 class SetVariable(LocalAction):
     name = "set_variable"
     phrase = _("set a variable")
+    phrase_with = _("set the variable “%(name)s”")
     message_label = _("New value")
     params = VariableParams
     exclusive = True

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -70,6 +70,7 @@ class EmailParams(params.Params):
 class SendEmail(OutsideAction):
     name = "send_email"
     phrase = _("send an e-mail")
+    phrase_with = _("send an e-mail to %(to)s")
     message_label = _("Text of the e-mail")
     params = EmailParams
     needs = (Contact, Mailbox)
@@ -80,6 +81,13 @@ class SendEmail(OutsideAction):
 
     def obstacle(self, company: Company) -> str:
         return "" if Mailbox.objects.of(company).exists() else no_mailbox().message
+
+    def in_words(self, shown: Mapping[str, str]) -> str:
+        to = shown.get("to", recipients.CUSTOMER)
+        if to == recipients.CUSTOMER:
+            return gettext("send the customer an e-mail")
+        is_owner = to == recipients.OWNER
+        return gettext("send the deal's owner an e-mail") if is_owner else super().in_words(shown)
 
     def connection(self, rule: Rule, facts: Facts) -> Mailbox | None:
         if chosen := rule.params.get("mailbox_id"):

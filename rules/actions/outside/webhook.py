@@ -26,6 +26,7 @@ class WebhookParams(Params):
 class Webhook(OutsideAction):
     name = "webhook"
     phrase = _("call a webhook")
+    phrase_with = _("call the webhook %(endpoint_id)s")
     message_label = _("Text to send along")
     params = WebhookParams
     needs = (Endpoint,)

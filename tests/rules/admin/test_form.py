@@ -100,7 +100,7 @@ def test_what_the_form_does_not_offer_survives_a_save(boss, firm):
     stages.delete(firm.actor, firm.won)
     assert "stage has been deleted" in boss.get(url(rule)).text
     page = Form(boss, url(rule)).submit(name="Renamed").text
-    assert "When a deal enters (a deleted stage), after 45 minutes, move the deal." in page
+    assert "(a deleted stage), after 45 minutes, move the deal to (no longer available)." in page
     saved = firm.all(Rule).get()
     assert (saved.name, saved.stage_id, saved.params) == ("Renamed", offer, {"stage_id": won})
     assert saved.message == rule.message

@@ -20,7 +20,8 @@ def borrowed(text):
 
 def number_rows_for(who):
     """With None, ids start at 1 again."""
-    tables = [m._meta.db_table for m in apps.get_models() if isinstance(m._meta.pk, AutoField)]
+    models = [model for model in apps.get_models() if not model._meta.proxy]
+    tables = [m._meta.db_table for m in models if isinstance(m._meta.pk, AutoField)]
     with connection.cursor() as cursor:
         for place, table in enumerate(tables):
             last = who * 100_000 + place * 1000 if who else 0

@@ -1,0 +1,3 @@
+"""The workflow editor."""
+
+from . import page

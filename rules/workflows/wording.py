@@ -1,0 +1,103 @@
+"""Actions, steps and workflows in words, in the reader's language."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import forms
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _, ngettext
+
+from firmspace.companies.models import Company
+from firmspace.crm.models import Stage
+from firmspace.events.catalogue import STAGE_ENTERED
+from rules.actions import ALL_ACTIONS
+from rules.actions.params import Reference, References
+from rules.actions.writing.param import ValuesField
+from rules.language.conditions import all_in_words
+from rules.language.delays import Delay
+from rules.models import Rule
+from rules.models.rule import BRANCH, WAIT
+from rules.triggers import trigger_named
+from rules.workflows.tree import ACTION, ELSE, ON_FAILURE, THEN, Step, kind_of, walk
+
+TOLD_STEPS = 3  # in a workflow's sentence
+
+
+class Wording:
+    """Reads the names of each kind of row once, so keep one for a whole page."""
+
+    def __init__(self, company: Company) -> None:
+        self.company = company
+        self._names: dict[Callable[..., Any], dict[int, str]] = {}
+
+    def workflow(self, workflow: Rule) -> str:
+        steps = [placed.step for placed in walk(workflow.steps)]
+        told = [self._gist(step) for step in workflow.steps[:TOLD_STEPS]]
+        words = {"trigger": self.trigger(workflow), "steps": ", ".join(told)}
+        if more := len(steps) - len(told):
+            return ngettext(
+                "When %(trigger)s: %(steps)s, and %(more)d more step.",
+                "When %(trigger)s: %(steps)s, and %(more)d more steps.",
+                more,
+            ) % (words | {"more": more})
+        return _("When %(trigger)s: %(steps)s.") % words
+
+    def step(self, step: Step) -> str:
+        """Without its own name and its texts, and with no full stop."""
+        phrase, delay = self._gist(step), Delay.parse(step.get("delay", "now"))
+        if delay.amount:
+            phrase = _("%(delay)s, %(action)s") % {"delay": delay, "action": phrase}
+        return str(capfirst(phrase))
+
+    def title(self, step: Step) -> str:
+        return step.get("name") or self.step(step)
+
+    def trigger(self, rule: Rule) -> str:
+        """With its stage. Completes "When …"."""
+        phrase = trigger_named(rule.trigger).in_words(rule)
+        if rule.stage_id is None:
+            return phrase
+        stage = self._named(Stage.objects.of).get(rule.stage_id) or _("(a deleted stage)")
+        if rule.trigger == STAGE_ENTERED.name:
+            return _("a deal enters %(stage)s") % {"stage": stage}
+        message = _("%(trigger)s and the deal is in %(stage)s")
+        return message % {"trigger": phrase, "stage": stage}
+
+    def action(self, name: str, params: Mapping[str, Any]) -> str:
+        action = ALL_ACTIONS[name]
+        fields = action.params.base_fields
+        told = (key for key in fields if params.get(key) and f"%({key})s" in action.phrase_with)
+        return action.in_words({key: self._shown(fields[key], params[key]) for key in told})
+
+    def _gist(self, step: Step) -> str:
+        if ACTION in step:
+            return self.action(step[ACTION], step.get("params", {}))
+        if BRANCH in step:
+            return _("check whether %(conditions)s") % {"conditions": all_in_words(step[BRANCH])}
+        listener = Rule(company=self.company, **step[WAIT])
+        listener.follows_id = listener.trigger_params.get("rule_id")
+        words = {"time": Delay.parse(step["timeout"]).length, "trigger": self.trigger(listener)}
+        return _("wait up to %(time)s until %(trigger)s") % words
+
+    def _shown(self, field: forms.Field, value: Any) -> str:
+        if isinstance(field, Reference | References):
+            names, ids = self._named(field.rows), value if isinstance(value, list) else [value]
+            return ", ".join(names.get(pk) or _("(no longer available)") for pk in ids)
+        if isinstance(field, ValuesField):
+            field = ValuesField()  # the declared one is shared, and knows no company
+            field.offer(self.company)
+            return ", ".join(str(field.field_at(path).label) for path in value)
+        return str(value)
+
+    def _named(self, rows: Callable[..., Any]) -> dict[int, str]:
+        if rows not in self._names:
+            self._names[rows] = {row.pk: str(row) for row in rows(self.company)}
+        return self._names[rows]
+
+
+def branch_label(step: Step, branch: str) -> str:
+    if branch == ON_FAILURE:
+        return _("If it fails")
+    if kind_of(step) == WAIT:
+        return {THEN: _("If it happens"), ELSE: _("If time runs out")}[branch]
+    return {THEN: _("Yes"), ELSE: _("No")}[branch]
