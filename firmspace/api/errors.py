@@ -137,12 +137,12 @@ def _refusal(error: ValidationError, names: dict[str, str]) -> Problem:
 
 
 @contextmanager
-def api_names(model: type[Model]) -> Iterator[None]:
+def api_names(model: type[Model], **renamed: str) -> Iterator[None]:
     """A service refuses `stage`; the client sent `stage_id`."""
     try:
         yield
     except ValidationError as error:
-        raise _refusal(error, {f.name: f.attname for f in model._meta.fields}) from error
+        raise _refusal(error, {f.name: f.attname for f in model._meta.fields} | renamed) from error
 
 
 class ErrorShapeMiddleware(MiddlewareMixin):

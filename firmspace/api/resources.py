@@ -23,6 +23,7 @@ class Resource:
     """
 
     path: ClassVar[str]
+    title: ClassVar[str] = ""  # of its schemas, if not the model's name
     model: ClassVar[type[CompanyOwned]]
     service: ClassVar[Records | None] = None
 
@@ -51,7 +52,7 @@ class Resource:
     def __init__(self) -> None:
         self._model = self.service.model if self.service else self.model
         self._shape = Shape(self._model, self.types)
-        self._title = self._model.__name__
+        self._title = self.title or self._model.__name__
         self._shown = ["id", *self.fields, *self.read_only]
         self.output: Any = self._shape.output(self._title, self._shown)
 

@@ -1,9 +1,11 @@
 from firmspace.api import Routes
-from rules.api import incidents, jobs, rules, simulation, undo
+from rules.api import incidents, jobs, rules, runs, simulation, undo, workflows
 
 routes = Routes("rules")
 rules.mount(routes)
+workflows.mount(routes)
 jobs.mount(routes)
+runs.mount(routes)
 undo.mount(routes)
 simulation.mount(routes)
 incidents.mount(routes)

@@ -15,7 +15,7 @@ from firmspace.core.actor import Actor
 from rules.api import requesting
 from rules.engine import by_hand
 from rules.engine.executors.local import run_at_once
-from rules.engine.queue.transitions import rows_of
+from rules.engine.queue.transitions import RESTARTABLE, STUCK, rows_of
 from rules.inbox import incidents
 from rules.models import Attempt, Job, Status
 from rules.undo.changes import with_undo
@@ -45,6 +45,7 @@ class Jobs(Resource):
     model = Job
     read_only = [
         "rule_id",
+        "run_id",
         "event_id",
         "deal_id",
         "status",
@@ -60,7 +61,7 @@ class Jobs(Resource):
         "undone_at",
     ]
     types = {"progress": int | None, "cancelled_because": str, "undone_at": datetime | None}
-    filters = ["status", "rule_id", "deal_id", "code", "error_class", "event.trace_id"]
+    filters = ["status", "rule_id", "run_id", "deal_id", "code", "error_class", "event.trace_id"]
 
     def rows(self, request: ApiRequest) -> QuerySet:
         tries = Attempt.objects.of(request.company).filter(job=OuterRef("pk")).order_by("-number")
@@ -68,7 +69,7 @@ class Jobs(Resource):
             super().rows(request).annotate(progress=Subquery(tries.values("progress")[:1]))
         )
         return with_undo(rows).prefetch_related(
-            "rule", "interventions__user", "reviews__decided_by"
+            "rule", "run", "interventions__user", "reviews__decided_by"
         )
 
     def by_hand(self, request: ApiRequest, pk: int, act: Callable[[Actor, Job], int]) -> Any:
@@ -106,6 +107,9 @@ def _cancel(if_status: Status | None, actor: Actor, job: Job) -> int:
 
 
 def _retry(actor: Actor, job: Job) -> int:
+    if rows_of([job]).filter(STUCK).exclude(RESTARTABLE).exists():
+        message = "This step's run has ended, or has gone on with its steps for a failure."
+        raise Problem(409, message, code="run_moved_on")
     if count := incidents.settle_one(actor, rows_of([job]), by_hand.retry):
         run_at_once([job])  # as in `_run_now`
     return count
@@ -123,12 +127,15 @@ def mount(routes: Routes) -> None:
 
     @routes.post("/jobs/{int:id}/cancel", response=jobs.output)
     def cancel_job(request: ApiRequest, id: int, body: Body[Expectation | None] = None) -> Any:
-        """Cancel a job that waits, or discard one that failed or is unknown."""
+        """Cancel a job that waits, or discard one that failed or is unknown. Its run stops."""
         return jobs.by_hand(request, id, partial(_cancel, body.if_status if body else None))
 
     @routes.post("/jobs/{int:id}/run-now", response=jobs.output)
     def run_job_now(request: ApiRequest, id: int) -> Any:
-        """Make a queued job due. It is checked as ever, and waits on if its rule is paused."""
+        """Make a queued job due. It is checked as ever, and waits on if its rule is paused.
+
+        For a workflow's wait, this is its timeout.
+        """
         return jobs.by_hand(request, id, _run_now)
 
     @routes.post("/jobs/{int:id}/postpone", response=jobs.output)

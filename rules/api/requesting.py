@@ -22,14 +22,17 @@ from rules.triggers.timetable.trigger import SCHEDULE, is_digest
 _RECORDS = ("document", "task", "deal", "contact")
 
 
-class JobRequest(Input):
-    rule_id: Integer
+class ForOneRecord(Input):
     fingerprint: str = Field(min_length=1, max_length=255, description="The same for a repeat.")
     deal_id: Integer | None = None
     contact_id: Integer | None = None
     task_id: Integer | None = None
     document_id: Integer | None = None
     data: dict[str, Any] = Field({}, description="For a rule with a custom trigger.")
+
+
+class JobRequest(ForOneRecord):
+    rule_id: Integer
 
 
 def mount(routes: Routes, jobs: Resource) -> None:
@@ -39,19 +42,21 @@ def mount(routes: Routes, jobs: Resource) -> None:
 
         A repeat with the same rule, record and fingerprint answers 200, with the first job.
         """
-        rule = _found(Rule.listed(request.company), "rule", body.rule_id)
-        first = Chains(rule.company_id).first(rule) if rule.follows_id else rule
-        event = _event(request, body, first)
+        rule = found(Rule.listed(request.company), "rule", body.rule_id)
+        event = event_for(request, body, rule)
         job, is_new = request_job(request.actor, rule, event, body.fingerprint)
         return Status(201 if is_new else 200, jobs.find(request, job.pk))
 
 
-def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
+def event_for(request: ApiRequest, body: ForOneRecord, rule: Rule) -> Event:
+    """The one with which the rule's chain would have begun."""
+    field = "rule_id" if isinstance(body, JobRequest) else "workflow_id"
+    rule = Chains(rule.company_id).first(rule) if rule.follows_id else rule
     trigger = trigger_named(data_trigger(rule))
     if trigger is SCHEDULE or is_digest(rule):
-        raise _invalid("rule_id", "no_record", "This rule's jobs are about no single record.")
+        raise _invalid(field, "no_record", "This rule's jobs are about no single record.")
     if "message" in trigger.groups:
-        raise _invalid("rule_id", "needs_mail", "Only a received e-mail can start this rule.")
+        raise _invalid(field, "needs_mail", "Only a received e-mail can start this rule.")
     if body.data and "data" not in trigger.groups:
         raise _invalid("data", "invalid", "Only a rule with a custom trigger takes data.")
     name = next((name for name in _RECORDS if name in trigger.groups), "contact")
@@ -59,7 +64,7 @@ def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
         message = f"This rule is about a {name}. Give {name}_id, and no other record."
         raise _invalid(f"{name}_id", "required", message)
     rows = SUBJECTS[name].objects.of(request.company)
-    record = _found(rows, name, getattr(body, f"{name}_id"))
+    record = found(rows, name, getattr(body, f"{name}_id"))
     if isinstance(record, Document) and not trigger.name.startswith((record.kind, "document.")):
         raise _invalid("document_id", "other_kind", "This rule is for another kind of document.")
     event = event_on(rule, record, timezone.now())
@@ -68,7 +73,7 @@ def _event(request: ApiRequest, body: JobRequest, rule: Rule) -> Event:
     return event
 
 
-def _found(rows: Any, name: str, pk: int) -> Any:
+def found(rows: Any, name: str, pk: int) -> Any:
     if record := rows.filter(pk=pk).first():
         return record
     raise _invalid(f"{name}_id", f"unknown_{name}", f"Your company has no such {name}.")

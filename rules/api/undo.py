@@ -7,7 +7,9 @@ from firmspace.api import ApiRequest, Input, Problem, Routes
 from rules.api.jobs import Jobs
 from rules.engine.queue.transitions import rows_of
 from rules.models import Rule
+from rules.models.rule import START
 from rules.undo import undoing
+from rules.workflows.counts import jobs_with_steps
 
 
 class KeptJob(BaseModel):
@@ -30,6 +32,11 @@ def _result(outcome: undoing.UndoOutcome) -> UndoResult:
     return UndoResult(undone=outcome.undone, kept=kept)
 
 
+def _undo_since(request: ApiRequest, rule: Rule, body: UndoRequest) -> UndoResult:
+    jobs = undoing.ended_since(jobs_with_steps(rule), body.since)
+    return _result(undoing.undo(request.actor, jobs, dry_run=body.dry_run))
+
+
 def mount(routes: Routes) -> None:
     @routes.post("/jobs/{int:id}/undo", response=UndoResult)
     def undo_job(request: ApiRequest, id: int) -> Any:
@@ -45,6 +52,10 @@ def mount(routes: Routes) -> None:
     @routes.post("/rules/{int:id}/undo", response=UndoResult)
     def undo_rule(request: ApiRequest, id: int, body: Body[UndoRequest]) -> Any:
         """Undo the rule's jobs since a time, newest first. The rule may have been deleted."""
-        rule = Rule.objects.of(request.company).get(pk=id, built_in=False)
-        jobs = undoing.ended_since(rule.jobs.all(), body.since)
-        return _result(undoing.undo(request.actor, jobs, dry_run=body.dry_run))
+        rules = Rule.objects.of(request.company).exclude(action=START)
+        return _undo_since(request, rules.get(pk=id, built_in=False), body)
+
+    @routes.post("/workflows/{int:id}/undo", response=UndoResult)
+    def undo_workflow(request: ApiRequest, id: int, body: Body[UndoRequest]) -> Any:
+        """Undo the jobs of all its steps since a time. Runs that lose something by it stop."""
+        return _undo_since(request, Rule.objects.of(request.company).get(pk=id, action=START), body)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.columns import WithoutCompanyIndex
 from firmspace.outbound.errors import ErrorClass
+from firmspace.web.retelling import retold
 from rules.models.intervention import Intervention
 from rules.models.review import Review
 
@@ -125,8 +126,13 @@ class Job(WithoutCompanyIndex):
                 return str(_("The step was deleted before the job could act."))
             return str(_("The rule was deleted before the job could act."))
         if self.run and self.run.reason:
-            return self.run.reason
+            return retold(self.run.reason)
         return str(_("The rule was switched off before the job could act."))
+
+    @property
+    def output(self) -> dict[str, Any]:
+        """Of a workflow's step, for the steps after it."""
+        return dict(self.run.outputs.get(self.rule.step_key, {})) if self.run else {}
 
     @cached_property
     def last_approval(self) -> Review | None:

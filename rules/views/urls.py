@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rules.views import approvals, buttons, inbox, jobs, journal, simulation, undo
+from rules.views import approvals, buttons, inbox, jobs, journal, runs, simulation, undo
 
 urlpatterns = [
     path("journal/", journal.journal, name="journal"),
@@ -10,6 +10,7 @@ urlpatterns = [
     path("jobs/<int:pk>/run/", jobs.run_now, name="run_job"),
     path("jobs/<int:pk>/undo/", undo.undo_job, name="undo_job"),
     path("jobs/<int:pk>/started/", buttons.started, name="started_jobs"),
+    path("runs/", runs.listing, name="runs"),
     path("deals/start-rule/", buttons.start, {"kind": "deal"}, name="start_for_deals"),
     path("contacts/start-rule/", buttons.start, {"kind": "contact"}, name="start_for_contacts"),
     path("upcoming/", simulation.upcoming, name="upcoming"),

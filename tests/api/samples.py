@@ -6,8 +6,9 @@ from typing import Any
 
 from firmspace.companies.models import Member
 from journal.models import Line
-from rules.models import Job
+from rules.models import Job, Run
 from tests.billing import draft, line, pay
+from tests.rules.workflows.building import task, workflow
 
 _numbers = count()
 
@@ -54,6 +55,20 @@ def _rule(firm):
     }
 
 
+def _workflow(firm):
+    shared = {
+        name: value for name, value in _rule(firm).items() if name not in ("action", "params")
+    }
+    return shared | {"steps": [task("call")]}
+
+
+def _run(firm):
+    flow = workflow(firm, task("call"), task("again", delay="1d"))
+    firm.deal(stage=firm.offer)
+    firm.edit(flow, mode="off")
+    return firm.all(Run).last()
+
+
 def _deal(firm):
     references = {"stage_id": firm.lead.pk, "contact_id": firm.contact().pk}
     return {"title": "Roof", "owner_id": firm.owner.pk, "amount": "10.50"} | references
@@ -82,6 +97,8 @@ SAMPLES = [
     Sample("constants", "rules", lambda f: {"name": _name(), "value": "1"}),
     Sample("variables", "rules", lambda f: {"name": _name(), "value": "1"}),
     Sample("rules", "rules", _rule),
+    Sample("workflows", "rules", _workflow),
+    Sample("runs", "rules", row=_run),
     Sample("members", "company", row=_member),
     Sample("jobs", "rules", row=_job),
     Sample("journal", "rules", row=_line),

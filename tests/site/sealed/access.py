@@ -17,20 +17,21 @@ _PAGES = """
     notifications read_notification read_notifications
     assistant decide_turn clear_chat
     start_for_deals start_for_contacts started_jobs
-    journal journal_csv job upcoming trace runbooks /metrics
+    journal journal_csv job runs upcoming trace runbooks /metrics
     inbox closed_incidents incident review answer_review review_group answer_reviews
     profile password_change switch_company understood_number
 """
 _WRITTEN = "contacts deals tasks notes notifications documents"
 _READ = """
     pipelines stages custom_fields payments recurring_invoices constants variables
-    rules jobs journal incidents reviews members
+    rules workflows runs jobs journal incidents reviews members
 """
 _OPERATIONS = """
     upsert_contacts upsert_deals receive_event get_company
     register_invoice send_document mark_sent_document accept_document sign_document cancel_document
     get_document_pdf add_payment delete_payment
-    list_rule_versions list_rule_warnings export_rule_file list_attempts get_forecast
+    list_rule_versions list_workflow_versions list_rule_warnings export_rule_file
+    list_attempts get_forecast
     approve_review reject_review hand_over_review
 """
 

@@ -35,6 +35,7 @@ from tests.billing import draft, line, pay
 from tests.firm import Firm
 from tests.mail.incoming.samples import mail
 from tests.rules.timers.samples import follower, idle_rule
+from tests.rules.workflows import building
 from tests.servers.model import call
 
 OWNED = [model for model in apps.get_models() if issubclass(model, CompanyOwned)]
@@ -94,6 +95,12 @@ class FilledFirm(Firm):
         rule("external", params={"topic": "print"})
         rule("ai", params={"tools": ["add_note"]})
         rule("add_note", stage=self.negotiation, params={"on": "contact"})  # will find none
+        steps = [
+            building.task("call", self.word, name=self.word),
+            building.wait("reply", then=[building.task("thank", self.word)]),
+            building.wait("signing", "deal.won", then=[building.task("bill", self.word)]),
+        ]
+        self.shown["workflow"] = building.workflow(self, *steps, name=f"{self.word} workflow")
 
     def _sell(self):
         actor, word = self.actor, self.word

@@ -107,6 +107,7 @@ def _queries(firm):
 def _bodies(firm):
     """Without these a route would refuse before it looks for the record, or would get no id."""
     deal, rule, lease = firm.sale.pk, firm.shown["rule"].pk, {"token": firm.work["token"]}
+    workflow = firm.shown["workflow"].pk
     event = {"specversion": "1.0", "id": "1", "source": "shop", "type": "paid"}
     return {
         "act_on_document": {"act": "delete"},
@@ -121,6 +122,8 @@ def _bodies(firm):
         "api:receive_event": event | {"subject": f"deal/{deal}"},
         "api:request_a_job": {"rule_id": rule, "deal_id": deal, "fingerprint": "1"},
         "api:rule_impact": {"stage_id": firm.lead.pk},
+        "api:start_run": {"workflow_id": workflow, "deal_id": deal, "fingerprint": "1"},
+        "api:undo_workflow": {"since": "2027-01-01T00:00:00Z"},
         "api:undo_rule": {"since": "2027-01-01T00:00:00Z"},
         "move_deal": {"stage": firm.lead.pk},
         "switch_company": {"company": firm.company.pk},
