@@ -46,6 +46,7 @@ class RuleAdmin(RecordsAdmin):
     ]
     radio_fields = {"mode": admin.HORIZONTAL}
     object_history_template = "admin/rules/rule/versions.html"
+    list_title = _("Automations")
     list_display = ["name", "in_words", "mode", "waiting_jobs"]
     list_filter = ["mode", "stage"]
     search_fields = ["name", "message"]

@@ -43,7 +43,7 @@ def test_writing_an_ai_rule(page, log_in, firm, model):
     page.locator("#id_message").fill("Sum up {{ deal.title }}.")
     expect(page.locator("#rule-preview")).to_contain_text("Ask the AI: “Sum up Roof.”")
     page.get_by_role("button", name="Save and continue editing").click()
-    expect(page.locator(".messagelist")).to_contain_text("Next step")
+    expect(page.locator(".banner.success")).to_contain_text("Next step")
     assert firm.all(Rule).get().params == {"tools": ["get_deal", "add_note"]}
 
     model.script(call("get_deal", deal_id=deal.pk), call("add_note", body="Open", deal_id=deal.pk))

@@ -22,5 +22,5 @@ def test_the_test_uses_and_keeps_what_was_typed(firm, page, log_in, mailbox, mai
 
     page.get_by_label("Sender's name").fill("Acme")
     page.get_by_label("Sender's name").press("Enter")  # saves, and makes no call
-    expect(page.locator(".messagelist")).to_contain_text("was changed")
+    expect(page.locator(".banner.success")).to_contain_text("was changed")
     assert len(mail_server.logins) == 1

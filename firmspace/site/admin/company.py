@@ -62,6 +62,7 @@ class CompanyAdmin(HistoryAdmin):
     """The settings of the request's own company. Its plan is the operator's to change."""
 
     allowed = ("change",)
+    list_title = _("Settings")  # there is only ever one company to see
     form = CompanyForm
     readonly_fields = ["slug", "plan", "ai_daily_quota"]
     fields = [

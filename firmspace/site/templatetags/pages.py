@@ -67,9 +67,17 @@ def icon(name: str) -> str:
 
 @register.inclusion_tag("parts/navigation_link.html", takes_context=True)
 def navigation_link(
-    context: template.Context, path: str, label: str, symbol: str, count: int = 0
+    context: template.Context,
+    path: str,
+    label: str,
+    symbol: str,
+    count: int = 0,
+    section: str = "",
+    but: str = "",
 ) -> dict[str, Any]:
-    current = context["request"].path.startswith(path)
+    """Marked on the pages below its path, or below its `section`, `but` for those of another."""
+    here = context["request"].path
+    current = here.startswith(section or path) and not (but and here.startswith(but))
     return {"path": path, "label": label, "symbol": symbol, "count": count, "current": current}
 
 

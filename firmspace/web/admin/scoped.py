@@ -7,6 +7,8 @@ from django.contrib.admin.widgets import AutocompleteSelect
 from django.core.exceptions import BadRequest
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpResponse
+from django.utils.functional import Promise
+from django.utils.text import capfirst
 
 from firmspace.companies.models import Company, Role
 from firmspace.core import formats
@@ -47,6 +49,7 @@ class ScopedAdmin(admin.ModelAdmin):
 
     form: Any = TouchedForm
     allowed: tuple[str, ...] = ("add", "change", "delete")  # besides looking
+    list_title: Promise | str = ""  # in place of the model's plural
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
 
@@ -97,7 +100,11 @@ class ScopedAdmin(admin.ModelAdmin):
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
         if not all(map(is_id, request.POST.getlist(ACTION_CHECKBOX_NAME))):
             raise BadRequest("The selection is not a list of ids.")
-        return super().changelist_view(request, extra_context)
+        context = {"title": self.get_list_title(), **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    def get_list_title(self) -> str:
+        return str(self.list_title or capfirst(self.opts.verbose_name_plural))
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None

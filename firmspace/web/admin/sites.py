@@ -8,7 +8,7 @@ from django.urls import URLPattern, URLResolver, path
 from django.utils.translation import gettext_lazy as _
 from django.views.generic import RedirectView
 
-from firmspace.companies.models import Company, Role
+from firmspace.companies.models import Role
 from firmspace.core.text import is_storable
 from firmspace.web.access import holds, requires
 
@@ -46,8 +46,8 @@ class CompanySite(AdminSite):
         rank = {label: place for place, label in enumerate(_FIRST_APPS)}
         apps = super().get_app_list(request, app_label)
         for entry in chain.from_iterable(app["models"] for app in apps):
-            if entry["model"] is Company:
-                entry["name"] = _("Settings")  # there is only ever one company to see
+            model_admin: Any = self.get_model_admin(entry["model"])
+            entry["name"] = model_admin.get_list_title()
         return sorted(apps, key=lambda app: rank.get(app["app_label"], len(rank)))
 
 
