@@ -2,15 +2,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Count, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from firmspace.core.search import matching
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
 from rules.admin import announcing, files, saving, starting, switching, undo, versions
@@ -19,12 +18,12 @@ from rules.admin.editor.form import RuleForm
 from rules.admin.editor.palette import palette
 from rules.admin.editor.params import likeness
 from rules.admin.editor.preview import preview
+from rules.admin.listing.changelist import OPEN_JOBS, AutomationList
 from rules.admin.wording import sentence
 from rules.authoring.cautions import cautions
 from rules.authoring.proofreading import missing_values
 from rules.authoring.service import rules
-from rules.engine.queue.transitions import UNSENT
-from rules.models import Consultation, Job, Mode, Rule, RuleVersion
+from rules.models import Consultation, Mode, Rule, RuleVersion
 from rules.triggers import trigger_named
 from rules.triggers.chains import Chains
 
@@ -47,23 +46,22 @@ class RuleAdmin(RecordsAdmin):
     radio_fields = {"mode": admin.HORIZONTAL}
     object_history_template = "admin/rules/rule/versions.html"
     list_title = _("Automations")
-    list_display = ["name", "in_words", "mode", "waiting_jobs"]
+    list_display = ["name", "mode", "waiting_jobs"]
     list_filter = ["mode", "stage"]
     search_fields = ["name", "message"]
     ordering = ["name"]
     actions = [
+        switching.switch_on,
         switching.go_live,
         switching.review,
+        switching.shadow,
         switching.pause,
         switching.switch_off,
         files.export,
     ]
 
     def get_queryset(self, request: Any) -> QuerySet[Rule]:
-        jobs = Job.objects.of(request.company).filter(UNSENT, rule=OuterRef("pk"))
-        waiting = Subquery(jobs.values("rule").annotate(count=Count("pk")).values("count"))
-        rows = super().get_queryset(request).select_related("stage", "follows")
-        return rows.annotate(waiting=Coalesce(waiting, 0))  # type: ignore[no-any-return]
+        return super().get_queryset(request).select_related("stage", "follows")
 
     def get_urls(self) -> list[URLPattern]:
         pages: list[tuple[str, str, Any]] = [
@@ -84,13 +82,23 @@ class RuleAdmin(RecordsAdmin):
 
     # The list
 
-    @admin.display(description=_("what it does"))
+    def get_changelist(self, request: Any, **kwargs: Any) -> type[AutomationList]:
+        return AutomationList
+
+    def get_search_results(self, request: Any, queryset: QuerySet, search_term: str) -> Any:
+        """Also finds a workflow by its steps."""
+        found, _duplicates = super().get_search_results(request, queryset, search_term)
+        if search_term:
+            steps = matching(Rule.with_steps(request.company), search_term, *self.search_fields)
+            found |= queryset.filter(pk__in=steps.values("workflow"))
+        return found, False
+
+    @admin.display(ordering=OPEN_JOBS)
+    def waiting_jobs(self, rule: Rule) -> None:
+        """Only to sort by: the list's template draws the columns."""
+
     def in_words(self, rule: Rule) -> str:
         return sentence(rule, rule.stage.name if rule.stage else None)
-
-    @admin.display(description=_("waiting jobs"), ordering="waiting")
-    def waiting_jobs(self, rule: Rule) -> str:
-        return render_to_string("admin/rules/rule/waiting.html", {"rule": rule})
 
     # The form
 

@@ -1,32 +1,43 @@
 """Changing rules' modes. Switching off costs their waiting jobs, and says so before and after."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.fields.json import KT
 from django.utils.translation import gettext, gettext_lazy as _, ngettext
 
 from rules.admin.pages import page
 from rules.authoring.service import rules
 from rules.engine.queue.transitions import UNSENT
-from rules.models import Job, Mode, Rule, Status
+from rules.models import Job, Mode, Rule, RuleVersion, Status
 from rules.simulation.forecast import MOST_DAYS, Forecast
 from rules.triggers import TIMED
 from rules.triggers.chains import Chains
 from rules.triggers.timetable.trigger import timetable_of
 
+RUNNING = (Mode.LIVE, Mode.REVIEW, Mode.SHADOW)
+# Each with the name of the admin's action that leads to it.
+MODES = (
+    (Mode.LIVE, "go_live", _("Acts by itself.")),
+    (Mode.REVIEW, "review", _("Asks for approval first.")),
+    (Mode.SHADOW, "shadow", _("Only says what it would do.")),
+    (Mode.PAUSED, "pause", _("Keeps its jobs for later.")),
+    (Mode.OFF, "switch_off", _("Cancels what waits.")),
+)
 
-def cost(chosen: Sequence[Any]) -> str:
-    """Of switching off or deleting rules that the admin has loaded, with their `waiting`."""
+
+def cost(chosen: Sequence[Rule]) -> str:
+    """Of switching off or deleting these rules."""
     sentences = _waiting_jobs(chosen), _jobs_to_come(chosen), _rounds(chosen), _later_steps(chosen)
     return " ".join(filter(None, sentences)) or gettext("No jobs are waiting.")
 
 
-def _waiting_jobs(chosen: Sequence[Any]) -> str:
-    count = sum(rule.waiting for rule in chosen)
+def _waiting_jobs(chosen: Sequence[Rule]) -> str:
+    count = Job.across_companies.filter(UNSENT, rule__in=chosen).count()
     message = ngettext(
         "%(count)d waiting job will be cancelled, and cannot be brought back.",
         "%(count)d waiting jobs will be cancelled, and cannot be brought back.",
@@ -104,36 +115,51 @@ def _report_held(request: Any, chosen: Sequence[Rule]) -> None:
         messages.warning(request, message % {"count": count})
 
 
-def _switch(request: Any, chosen: Sequence[Rule], mode: Mode) -> None:
-    with reporting_cancellations(request, chosen):
-        rules.update_all([(request.actor, rule.pk, {"mode": mode}) for rule in chosen])
-    message = ngettext(
-        "%(count)d rule is now in the mode “%(mode)s”.",
-        "%(count)d rules are now in the mode “%(mode)s”.",
-        len(chosen),
+def _switch(request: Any, modes: Mapping[Rule, Mode]) -> None:
+    with reporting_cancellations(request, list(modes)):
+        rules.update_all([(request.actor, r.pk, {"mode": mode}) for r, mode in modes.items()])
+    for mode in Mode:
+        if names := [rule.name for rule in modes if modes[rule] == mode]:
+            one = gettext("“%(name)s” is now in the mode “%(mode)s”.")
+            many = gettext("%(count)d automations are now in the mode “%(mode)s”.")
+            words = {"name": names[0], "count": len(names), "mode": mode.label}
+            messages.success(request, (many if names[1:] else one) % words)
+
+
+@admin.action(description=_("Switch on, in the mode it last ran in"))
+def switch_on(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> None:
+    """Never simply live: a rule that asked for approval before must go on asking."""
+    ran = RuleVersion.objects.of(request.company).filter(
+        rule=OuterRef("pk"), definition__mode__in=[mode.value for mode in RUNNING]
     )
-    messages.success(request, message % {"count": len(chosen), "mode": mode.label})
+    chosen = queryset.annotate(ran_in=Subquery(ran.values(mode=KT("definition__mode"))[:1]))
+    _switch(request, {rule: Mode(rule.ran_in or Mode.LIVE) for rule in chosen})
 
 
 @admin.action(description=_("Go live"))
 def go_live(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> None:
-    _switch(request, list(queryset), Mode.LIVE)
+    _switch(request, dict.fromkeys(queryset, Mode.LIVE))
 
 
 @admin.action(description=_("Ask for approval first"))
 def review(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> None:
-    _switch(request, list(queryset), Mode.REVIEW)
+    _switch(request, dict.fromkeys(queryset, Mode.REVIEW))
+
+
+@admin.action(description=_("Run in shadow mode"))
+def shadow(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> None:
+    _switch(request, dict.fromkeys(queryset, Mode.SHADOW))
 
 
 @admin.action(description=_("Pause, and keep the waiting jobs"))
 def pause(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> None:
-    _switch(request, list(queryset), Mode.PAUSED)
+    _switch(request, dict.fromkeys(queryset, Mode.PAUSED))
 
 
 @admin.action(description=_("Switch off, and cancel the waiting jobs"))
 def switch_off(model_admin: Any, request: Any, queryset: QuerySet[Rule]) -> Any:
     chosen = list(queryset)
     if request.POST.get("post"):
-        return _switch(request, chosen, Mode.OFF)
-    title = gettext("Switch these rules off?")
+        return _switch(request, dict.fromkeys(chosen, Mode.OFF))
+    title = ngettext("Switch this automation off?", "Switch these automations off?", len(chosen))
     return page(request, "switch_off", title, rules=chosen, cost=cost(chosen))

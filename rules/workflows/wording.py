@@ -1,6 +1,7 @@
 """Actions, steps and workflows in words, in the reader's language."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -75,7 +76,8 @@ class Wording:
         if BRANCH in step:
             return _("check whether %(conditions)s") % {"conditions": all_in_words(step[BRANCH])}
         listener = Rule(company=self.company, **step[WAIT])
-        listener.follows_id = listener.trigger_params.get("rule_id")
+        if leader_id := listener.trigger_params.get("rule_id"):
+            listener.follows = self._rules.get(leader_id)
         words = {"time": Delay.parse(step["timeout"]).length, "trigger": self.trigger(listener)}
         return _("wait up to %(time)s until %(trigger)s") % words
 
@@ -84,10 +86,18 @@ class Wording:
             names, ids = self._named(field.rows), value if isinstance(value, list) else [value]
             return ", ".join(names.get(pk) or _("(no longer available)") for pk in ids)
         if isinstance(field, ValuesField):
-            field = ValuesField()  # the declared one is shared, and knows no company
-            field.offer(self.company)
-            return ", ".join(str(field.field_at(path).label) for path in value)
+            return ", ".join(str(self._values.field_at(path).label) for path in value)
         return str(value)
+
+    @cached_property
+    def _values(self) -> ValuesField:
+        field = ValuesField()  # the declared one is shared, and knows no company
+        field.offer(self.company)
+        return field
+
+    @cached_property
+    def _rules(self) -> dict[int, Rule]:
+        return Rule.objects.of(self.company).only("name", "archived_at").in_bulk()
 
     def _named(self, rows: Callable[..., Any]) -> dict[int, str]:
         if rows not in self._names:

@@ -1,0 +1,1 @@
+"""The list of automations: rules and workflows together."""
