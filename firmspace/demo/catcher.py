@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from email import message_from_string, policy
+from email.headerregistry import Address
 from itertools import count
 from typing import Any
 
@@ -23,6 +24,10 @@ def _attachment(part: Any) -> Attachment:
     return Attachment(part.get_filename(), part.get_content_type(), part.get_payload(decode=True))
 
 
+def _addresses(mail: Any, header: str) -> tuple[Address, ...]:
+    return tuple(mail[header].addresses) if header in mail else ()
+
+
 class Catcher:
     def __init__(self) -> None:
         self.mails: deque[dict[str, Any]] = deque(maxlen=100)  # newest first
@@ -35,6 +40,9 @@ class Catcher:
         source = (envelope.original_content or b"").decode(errors="replace")
         mail: Any = message_from_string(source, policy=policy.default)
         headers = {name: str(mail[name]) for name in ("from", "to", "subject")}
+        shown = [one.addr_spec for name in ("to", "cc") for one in _addresses(mail, name)]
+        headers["cc"] = ", ".join(shown[1:])
+        headers["bcc"] = ", ".join(one for one in envelope.rcpt_tos if one not in shown)
         text = mail.get_body(("plain",)).get_content()
         files = {next(self._numbers): _attachment(part) for part in mail.iter_attachments()}
         self.mails.appendleft(headers | {"at": mail["date"].datetime, "text": text, "files": files})

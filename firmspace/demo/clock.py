@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from threading import RLock
+from time import sleep
 
 import time_machine
 from django.db.models import Min
@@ -12,6 +13,7 @@ from django.utils import timezone
 from firmspace.companies.models import Company
 from firmspace.monitoring import heartbeats
 from firmspace.runtime.daily.schedule import next_start, start_daily_runs
+from rules.actions.outside.external import External
 from rules.engine.sweep import drain
 from rules.models import Job, Status, Timer
 
@@ -53,6 +55,11 @@ def _catch_up() -> None:
     heartbeats.beat(heartbeats.SWEEP)  # first, or the daily run takes the skip for an outage
     start_daily_runs()
     drain()
+    # The server's own threads take calls too. A leap during one would let its lease run out.
+    calls = Job.across_companies.filter(status=Status.RUNNING).exclude(rule__action=External.name)
+    while calls.exists():
+        sleep(0.05)
+        drain()
 
 
 clock = Clock()

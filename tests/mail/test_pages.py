@@ -1,3 +1,4 @@
+from firmspace.demo import views
 from firmspace.demo.catcher import Catcher
 from tests.rules.actions.by_hand import carry_out
 from tests.rules.actions.test_send_email import offer
@@ -23,3 +24,14 @@ def test_the_demo_catches_its_mail(firm, settings):
     [mail] = catcher.mails
     assert (mail["to"], mail["subject"]) == ("Sample Customer <büro@example.org>", "Roof")
     assert mail["text"].startswith("Grüße")
+
+
+def test_the_demo_shows_who_got_a_copy(client, firm, settings, monkeypatch):
+    settings.ROOT_URLCONF, settings.ALLOWED_TARGETS = "firmspace.demo.urls", []
+    monkeypatch.setattr(views, "catcher", catcher := Catcher())
+    with catcher.as_mailbox_of(firm.company):
+        offer(firm, cc="owner, a@example.org", bcc="archive@example.org")
+        carry_out(firm)
+    client.force_login(firm.owner)
+    page = client.get("/demo/mail/").text
+    assert "Cc: owner@acme.example, a@example.org" in page and "Bcc: archive@example.org" in page

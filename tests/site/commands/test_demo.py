@@ -3,9 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firmspace.demo import sample
+from firmspace.demo import clock as clock_module, sample
 from firmspace.demo.clock import clock as demo_clock
 from journal.models import Line
+from rules.engine.executors import outside
+from rules.engine.queue.lanes import find_lanes
+from rules.engine.results import calls
 from rules.models import Job, Rule
 from rules.simulation.backtest import backtest
 from tests.servers.product import Served, cause, installation, manage
@@ -58,3 +61,20 @@ def test_the_sample_has_a_history_and_keeps_quiet_for_a_day(transactional_db, cl
     assert list(Line.across_companies.all()) == lines
     assert Job.across_companies.filter(status="queued").count() >= 3
     assert not Rule.across_companies.filter(stage__name__in=["Offer", "Won"]).exists()
+
+
+def test_the_clock_waits_for_a_call_that_the_server_has_begun(firm, mailbox, monkeypatch):
+    with demo_clock.running_from(start := timezone.now()):
+        firm.rule(action="send_email", delay="now")
+        firm.deal(stage=firm.offer, contact=firm.contact(email="a@example.org"))
+        [lane] = find_lanes(timezone.now(), firm.company)
+        [call] = outside.prepare(outside.claim(lane, 1))
+
+        def finish(_seconds):
+            calls.success([outside.send(*call).attempt])
+
+        monkeypatch.setattr(clock_module, "sleep", finish)
+        demo_clock.skip(timedelta(hours=1))
+
+    job = firm.all(Job).get()
+    assert job.status == "succeeded" and job.ended_at < start + timedelta(minutes=30)
