@@ -1,5 +1,7 @@
 """What lies ahead, for the pages about deals and jobs."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -24,3 +26,13 @@ def work_ahead(deal: Deal, limit: int) -> list[Entry]:
 @register.filter
 def planned_at(job: Job) -> datetime:
     return planned_time(job.rule, job.run_at, timezone.now())
+
+
+@register.filter
+def with_repeats(entries: Iterable[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Jobs of one rule that do not exist yet and come to the same are named once."""
+    alike: dict[object, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        foreseen = entry.job.rule_id, entry.prediction.verdict, entry.depends_on, entry.waits_for
+        alike[entry.job.pk or foreseen].append(entry)
+    return [(first, repeats) for first, *repeats in alike.values()]

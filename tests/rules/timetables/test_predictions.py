@@ -133,3 +133,11 @@ def test_a_rule_about_no_record_is_tried_without_a_deal(boss, firm):
     form = Form(boss, url(rule := scheduled(firm)))
     form.path = url(rule, "trial")
     assert "Would act" in form.submit(trial="dry_run").text
+
+
+def test_a_deals_page_names_a_daily_rule_once(firm, boss):
+    scheduled(firm, DEALS | {"every": "day", "on": []}, name="Daily round")
+    firm.rule(name="Follow up", delay="3d")
+    page = boss.get(firm.deal(stage=firm.offer).get_absolute_url()).text
+    assert (page.count("Daily round"), page.count("Planned for")) == (1, 2)
+    assert "30 more times, until 1 Apr 2027, 08:00" in page
