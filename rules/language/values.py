@@ -38,6 +38,7 @@ NUMERIC = ("number", "money")
 
 _CUSTOM = re.compile(r"(deal|customer)\.custom\.[A-Za-z][A-Za-z0-9_]{0,63}")
 _SHIFTED = re.compile(r"(today|[0-9]{4}-[0-9]{2}-[0-9]{2})(?:\s*([+-])\s*([0-9]{1,4}))?", re.I)
+_SHIFT = re.compile(r"\}\}\s*([+-]\s*[0-9]{1,4})\s*$")
 # As programs write numbers, and as an amount prints. Three decimals could be German thousands.
 _DECIMAL_POINT = re.compile(r"-?[0-9]{1,20}\.([0-9]{1,2}|[0-9]{4,20})")
 _KEPT_AS_IN_THE_API = ("constants.", "variables.")
@@ -82,7 +83,7 @@ def value_for(
         found = render(source, data, company)
     elif isinstance(source, str):
         found = evaluate(source, data, company, unformatted=bool(field.kind))
-    if is_empty(found):
+    if is_empty(found) or (field.kind == "date" and _shifts_nothing(source, found)):
         return None
     try:
         return _stored(field, _typed(field, found, source, company, today), company)
@@ -129,6 +130,12 @@ def _number(found: Any, source: Any, language: str, places: int | None) -> Decim
         with suppress(ValueError):
             return as_number(text).normalize()
     return read_number(text, language, places)
+
+
+def _shifts_nothing(source: Any, found: Any) -> bool:
+    """`{{ deal.close_date }}+365` is as empty as the date that it counts from."""
+    shift = isinstance(source, str) and _SHIFT.search(source)
+    return bool(shift and shift[1] == found)
 
 
 def _day(text: str, company: Company, today: date) -> date:
