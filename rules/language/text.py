@@ -16,6 +16,7 @@ from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.core.money import decimals_of, with_decimals
 from firmspace.core.text import storable
+from rules.language.fields import BUILT_IN
 from rules.language.placeholders import OUTPUTS, BilledAmount
 from rules.language.syntax import MAX_LENGTH, parse
 
@@ -99,10 +100,28 @@ def _insist_on_output(value: Any) -> None:
         raise OutputMissing(value.path)
 
 
+class _Choice(str):
+    """Compares as its code, and prints as its name."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _choice(path: str, code: str, company: Company) -> _Choice:
+    choice = _Choice(code)
+    with company.locale():
+        choice.name = BUILT_IN[path].name_of(code)
+    return choice
+
+
 def _scope(values: Mapping[str, Any], company: Company) -> dict[str, Any]:
     scope = {**values, _COMPANY: company}
     if OUTPUTS in scope:
         scope[OUTPUTS] = _Outputs(OUTPUTS, scope[OUTPUTS])
+    if kind := scope.get("task", {}).get("kind"):
+        scope["task"] = scope["task"] | {"kind": _choice("task.kind", kind, company)}
     return scope
 
 

@@ -112,7 +112,8 @@ class DateReached(TimerTrigger):
         custom = _("a deal's “%(name)s”") if group == "deal" else _("a customer's “%(name)s”")
         date = DATES.get(schedule.field) or custom % {"name": name}
         words %= {"time": f"{schedule.at:%H:%M}", "n": n, "date": date}
-        return f"{words} ({gettext('every year')})" if schedule.yearly else words
+        every_year = gettext("every year")
+        return f"{words} ({every_year})" if schedule.yearly else words
 
 
 DATE_REACHED = DateReached("date.reached", _("a date is reached"), (*DOCUMENT_GROUPS, "task"))

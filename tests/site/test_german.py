@@ -1,3 +1,4 @@
+import ast
 import re
 import shutil
 import subprocess
@@ -9,7 +10,8 @@ from babel.messages.pofile import read_po
 from django.core.management import call_command
 
 from firmspace.companies.models import Company
-from firmspace.crm.models import Stage
+from firmspace.crm.models import Notification, Stage
+from firmspace.crm.services import tasks
 from journal.models import Line
 from tests.firm import Firm
 from tests.servers.programs import find_program
@@ -72,3 +74,28 @@ def test_a_german_company_gets_a_german_journal_and_pages(client, outsider):
     client.force_login(german.owner)
     assert "Was Ihre Regeln getan" in client.get("/journal/").text
     assert "Wenn ein Deal die Phase Angebot erreicht" in client.get("/admin/rules/rule/").text
+
+
+def test_no_text_hides_in_an_f_string():
+    """`makemessages` does not look there, so the test of the catalogue would not miss it."""
+    known = {entry.id for entry in entries()}
+    hidden = [
+        f"{path.relative_to(ROOT)}:{call.lineno}"
+        for folder in ("firmspace", "journal", "rules")
+        for path in (ROOT / folder).rglob("*.py")
+        for text in ast.walk(ast.parse(path.read_text()))
+        if isinstance(text, ast.FormattedValue)
+        for call in ast.walk(text)
+        if isinstance(call, ast.Call) and re.fullmatch(r"_|\w*gettext\w*", ast.unparse(call.func))
+        if ast.literal_eval(call.args[0]) not in known
+    ]
+    assert hidden == []
+
+
+def test_a_tasks_kind_prints_by_its_name_and_compares_by_its_code(transactional_db):
+    firm = Firm("muster", language="de")
+    message = "{{ task.kind }} {{ task.kind|upper }}{% if task.kind == 'call' %}!{% endif %}"
+    firm.rule(trigger="task.created", action="notify", message=message, delay="now")
+    tasks.create(firm.actor, title="Dach", kind="call")
+
+    assert firm.all(Notification).get().body == "Anruf ANRUF!"

@@ -57,7 +57,10 @@ class EmailParams(params.Params):
         required=False,
         max_length=1000,
         validators=[recipients.validate_copies],
-        help_text=_("The same, but the other recipients do not see them."),
+        help_text=_(
+            "The same, but the other recipients do not see them. Copies count towards the daily "
+            "cap for one recipient, so raise that in the settings for an address that gets many."
+        ),
     )
     mailbox_id = params.Reference(
         Mailbox.objects.of, "unknown_mailbox", _("your first mailbox"), label=_("From")

@@ -45,7 +45,7 @@ def test_a_tasks_kind_is_typed_and_shown_by_its_name(firm, boss):
     assert Form(boss, url(rule)).values["conditions-0-value"] == "E-mail, Call"
     for kind in ("call", "meeting"):
         tasks.create(firm.actor, title="Roof", kind=kind)
-    assert list(firm.all(Notification).values_list("body", flat=True)) == ["call"]
+    assert list(firm.all(Notification).values_list("body", flat=True)) == ["Call"]
 
 
 def test_any_delay_can_be_typed(firm, boss):
