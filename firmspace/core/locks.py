@@ -9,6 +9,7 @@ from django.db import connection, transaction
 
 _NAMESPACE = 0x4653  # keeps our locks apart from those of other applications in the database
 _TRIGGERS = 0x4654
+_SHARE_TRIGGERS = f"pg_advisory_xact_lock_shared({_TRIGGERS}, id)"
 
 
 def lock_companies(company_ids: Iterable[int]) -> None:
@@ -16,22 +17,23 @@ def lock_companies(company_ids: Iterable[int]) -> None:
 
     The lock is advisory, because locking the company's row would block every insert that refers
     to it. Take it after any row locks. On SQLite every transaction already writes alone.
+
+    It shares `lock_triggers` first. A write may need that later, and whoever has it alone may be
+    waiting for this lock.
     """
-    _lock("pg_advisory_xact_lock", _NAMESPACE, company_ids)
+    _lock(f"{_SHARE_TRIGGERS}, pg_advisory_xact_lock({_NAMESPACE}, id)", company_ids)
 
 
 def lock_triggers(company_ids: Iterable[int], *, shared: bool = False) -> None:
     """Alone, to change what the companies' rules listen for; shared, to rely on it."""
-    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-    _lock(function, _TRIGGERS, company_ids)
+    _lock(_SHARE_TRIGGERS if shared else f"pg_advisory_xact_lock({_TRIGGERS}, id)", company_ids)
 
 
-def _lock(function: str, namespace: int, company_ids: Iterable[int]) -> None:
+def _lock(calls: str, company_ids: Iterable[int]) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(
-                f"SELECT {function}(%s, id) FROM unnest(%s::integer[]) AS id",
-                [namespace, sorted(set(company_ids))],
+                f"SELECT {calls} FROM unnest(%s::integer[]) AS id", [sorted(set(company_ids))]
             )
 
 

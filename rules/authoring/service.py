@@ -101,9 +101,8 @@ class Rules(Records[Rule]):
             for write in writes
         )
         for write in writes:
-            if write.changes("action"):
-                ALL_ACTIONS[write.record.action].set_up(write.actor)
-            if write.old and write.record.mode == Mode.OFF:
+            # A step's jobs are left to `steps.store`.
+            if write.old and write.record.mode == Mode.OFF and not write.record.step_key:
                 withdraw(write.record.jobs.all())
             if write.old and write.record.has_frequency_limit and not write.old.has_frequency_limit:
                 uses.recall(write.record)
@@ -116,6 +115,8 @@ class Rules(Records[Rule]):
         for write in writes:
             if write.record.is_workflow:
                 steps.store(self, write)
+            if write.changes("action"):
+                ALL_ACTIONS[write.record.action].set_up(write.actor)
         if changed := [write.record for write in writes if write.old]:
             held = Review.across_companies.filter(job__rule__in=changed)
             transaction.on_commit(lambda: recheck(held), robust=True)

@@ -12,6 +12,7 @@ from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 from rules.actions import ACTIONS
 from rules.authoring.proofreading import check_conditions
+from rules.engine.enqueue import signals
 from rules.language.conditions import fields_in, validate_conditions
 from rules.language.placeholders import OUTPUTS
 from rules.language.syntax import paths_in
@@ -20,9 +21,8 @@ from rules.models.rule import BRANCH, WAIT
 from rules.triggers import can_be_awaited
 from rules.triggers.chains import data_trigger
 from rules.workflows import tree
-from rules.workflows.advancing import pass_over
 from rules.workflows.steps import outputs_of, row_values, stored_steps
-from rules.workflows.stopping import stop_all
+from rules.workflows.stopping import pass_over, stop_all
 from rules.workflows.tree import ACTION, Placed, kind_of
 
 # By kind of step, the parts that have another name than their column.
@@ -61,19 +61,24 @@ def check(service: Records[Rule], write: Write[Rule]) -> None:
 
 
 def store(service: Records[Rule], write: Write[Rule]) -> None:
-    """In the transaction that stores the workflow."""
+    """In the transaction that stores the workflow. The company's lock comes last."""
     workflow, actor = write.record, write.actor
     like, (rows, deleted) = data_trigger(workflow), stored_steps(workflow)
     wanted = {p.key: row_values(workflow, p, like) for p in tree.walk(workflow.steps)}
     gone = {"mode": Mode.OFF, "archived_at": timezone.now()}
     edits = [(actor, row.pk, gone) for row in deleted]
-    service.update_all(edits + [(actor, row.pk, wanted[key]) for key, row in rows.items()])
+    edited = service.update_all(edits + [(actor, r.pk, wanted[key]) for key, r in rows.items()])
     new = [values for key, values in wanted.items() if key not in rows]
     service.create_all([(actor, Rule(workflow=workflow, **values)) for values in new])
     if write.old and workflow.mode == Mode.OFF:
         stop_all(workflow)
-    for step in deleted:
-        pass_over(step)
+    pass_over(deleted)
+    kept = [row for row in edited if not row.archived_at]
+    signals.forget([row for row in kept if _awaited(row) != _awaited(rows[row.step_key])])
+
+
+def _awaited(row: Rule) -> tuple[object, ...]:
+    return (row.trigger, row.trigger_params, row.stage_id) if row.action == WAIT else ()
 
 
 def _check_step(

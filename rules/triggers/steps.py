@@ -39,8 +39,8 @@ def began_at(event: Event) -> datetime:
 
 
 def awaited(run: Run, waiting: Event, signals: Iterable[Signal]) -> Event | None:
-    """The first event among a step's signals that ends this run's wait."""
-    events = (signal.event for signal in signals)
+    """The first event among a step's signals that ends this run's wait. Its trigger does not."""
+    events = (signal.event for signal in signals if signal.event != run.event)
     fitting = (e for e in events if e.at >= run.listens_since and _is_about(e, waiting))
     return min(fitting, key=lambda event: (event.at, event.pk), default=None)
 

@@ -17,18 +17,17 @@ from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.events.rows import insert_rows, update_rows
 from rules.actions import LOCAL
 from rules.actions.situation import Facts
-from rules.engine.decision.facts import SUBJECTS, attach_rules
+from rules.engine.decision.facts import SUBJECTS
 from rules.engine.decision.steps import is_replaceable, replaced
 from rules.engine.enqueue.jobs import enqueue
 from rules.engine.enqueue.signals import wake_if_answered
 from rules.engine.executors.local import run_at_once
 from rules.engine.results.outcomes import Ending, Outcome
-from rules.models import Attempt, Job, Rule, Run, Status
+from rules.models import Attempt, Job, Run
 from rules.workflows import path, stopping
 from rules.workflows.step_events import found_by, step_event
 from rules.workflows.steps import live_steps
 
-CHUNK = 250
 _FIXED = {"id", "company_id", "workflow_id", "event_id", "version"}
 _CHANGING = {field.attname for field in Run._meta.fields} - _FIXED
 
@@ -51,16 +50,6 @@ def hear_endings(endings: Sequence[Ending]) -> None:
     if moves:
         _move(moves, steps)
     stopping.stop(_older_than(begun), replaced)
-
-
-def pass_over(deleted: Rule) -> None:
-    """Runs whose job was cancelled with its step go on with the next."""
-    jobs = deleted.jobs.filter(status=Status.CANCELLED, run__step=deleted, run__ended_at=None)
-    last = 0
-    while chunk := list(jobs.filter(pk__gt=last).select_related("event").order_by("pk")[:CHUNK]):
-        attach_rules(chunk)
-        hear_endings([(job, Outcome(Status.CANCELLED)) for job in chunk])
-        last = chunk[-1].pk
 
 
 def _move(moves: Sequence[tuple[Run, Job, Outcome]], steps: path.Steps) -> None:
@@ -127,13 +116,11 @@ def _records(moves: Sequence[tuple[Run, Job, Outcome]]) -> Iterator[Any]:
 
 def _older_than(begun: Sequence[Run]) -> list[Run]:
     """The open runs whose happening these have repeated."""
-    newest = {
-        (run.workflow_id, run.event.subject_id): run.event_id
-        for run in begun
-        if is_replaceable(run.workflow, run.event)
-    }
-    return [
-        run
-        for run in stopping.open_runs_about([run.event for run in begun] if newest else [])
-        if run.event_id < newest.get((run.workflow_id, run.event.subject_id), 0)
-    ]
+    repeats = [run for run in begun if is_replaceable(run.workflow, run.event)]
+    newest = {_happening(run): run.event_id for run in repeats}
+    others = stopping.open_runs_like(repeats)
+    return [run for run in others if run.event_id < newest.get(_happening(run), 0)]
+
+
+def _happening(run: Run) -> tuple[int, str, int | None]:
+    return run.workflow_id, run.event.subject_type, run.event.subject_id

@@ -21,6 +21,11 @@ Steps = Mapping[int, Rule]  # by id; a deleted one is not among them
 
 
 def starts_a_run(outcome: Outcome) -> bool:
+    """Marking a job as done never has an effect, nor does it for a start that has failed."""
+    return _is_done(outcome) and outcome.code != "marked_done"
+
+
+def _is_done(outcome: Outcome) -> bool:
     return outcome.is_success or outcome.code == "shadow"
 
 
@@ -112,7 +117,7 @@ def _remember(run: Run, job: Job, outcome: Outcome, now: datetime) -> None:
     if heard := not has_effect and output.get("event"):
         run.listens_since = datetime.fromisoformat(heard["at"]) + timedelta.resolution
         run.moved_to, run.outlives_occasion = heard["stage_id"] or run.moved_to, True
-    if has_effect and starts_a_run(outcome):
+    if has_effect and _is_done(outcome):
         run.has_acted, run.listens_since = True, outcome.acted_at or now
         run.has_shadowed |= outcome.code == "shadow"
         # A date that the run itself has moved on is no reason to stop it.

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import connection
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from firmspace.api import idempotency
@@ -40,7 +40,7 @@ def prune(company: Company) -> dict[str, int]:
     expired: dict[str, tuple[type[CompanyOwned], Q]] = {
         "jobs": (Job, _finished(cutoff) & ~Q(pk__in=_quoting_a_contact(company))),
         "runs": (Run, Q(_no_job("run"), ended_at__lt=cutoff)),
-        "events": (Event, Q(_no_job("event"), _of_no_run(), at__lt=cutoff)),
+        "events": (Event, Q(_no_job("event"), _of_no_run(company), at__lt=cutoff)),
         "changes": (Change, Q(at__lt=cutoff)),
         "incidents": (Incident, Q(_no_job("incident"), closed_at__lt=cutoff)),
         "unfiled_mails": (Message, Q(unfiled, created_at__lt=cutoff)),
@@ -84,14 +84,13 @@ def _no_job(column: str, of: str = "pk", *, such_that: Q | None = None) -> Q:
     return ~Q(Exists(jobs.annotate(count=Count("pk", filter=such_that)).filter(count__gt=0)))
 
 
-def _of_no_run() -> Q:
-    """It has begun none that is stored, and no open one may yet count it as what it waits for."""
+def _of_no_run(company: Company) -> Q:
+    """It has begun none that is stored, and is too old for any open one to count it in a wait."""
     begun = Run.across_companies.filter(event=OuterRef("pk"))
-    earlier = Run.across_companies.filter(
-        workflow=OuterRef("step__workflow"), ended_at=None, listens_since__lte=OuterRef("event__at")
-    )
-    awaited = Signal.across_companies.filter(Exists(earlier), event=OuterRef("pk"))
-    return ~Q(Exists(begun)) & ~Q(Exists(awaited))
+    still_open = Run.objects.of(company).filter(ended_at=None)
+    earliest = still_open.aggregate(at=Min("listens_since"))["at"] or timezone.now()
+    heard = Signal.across_companies.filter(event=OuterRef("pk"))
+    return ~Q(Exists(begun)) & ~Q(Exists(heard), at__gte=earliest)
 
 
 def _finished(cutoff: datetime) -> Q:

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation
-from rules.actions.verdicts import Cancel, Refusal, Skip, Wait
+from rules.actions.verdicts import Cancel, Refusal, Skip, Stop, Wait
 from rules.engine.decision import conditions, evidence, limits, restarts, rounds, steps
 from rules.engine.decision.findings import Check, Objection
 from rules.models import Mode, Rule
@@ -80,6 +80,12 @@ def record_exists(situation: Situation) -> Refusal | None:
     return None
 
 
+def _record_of_run_exists(situation: Situation) -> Stop | None:
+    """A stop, because in shadow mode a run goes on after a refusal."""
+    gone = record_exists(situation)
+    return Stop(gone.code, gone.message) if gone else None
+
+
 def still_true(situation: Situation) -> Skip | None:
     trigger = trigger_for(situation.event.type)
     return None if trigger.is_made_by_engine else trigger.still_holds(situation)
@@ -108,7 +114,7 @@ _HOURS = Check(
     limits.in_working_hours,
     limits.hours_compared,
 )
-_RECORD = Check("record", gettext_lazy("The record still exists"), record_exists)
+_EXISTS = gettext_lazy("The record still exists")
 _OUTPUTS = Check(
     "outputs", gettext_lazy("The earlier steps' outputs are there"), steps.outputs_are_there
 )
@@ -128,7 +134,7 @@ WHEN_DUE = (
     _HOURS,
     _TRIGGER,
     Check("stage", _IN_STAGE, still_in_stage, evidence.stage_now),
-    _RECORD,
+    Check("record", _EXISTS, record_exists),
     Check("restart", gettext_lazy("Its sequence has not begun anew"), restarts.not_restarted),
     Check("fact", gettext_lazy("What happened still stands"), still_true, evidence.outcome),
     Check("document", gettext_lazy("No document has changed"), document_stands, evidence.document),
@@ -149,7 +155,7 @@ _FOR_ANY_STEP = (
     _HOURS,
     Check("exit", gettext_lazy("No exit condition holds"), steps.not_exited, steps.exit_compared),
     Check("stage", _IN_STAGE, steps.still_in_stage, steps.stage_compared),
-    _RECORD,
+    Check("record", _EXISTS, _record_of_run_exists),
     Check("restart", gettext_lazy("Its workflow has not begun anew"), steps.not_replaced),
     Check("occasion", gettext_lazy("Its occasion has not passed"), steps.occasion_stands),
 )

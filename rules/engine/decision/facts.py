@@ -177,8 +177,8 @@ def _add_repeats(facts: dict[int, Facts], pairs: Sequence[Pair]) -> None:
 def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
     # The caller compares the rules. In SQL they would tempt the planner to read every job of
     # those rules instead of the few of these deals.
-    related = Q(deal_id__in={event.deal_id for event in events if first_type(event) in ARRIVALS})
-    if others := [event for event in events if first_type(event) not in ARRIVALS]:
+    related = Q(deal_id__in={event.deal_id for event in events if _is_about_its_deal(event)})
+    if others := [event for event in events if not _is_about_its_deal(event)]:
         # A task or an invoice need not have a deal, so these are found among the later jobs.
         later = Job.across_companies.filter(
             rule__in=rule_ids,
@@ -187,3 +187,7 @@ def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
         )
         related |= Q(pk__in=list(later.values_list("pk", flat=True)))
     return Job.across_companies.filter(related)
+
+
+def _is_about_its_deal(event: Event) -> bool:
+    return event.subject_type == "deal" or first_type(event) in ARRIVALS

@@ -15,7 +15,7 @@ from rules.language.comparing import OPERATORS
 from rules.language.conditions import all_in_words, clauses
 from rules.language.placeholders import OUTPUTS
 from rules.language.text import OutputMissing
-from rules.models import Mode, Rule
+from rules.models import Mode, Rule, Run
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import REVERSIBLE, trigger_for, trigger_named
 from rules.triggers.base import REQUEST, happened_again
@@ -53,7 +53,7 @@ def still_in_stage(situation: Situation) -> Stop | None:
     if origin.deal is None:
         return Stop("record_deleted", _("The deal has been deleted."))
     heard = _heard(situation)
-    if origin.deal.stage_id in (stage_id, run.moved_to, heard and stage_led_to(heard)):
+    if origin.deal.stage_id in (stage_id, run.moved_to, heard and _stage_led_to(heard, run)):
         return None
     if run.event.stage_id != stage_id:
         return Stop("left_stage", _("The deal is not in the workflow's stage."))
@@ -64,10 +64,10 @@ def stage_compared(situation: Situation) -> Iterator[Compared]:
     return evidence.stage_now(_origin(situation))
 
 
-def stage_led_to(heard: Event) -> int | None:
-    """A run that waits for a deal to move on is not stopped by that move."""
+def _stage_led_to(heard: Event, run: Run) -> int | None:
+    """A run that waits for its trigger's deal to move on is not stopped by that move."""
     is_move = heard.type in (catalogue.STAGE_ENTERED.name, *CLOSING_KINDS)
-    return heard.stage_id if is_move else None
+    return heard.stage_id if is_move and heard.deal_id == run.event.deal_id else None
 
 
 def is_replaceable(workflow: Rule, event: Event) -> bool:
@@ -138,7 +138,8 @@ def _by_event(situation: Situation) -> Proposal:
         text = _("Waited until %(trigger)s: it did not happen.") % words
         return Proposal(text, values={"branch": "else"})
     told = {group: heard.data[group] for group in TOLD_BY_AN_EVENT if group in heard.data}
-    about = {"id": heard.pk, "at": heard.at.isoformat(), "stage_id": stage_led_to(heard)}
+    stage_id = _stage_led_to(heard, run_of(situation))
+    about = {"id": heard.pk, "at": heard.at.isoformat(), "stage_id": stage_id}
     text = _("Waited until %(trigger)s: it happened.") % words
     return Proposal(text, values={"branch": "then", "event": about, **told})
 

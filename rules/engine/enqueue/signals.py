@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from firmspace.companies.models import Company
@@ -20,6 +21,7 @@ from rules.engine import faults
 from rules.engine.decision.runs import about, load_signals
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
+from rules.engine.queue.transitions import rows_of
 from rules.models import Job, Rule, Run, Signal, Status
 from rules.models.rule import WAIT
 from rules.triggers.steps import awaited
@@ -35,49 +37,67 @@ def new_signal(step: Rule, event: Event) -> Signal:
 
 def note(heard: Sequence[tuple[Actor, Event, Rule]]) -> None:
     """In the transaction that stores the events. It reads no run, and so waits for no lock."""
-    heard = [(actor, e, step) for actor, e, step in heard if e.deal_id or e.contact_id]
-    insert_rows([new_signal(step, event) for _actor, event, step in heard])
-    for company in {actor.company for actor, _, _ in heard if not actor.defers_rules}:
-        transaction.on_commit(partial(_wake_at_once, company))
+    noted = [(actor, new_signal(step, e)) for actor, e, step in heard if e.deal_id or e.contact_id]
+    insert_rows([signal for _actor, signal in noted])
+    # Only its own: a person's save does not work off the signals of an import.
+    if urgent := [signal for actor, signal in noted if not actor.defers_rules]:
+        transaction.on_commit(partial(_wake_at_once, urgent[:CHUNK]))
 
 
-def _wake_at_once(company: Company) -> None:
-    with faults.contained("Waiting runs are left to the sweep"):
-        run_at_once(wake(company))
+def _wake_at_once(signals: Sequence[Signal]) -> None:
+    try:
+        woken = wake(signals)
+    except Exception as error:  # the save has committed, and must not seem to have failed
+        faults.log_fault("Waiting runs are left to the sweep", error)
+    else:
+        run_at_once(woken)
 
 
 def catch_up(company: Company) -> bool:
-    """For the sweep: the signals of bulk work, and of a process that died. True if it found any."""
-    if has_new := Signal.objects.of(company).filter(is_new=True).exists():
-        wake(company)
-    return has_new
+    """For the sweep: the signals of bulk work, and of a process that died. True if more wait."""
+    new = Signal.objects.of(company).filter(is_new=True)
+    signals = list(new.select_related("event").order_by("pk")[:CHUNK])
+    if signals:
+        wake(signals)
+    return len(signals) == CHUNK and not new.filter(pk__lte=signals[-1].pk).exists()
 
 
 @paced_transaction()
-def wake(company: Company) -> list[Job]:
-    """For a chunk of new signals. A wait begins under the same lock, so none misses its signal."""
-    lock_companies([company.pk])
-    new = Signal.objects.of(company).filter(is_new=True).select_related("event")
-    signals = list(new.order_by("pk")[:CHUNK])
-    Signal.across_companies.filter(pk__in=[signal.pk for signal in signals]).update(is_new=False)
+def wake(signals: Sequence[Signal]) -> list[Job]:
+    """A wait begins under the same lock, so none misses its signal."""
+    lock_companies(signal.company_id for signal in signals)
     # The rest is compared here. In SQL it would tempt the planner to read all jobs of a step.
     runs = Run.across_companies.filter(about([signal.event for signal in signals]))
     steps = {signal.step_id for signal in signals}
-    waiting = [run.pk for run in runs if any(map(run.is_at, steps))]
-    rows = Job.across_companies.filter(run__in=waiting).select_related("event", "rule", "run")
+    waiting = [run.pk for run in runs if run.is_open and run.step_id in steps]
+    rows = Job.across_companies.filter(run__in=waiting).select_related(
+        "event", "rule", "run__event"
+    )
     now = timezone.now()
     jobs = [job for job in rows if job.status == Status.QUEUED and job.run_at > now]
     answered = _answered(jobs, signals)
-    transitions.bring_forward(answered, now)
+    # If someone holds one of the jobs, the signals stay new for the next sweep.
+    if transitions.bring_forward(rows_of(answered), now) == len(answered):
+        Signal.across_companies.filter(pk__in=[s.pk for s in signals]).update(is_new=False)
     return answered
 
 
 def wake_if_answered(jobs: Sequence[Job], now: datetime) -> list[Job]:
     """Of steps that have just been queued, the waits whose event has come already."""
     waits = [job for job in jobs if job.rule.action == WAIT]
-    answered = _answered(waits, load_signals([(job.rule, job.event) for job in waits]))
-    transitions.bring_forward(answered, now)
+    if answered := _answered(waits, load_signals([(job.rule, job.event) for job in waits])):
+        transitions.reschedule(rows_of(answered), now)
     return answered
+
+
+def forget(steps: Sequence[Rule]) -> None:
+    """They wait for something else now, so what they have heard ends no wait."""
+    if steps:
+        lock_companies(step.company_id for step in steps)
+        Signal.across_companies.filter(step__in=steps).delete()
+        woken = Job.across_companies.filter(rule__in=steps, status=Status.QUEUED)
+        for rows in transitions.unheld(woken.filter(run_at__lt=F("due_at"))):
+            transitions.reschedule(rows, F("due_at"))
 
 
 def _answered(jobs: Sequence[Job], signals: Sequence[Signal]) -> list[Job]:

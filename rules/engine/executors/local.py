@@ -1,9 +1,11 @@
 """Runs local jobs exactly once: claim, effect, attempt and journal line commit together."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
+from math import inf
 
 from django.utils import timezone
 
@@ -25,13 +27,17 @@ from rules.engine.results.endings import conclude
 from rules.engine.results.outcomes import Ending, Outcome, Tally, outcome_of, tally_of
 from rules.models import Job, Review, Status
 
-# While `run_at_once` is at work, the ids of the jobs that it has yet to run.
-_pending: ContextVar[deque[int] | None] = ContextVar("pending", default=None)
+# How many of a run's steps follow the one that a sweep has picked. Then other companies go first.
+STEPS_THAT_FOLLOW = 3
+
+# While jobs are being run, the immediate ones that they have made. So they follow, and do not nest.
+_pending: ContextVar[list[Job] | None] = ContextVar("pending", default=None)
 
 
 def run_companies(shares: dict[int, int]) -> Tally:
     """Run so many of each company's oldest due jobs, all in one batch."""
-    return _run(lambda: pick_shares(shares, timezone.now()))
+    with _followed_up(max(BATCH, sum(shares.values())), STEPS_THAT_FOLLOW):
+        return _run(lambda: pick_shares(shares, timezone.now()))
 
 
 def run_jobs(job_ids: Sequence[int]) -> Tally:
@@ -42,18 +48,34 @@ def run_jobs(job_ids: Sequence[int]) -> Tally:
 
 def run_at_once(jobs: Sequence[Job]) -> None:
     """Right after the commit that made these jobs. Whatever goes wrong is left to the sweep."""
-    job_ids = [job.pk for job in jobs if is_in_house(job.rule)]
-    if (pending := _pending.get()) is not None:  # so steps follow each other, and do not nest
-        pending.extend(job_ids)
-        return
-    outer = _pending.set(pending := deque(job_ids))
+    ours = [job for job in jobs if is_in_house(job.rule)]
+    if (pending := _pending.get()) is not None:
+        pending += ours
+    else:
+        with _followed_up(BATCH) as pending:
+            pending += ours
+
+
+@contextmanager
+def _followed_up(batch_size: int, most_steps: float = inf) -> Iterator[list[Job]]:
+    """After the block, run the immediate jobs that it has made, and theirs in turn."""
+    outer = _pending.set(pending := list[Job]())
     try:
-        while pending:
-            run_jobs([pending.popleft() for _ in range(min(BATCH, len(pending)))])
-    except Exception as error:
-        faults.log_fault("Immediate jobs are left to the sweep", error)
+        yield pending
+        _run_pending(pending, batch_size, most_steps)
     finally:
         _pending.reset(outer)
+
+
+def _run_pending(pending: list[Job], batch_size: int, most_steps: float) -> None:
+    try:
+        while job_ids := [job.pk for job in pending if most_steps > 0 or not job.run_id]:
+            pending.clear()
+            most_steps -= 1
+            for start in range(0, len(job_ids), batch_size):
+                run_jobs(job_ids[start : start + batch_size])
+    except Exception as error:
+        faults.log_fault("Immediate jobs are left to the sweep", error)
 
 
 def _run(choose: Callable[[], list[Job]]) -> Tally:

@@ -12,12 +12,13 @@ from rules.models import Job, Mode, Rule, Status
 
 BATCH = 25
 
-# Jobs that call nothing. Those in shadow mode are among them, so no outage holds them up.
-IN_HOUSE = Q(rule__action__in=LOCAL) | Q(rule__mode=Mode.SHADOW)
+WITHOUT_EFFECT = (Mode.SHADOW, Mode.OFF)
+# Jobs that call nothing. Those that will have no effect are among them, so no outage holds them up.
+IN_HOUSE = Q(rule__action__in=LOCAL) | Q(rule__mode__in=WITHOUT_EFFECT)
 
 
 def is_in_house(rule: Rule) -> bool:
-    return rule.action in LOCAL or rule.mode == Mode.SHADOW
+    return rule.action in LOCAL or rule.mode in WITHOUT_EFFECT
 
 
 def due_jobs(now: datetime) -> QuerySet[Job]:

@@ -17,7 +17,7 @@ from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE
 from rules.engine.decision.facts import load_facts
-from rules.engine.queue.due import due_jobs
+from rules.engine.queue.due import WITHOUT_EFFECT, due_jobs
 from rules.models import Job, Mode, Rule, Status
 
 Key = tuple[int, int | None]  # company and dependency; jobs with nothing to call have a lane too
@@ -74,7 +74,7 @@ def find_lanes(now: datetime, only: Company | None = None) -> list[Lane]:
     scope &= ~Q(company__operation=Operation.STOPPED)
     due = Job.across_companies.filter(rule=OuterRef("pk"), status=Status.QUEUED, run_at__lte=now)
     rules = Rule.across_companies.filter(scope, Exists(due), action__in=OUTSIDE)
-    rules = rules.exclude(mode__in=[Mode.PAUSED, Mode.SHADOW])
+    rules = rules.exclude(mode__in=[Mode.PAUSED, *WITHOUT_EFFECT])
     grouped = by_dependency(list(rules.select_related("company")))
 
     wanted = Q(pk__in=[pk for _, pk in grouped]) | Q(probe_at__lte=now)

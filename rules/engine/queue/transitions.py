@@ -1,7 +1,7 @@
 """Every change to a job's row. Each is one conditional UPDATE, and says what it changed."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from rules.models import Job, Rule, RunStatus, Status
 
 _UNCLAIMED: dict[str, Any] = {"token": "", "lease_until": None, "sending": False}
 _NO_ERROR: dict[str, Any] = {"code": "", "error_class": ""}
+_IDS_A_STATEMENT = 5000
 
 OPEN = Q(status__in=[Status.QUEUED, Status.WAITING_FOR_REVIEW, Status.RUNNING])
 # Jobs that are open, and not in the middle of a call.
@@ -110,12 +111,16 @@ def confirm(jobs: Sequence[Job]) -> dict[int, str]:
     return tokens
 
 
-def bring_forward(jobs: Sequence[Job], now: datetime) -> None:
-    """queued → queued, due now. It does not wait for a job that someone else holds."""
-    if jobs:
-        free = rows_of(jobs).select_for_update(skip_locked=True, no_key=True)
-        ids = list(free.filter(status=Status.QUEUED).values_list("pk", flat=True))
-        Job.across_companies.filter(pk__in=ids).update(run_at=now)
+def unheld(jobs: QuerySet[Job]) -> Iterator[QuerySet[Job]]:
+    """Lock those that nobody else holds. Under a company's lock, waiting could deadlock."""
+    ids = list(jobs.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+    for start in range(0, len(ids), _IDS_A_STATEMENT):
+        yield Job.across_companies.filter(pk__in=ids[start : start + _IDS_A_STATEMENT])
+
+
+def bring_forward(jobs: QuerySet[Job], now: datetime) -> int:
+    """queued → queued, due now, unless someone else holds it."""
+    return sum(reschedule(rows, now) for rows in unheld(jobs))
 
 
 def mark_escalated(jobs: Sequence[Job]) -> int:
@@ -151,7 +156,7 @@ def give_up(job: Job, **why: Any) -> bool:
     )
 
 
-def reschedule(jobs: QuerySet[Job], run_at: datetime) -> int:
+def reschedule(jobs: QuerySet[Job], run_at: datetime | F) -> int:
     """queued → queued, for another time."""
     return jobs.filter(status=Status.QUEUED).update(run_at=run_at)
 
