@@ -1,5 +1,6 @@
 """What a colleague has open, and passing it on. Finished work keeps their name."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ from firmspace.crm.models import Deal, Stage, Task
 from firmspace.crm.services import deals, notifications, tasks
 from firmspace.events.records import Records
 from firmspace.events.snapshots import snapshot
-from rules.authoring.references import slots
+from rules.authoring.references import Slot, slots
 from rules.authoring.service import rules
 from rules.models import Incident, Review, Rule
 
@@ -77,19 +78,20 @@ def _update(service: Records, actor: Actor, rows: QuerySet, **values: Any) -> No
         service.update_all([(actor, pk, values) for pk in ids[start : start + _CHUNK]])
 
 
-def _naming(rule: Rule, user: User) -> list[str]:
-    """The rule's parameters that hold this person, alone or in a list."""
+def _naming(rule: Rule, user: User) -> list[Slot]:
+    """The parameters of the rule or its steps that hold this person, alone or in a list."""
     values = snapshot(rule)
     people = (slot for slot in slots(values) if slot.field.rows is colleagues)
-    return [slot.name for slot in people if slot.group == "params" and user.pk in slot.ids(values)]
+    return [slot for slot in people if slot.group == "params" and user.pk in slot.ids(values)]
 
 
 def _params_for(successor: User, rule: Rule, leaver: User) -> dict[str, Any]:
-    params = dict(rule.params)
-    for name in _naming(rule, leaver):
-        if isinstance(params[name], list):
-            ids = (successor.pk if pk == leaver.pk else pk for pk in params[name])
-            params[name] = list(dict.fromkeys(ids))
+    values = deepcopy(snapshot(rule))
+    for slot in _naming(rule, leaver):
+        holder = slot.holder(values)
+        if isinstance(holder[slot.name], list):
+            ids = (successor.pk if pk == leaver.pk else pk for pk in holder[slot.name])
+            holder[slot.name] = list(dict.fromkeys(ids))
         else:
-            params[name] = successor.pk
-    return params
+            holder[slot.name] = successor.pk
+    return dict(values["params"])

@@ -1,4 +1,4 @@
-"""Warns, wherever the admin deletes something, about the rules that need it."""
+"""Warns, wherever the admin deletes something, about the rules and steps that need it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ def affected_rules(records: Sequence[Any]) -> Iterator[str]:
         for parameter, field in action.params.base_fields.items()
         if isinstance(field, Reference) and getattr(field.rows(company), "model", None) is model
     }
-    for rule in Rule.listed(company).order_by("name"):
+    for rule in Rule.with_steps(company).order_by("name"):
         if model is Stage and rule.stage_id in names:
             message = _("The rule “%(rule)s” is bound to “%(name)s”, and will match nothing.")
             yield message % {"rule": rule, "name": names[rule.stage_id]}
@@ -45,9 +45,9 @@ def affected_texts(records: Sequence[Any]) -> Iterator[str]:
     if not isinstance(records[0], Constant | Variable):
         return
     company = records[0].company
-    rules, reminders = Rule.listed(company), ReminderText.objects.of(company)
+    rules, reminders = Rule.with_steps(company), ReminderText.objects.of(company)
     texts = [
-        *((r, f"{r.message} {r.params} {r.conditions}") for r in rules.order_by("name")),
+        *((r, _texts_of(r)) for r in rules.order_by("name")),
         *((r, f"{r.subject} {r.body}") for r in reminders.order_by("level")),
     ]
     message = _("“%(name)s” uses “%(path)s”, which will be empty there.")
@@ -55,6 +55,11 @@ def affected_texts(records: Sequence[Any]) -> Iterator[str]:
         for user, text in texts:
             if re.search(rf"\b{re.escape(path)}\b", text):
                 yield message % {"name": user, "path": path}
+
+
+def _texts_of(rule: Rule) -> str:
+    """A workflow's steps answer for themselves."""
+    return f"{rule.message} {rule.exit_when if rule.is_workflow else rule.params} {rule.conditions}"
 
 
 def affected_mail(records: Sequence[Any]) -> Iterator[str]:
@@ -78,7 +83,7 @@ def _without_sending(lost: Sequence[Mailbox]) -> Iterator[str]:
         message = _("The rule “%(rule)s” will send from %(mailbox)s.")
     else:
         return
-    for rule in Rule.listed(company).filter(action=SendEmail.name).order_by("name"):
+    for rule in Rule.with_steps(company).filter(action=SendEmail.name).order_by("name"):
         if not rule.params.get("mailbox_id"):
             yield message % {"rule": rule, "mailbox": successor}
 
@@ -87,7 +92,7 @@ def without_reading(lost: Sequence[Mailbox]) -> Iterator[str]:
     """What goes wrong for the rules if these mailboxes are no longer read."""
     company = lost[0].company
     if not Mailbox.reading(company).exclude(pk__in=[mailbox.pk for mailbox in lost]).exists():
-        rules = Rule.listed(company).exclude(mode=Mode.OFF).order_by("name")
+        rules = Rule.with_steps(company).exclude(mode=Mode.OFF).order_by("name")
         yield from filter(None, map(if_no_mail_is_read, rules))
 
 

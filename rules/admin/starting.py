@@ -1,4 +1,4 @@
-"""A new rule that does not start empty: from a recipe, as a copy, or as a step of a sequence."""
+"""A new rule or workflow that does not start empty: a recipe, a copy, or a sequence's step."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,11 @@ from rules.triggers.sequences import RULE_SUCCEEDED
 
 
 def gallery(request: Any) -> HttpResponse:
-    return page(request, "recipes", _("Start from a recipe"), recipes=RECIPES)
+    groups = {
+        heading: [(r.url(key), r) for key, r in RECIPES.items() if r.is_workflow == of_workflows]
+        for heading, of_workflows in ((_("Workflows"), True), (_("Rules"), False))
+    }
+    return page(request, "recipes", _("Start from a recipe"), groups=groups)
 
 
 @require_POST
@@ -35,7 +39,7 @@ def duplicate(request: Any, pk: int) -> HttpResponse:
         messages.success(request, _("This is the copy. It is off until you switch it on."))
     except ValidationError as error:
         report_refusal(request, error)
-    return redirect("admin:rules_rule_change", rule.pk)
+    return redirect(rule.get_edit_url())
 
 
 def initial(request: Any) -> dict[str, Any]:
@@ -52,6 +56,16 @@ def initial(request: Any) -> dict[str, Any]:
     return {}
 
 
+def workflow_values(request: Any) -> dict[str, Any]:
+    """What `?recipe=` puts into the workflow editor, as a rule's values."""
+    if "recipe" not in request.GET:
+        return {}
+    recipe = RECIPES.get(request.GET["recipe"])
+    if recipe is None or not recipe.is_workflow:
+        raise Http404
+    return recipe.values(request.company)
+
+
 def next_step(request: Any, rule: Rule) -> HttpResponse | None:
     """Once a step of a recipe is saved, leads on to the form for the one after it."""
     if "recipe" not in request.GET:
@@ -66,7 +80,7 @@ def next_step(request: Any, rule: Rule) -> HttpResponse | None:
 
 def _recipe_step(request: Any) -> tuple[Recipe, int]:
     recipe, step = RECIPES.get(request.GET["recipe"]), request.GET.get("step", "0")
-    if recipe is None or step not in map(str, range(len(recipe.steps))):
+    if recipe is None or recipe.is_workflow or step not in map(str, range(len(recipe.steps))):
         raise Http404
     return recipe, int(step)
 

@@ -1,4 +1,4 @@
-"""A rule's versions, what each of them changed, and going back to one."""
+"""The versions of a rule or a workflow, what each of them changed, and going back to one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,21 +15,28 @@ from django.utils.translation import gettext as _
 from firmspace.companies.team import colleagues
 from firmspace.events.snapshots import snapshot
 from firmspace.web.admin import report_refusal
-from rules.actions import ACTIONS
-from rules.actions.params import Reference, References
-from rules.actions.writing.param import ValuesField
+from rules.actions import ALL_ACTIONS
+from rules.actions.params import Reference
 from rules.admin import saving, switching
+from rules.admin.comparing import (
+    Differences,
+    compared,
+    compared_text,
+    labelled,
+    parameters,
+    step_changes,
+)
 from rules.admin.pages import page, rule_at
 from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
-from rules.approvals.differences import Stretch, stretches
 from rules.authoring.copying import restoring
-from rules.authoring.references import STAGE, Directory, declared
+from rules.authoring.references import STAGE, Directory
 from rules.authoring.service import rules
+from rules.language.conditions import all_in_words
 from rules.language.delays import Delay
 from rules.models import Rule, RuleVersion
+from rules.workflows.wording import Wording
 
 _OWNER = Reference(colleagues, "unknown_owner")
-Differences = dict[str, list[Stretch]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,65 +53,46 @@ def worded(rule: Rule, versions: Sequence[RuleVersion]) -> list[WordedVersion]:
     earlier = rule.versions.filter(number__lt=versions[-1].number)[:1] if versions else []
     states = [version.as_rule() for version in (*versions, *earlier)]
     prefetch_related_objects(states, "follows")
-    directory = Directory(rule.company)
+    directory, wording = Directory(rule.company), Wording(rule.company)
     return [
         WordedVersion(
             version,
             state,
-            sentence(state, directory[STAGE].shown(state.stage_id) if state.stage_id else None),
-            dict(_parameters(state, "params", directory)),
+            sentence(state, _stage_of(state, directory), wording),
+            dict(parameters(snapshot(state), "params", directory)),
             differences(before or state, state, directory),
         )
         for version, state, before in zip(versions, states, [*states[1:], None], strict=False)
     ]
 
 
+def _stage_of(rule: Rule, directory: Directory) -> str | None:
+    return directory[STAGE].shown(rule.stage_id) if rule.stage_id else None
+
+
 def differences(old: Rule, new: Rule, directory: Directory) -> Differences:
     """By label. A text is compared word by word, anything else as a whole."""
-    before, after = dict(_facets(old, directory)), dict(_facets(new, directory))
-    pairs = {label: (before.get(label, ""), after.get(label, "")) for label in after | before}
-    found = {label: [Stretch(removed=a, added=b)] for label, (a, b) in pairs.items() if a != b}
-    if old.message != new.message:
-        found[_("Message")] = list(stretches(old.message, new.message))
-    return found
+    found = compared(dict(_facets(old, directory)), dict(_facets(new, directory)))
+    found |= compared_text(old.message, new.message)
+    return found | step_changes(old, new, directory)
 
 
 def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
     in_words = {
         "trigger": _("When %(trigger)s") % {"trigger": trigger_phrase(rule)},
-        "stage": directory[STAGE].shown(rule.stage_id) if rule.stage_id else _("(any stage)"),
+        "stage": _stage_of(rule, directory) or _("(any stage)"),
         "delay": str(Delay.parse(rule.delay)),
         "conditions": conditions_in_words(rule),
-        "action": str(ACTIONS[rule.action].phrase),
+        "action": str(ALL_ACTIONS[rule.action].phrase),
         "owner": directory[_OWNER].shown(rule.owner_id) if rule.owner_id else "",
     }
     for field in Rule._meta.fields:
         if field.name in ("params", "trigger_params"):
-            yield from _parameters(rule, field.name, directory)
+            yield from parameters(snapshot(rule), field.name, directory)
         elif field.editable and field.name not in ("id", "company", "message"):
             value = in_words.get(field.name, getattr(rule, field.attname))
-            yield str(capfirst(field.verbose_name)), _labelled(value, field.choices)
-
-
-def _parameters(rule: Rule, group: str, directory: Directory) -> Iterator[tuple[str, str]]:
-    given = getattr(rule, group)
-    for name, field in declared(snapshot(rule))[group].base_fields.items():
-        if isinstance(field, ValuesField):
-            yield from field.in_words(given.get(name, {}))
-        elif name in given:
-            values = given[name] if isinstance(given[name], list) else [given[name]]
-            if isinstance(field, Reference | References):
-                words = map(directory[field].shown, values)
-                yield str(field.label), ", ".join(words)
-            else:
-                choices = getattr(field, "choices", None)
-                yield str(field.label), ", ".join(_labelled(value, choices) for value in values)
-
-
-def _labelled(value: Any, choices: Any) -> str:
-    if isinstance(value, bool):
-        return _("yes") if value else _("no")
-    return "" if value is None else str(dict(choices or ()).get(value, value))
+            yield str(capfirst(field.verbose_name)), labelled(value, field.choices)
+    yield _("Exit conditions"), all_in_words(rule.exit_when)
 
 
 def restore(request: Any, pk: int, number: int) -> HttpResponse:
@@ -132,4 +120,4 @@ def _restore(request: Any, rule: Rule, values: dict[str, Any], number: int) -> H
     with switching.reporting_cancellations(request, [rule]):
         saving.settle(request, rules.update(request.actor, rule, **values))
     messages.success(request, _("The rule is as in version %(number)d again.") % {"number": number})
-    return redirect("admin:rules_rule_change", rule.pk)
+    return redirect(rule.get_edit_url())

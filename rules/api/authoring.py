@@ -1,14 +1,14 @@
-"""Restoring, copying, exporting and importing rules, and looking before a save."""
+"""Restoring, copying, exporting and importing rules and workflows, and looking before a save."""
 
 from dataclasses import asdict
 from typing import Any
 
 from ninja import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from firmspace.api import ApiRequest, Input, Page, Paging, Routes, api_names
 from firmspace.api.resources import Resource
-from firmspace.api.schemas import Shape
+from firmspace.api.schemas import Output, Shape
 from rules.authoring import copying, waiting
 from rules.authoring.cautions import cautions
 from rules.authoring.exporting import export_rules
@@ -25,7 +25,9 @@ class Restoring(Input):
 
 
 class Selection(BaseModel):
-    id: list[int] = Field([], description="Repeat it for several rules. Without it, all.")
+    id: list[int] = Field(
+        [], description="Repeat it for several rules or workflows. Without it, all."
+    )
 
 
 class RuleWarning(BaseModel):
@@ -34,8 +36,18 @@ class RuleWarning(BaseModel):
     other_rule_id: int | None
 
 
+class WorkflowWarning(RuleWarning):
+    step: str = Field(description="Its key. Empty if it is about the whole workflow.")
+
+
+class ImportedWorkflow(Output):
+    id: int
+    name: str
+
+
 def mount(routes: Routes, resource: Resource) -> None:
     one, many = resource.output, Page[resource.output]  # type: ignore[name-defined]
+    imported = create_model("Imported", __base__=many, workflows=(list[ImportedWorkflow], ...))
     changes: Any = Shape(Rule).input(
         "RuleDraft", resource.fields, resource.fields, ["id", *resource.read_only]
     )
@@ -45,10 +57,7 @@ def mount(routes: Routes, resource: Resource) -> None:
         request: ApiRequest, id: int, number: int, body: Restoring | None = None
     ) -> Any:
         """Saves that version's content as a new version. The mode and the owner stay."""
-        rule, choice = resource.find(request, id), (body or Restoring()).waiting_jobs
-        with api_names(Rule):
-            values = copying.restoring(request.actor, rule.versions.get(number=number))
-            return waiting.save(request.actor, rule, values, choice)
+        return _restore(request, resource.find(request, id), number, body)
 
     @routes.post("/rules/{int:id}/duplicate", response={201: one})
     def duplicate_rule(request: ApiRequest, id: int) -> Any:
@@ -65,19 +74,49 @@ def mount(routes: Routes, resource: Resource) -> None:
     @routes.get("/rules/{int:id}/warnings", response=Page[RuleWarning])
     def list_rule_warnings(request: ApiRequest, id: int, paging: Query[Paging]) -> Any:
         """What is probably not meant: something deleted, or a clash with another rule."""
-        found = cautions(resource.find(request, id))
-        shown = found[paging.offset : paging.offset + paging.limit]
-        return {"items": [asdict(caution) for caution in shown], "count": len(found)}
+        return _warnings(resource.find(request, id), paging)
 
     @routes.get("/rules/export", response=dict[str, Any])
     def export_rule_file(request: ApiRequest, selection: Query[Selection]) -> Any:
-        """Rules as a file, with names instead of ids."""
-        chosen = [resource.find(request, pk) for pk in dict.fromkeys(selection.id)]
-        everything = resource.rows(request).select_related("follows").order_by("pk")
+        """Rules and workflows as a file, with names instead of ids."""
+        everything = Rule.listed(request.company).select_related("follows").order_by("pk")
+        chosen = [everything.get(pk=pk) for pk in dict.fromkeys(selection.id)]
         return export_rules(request.company, chosen or list(everything))
 
-    @routes.post("/rules/import", response={201: many}, openapi_extra={"requestBody": _FILE})
+    @routes.post("/rules/import", response={201: imported}, openapi_extra={"requestBody": _FILE})
     def import_rule_file(request: ApiRequest, keep_modes: bool = False) -> Any:
         """The body is an exported file. Its rules are off, unless you ask to keep their modes."""
         made = import_rules(request.actor, request.body, keep_modes=keep_modes)
-        return {"items": made, "count": len(made)}
+        items, workflows = ([r for r in made if r.is_workflow == kind] for kind in (False, True))
+        return {"items": items, "count": len(items), "workflows": workflows}
+
+
+def mount_for_workflows(routes: Routes, resource: Resource) -> None:
+    @routes.post("/workflows/{int:id}/versions/{int:number}/restore", response=resource.output)
+    def restore_workflow(
+        request: ApiRequest, id: int, number: int, body: Restoring | None = None
+    ) -> Any:
+        """Saves that version's content as a new version. The mode and the owner stay."""
+        return _restore(request, resource.find(request, id), number, body)
+
+    @routes.post("/workflows/{int:id}/duplicate", response={201: resource.output})
+    def duplicate_workflow(request: ApiRequest, id: int) -> Any:
+        """The copy is off."""
+        return copying.duplicate(request.actor, resource.find(request, id))
+
+    @routes.get("/workflows/{int:id}/warnings", response=Page[WorkflowWarning])
+    def list_workflow_warnings(request: ApiRequest, id: int, paging: Query[Paging]) -> Any:
+        """What is probably not meant, in the workflow or in one of its steps."""
+        return _warnings(resource.find(request, id), paging)
+
+
+def _restore(request: ApiRequest, rule: Rule, number: int, body: Restoring | None) -> Rule:
+    with api_names(Rule):
+        values = copying.restoring(request.actor, rule.versions.get(number=number))
+        return waiting.save(request.actor, rule, values, (body or Restoring()).waiting_jobs)
+
+
+def _warnings(rule: Rule, paging: Paging) -> dict[str, Any]:
+    found = cautions(rule)
+    shown = found[paging.offset : paging.offset + paging.limit]
+    return {"items": [asdict(caution) for caution in shown], "count": len(found)}

@@ -8,6 +8,7 @@ from ninja import Query
 
 from firmspace.api import ApiRequest, Page, Paging, Routes, page
 from firmspace.api.resources import Resource
+from rules.api import authoring
 from rules.api.rules import RuleResource, Version
 from rules.authoring import waiting
 from rules.authoring.service import rules
@@ -69,6 +70,7 @@ def as_columns(values: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]
 def mount(routes: Routes) -> None:
     resource = WorkflowResource()
     resource.mount(routes)
+    authoring.mount_for_workflows(routes, resource)
 
     @routes.get("/workflows/{int:id}/versions", response=Page[Version])
     def list_workflow_versions(request: ApiRequest, id: int, paging: Query[Paging]) -> Any:

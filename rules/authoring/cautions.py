@@ -1,7 +1,7 @@
-"""What is allowed in a rule, and probably not meant. None of it keeps a rule from being saved."""
+"""What is allowed in a rule or workflow, and probably not meant. It can be saved regardless."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from django.utils.translation import gettext as _
@@ -11,6 +11,7 @@ from firmspace.events.catalogue import DEAL_CREATED, MESSAGE_RECEIVED, STAGE_ENT
 from firmspace.mail.models import Mailbox
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.outside.send_email import CUSTOMER, SendEmail
+from rules.authoring import step_cautions
 from rules.authoring.references import STAGE, Directory
 from rules.engine.decision.checks import LONGEST_CHAIN
 from rules.language.conditions import fields_in
@@ -33,34 +34,51 @@ class Caution:
     # The way out, if it is a sequence: after the first of these rules, a step like the second.
     sequence: tuple[int, int] | None = None
     quiet_rule_id: int | None = None  # the way out, if that rule should announce its writes
+    step: str = ""  # its key, if this is about a step of the workflow
 
 
 def cautions(rule: Rule) -> list[Caution]:
     directory = Directory(rule.company)
     stages: Stages = directory[STAGE].rows
-    others = Rule.listed(rule.company).exclude(pk=rule.pk).order_by("name", "pk")
-    everyone = [rule, *others]
-    found = [*_gone(rule, directory), *_impossible_values(rule)]
-    if (consequence := if_no_mail_is_read(rule)) and not Mailbox.reading(rule.company).exists():
-        found.append(Caution("no_incoming_mail", consequence))
-    acting = [other for other in others if other.mode not in (Mode.OFF, Mode.SHADOW)]
-    if circle := circle_through(rule, [rule, *acting], stages):
+    everyone = list(Rule.with_steps(rule.company).select_related("workflow").order_by("name", "pk"))
+    own = [rule, *(row for row in everyone if row.workflow_id == rule.pk)]
+    acting = [r for r in everyone if r not in own and r.mode not in (Mode.OFF, Mode.SHADOW)]
+    found = list(_gone(rule, directory))
+    if circle := circle_through(rule, [*own, *acting], stages):
         found.append(_circle(circle))
-    for other in acting:
+    for part in own:
+        its = [*_impossible_values(part), *_unread(part), *_clashes(part, acting, everyone, stages)]
+        found += [replace(caution, step=part.step_key) for caution in its]
+    return found + [Caution(code, text, step=key) for key, code, text in step_cautions.found(rule)]
+
+
+def _unread(rule: Rule) -> Iterator[Caution]:
+    if (consequence := if_no_mail_is_read(rule)) and not Mailbox.reading(rule.company).exists():
+        yield Caution("no_incoming_mail", consequence)
+
+
+def _clashes(
+    rule: Rule, others: list[Rule], everyone: list[Rule], stages: Stages
+) -> Iterator[Caution]:
+    for other in others:
         if clash := _opposing(rule, other, stages) or _same_recipient(rule, other, stages):
-            found.append(clash)
+            yield clash
             continue
         for mover, listener in ((rule, other), (other, rule)):
             if _misses(listener, mover, stages) and not _is_bridged(mover, listener, everyone):
-                found.append(_unheard(mover, listener, other, stages))
-    return found
+                yield _unheard(mover, listener, other, stages)
+
+
+def _whole(rule: Rule) -> Rule:
+    """A step has the trigger and the stage of its workflow."""
+    return rule.workflow or rule
 
 
 def if_no_mail_is_read(rule: Rule) -> str:
     """What goes wrong for the rule then, if anything."""
     if rule.trigger == MESSAGE_RECEIVED.name:
         message = _("Without a mailbox whose inbox is read, “%(rule)s” hears of no e-mail.")
-    elif NOT_REPLIED in fields_in(rule.conditions):
+    elif NOT_REPLIED in fields_in([*rule.conditions, *rule.exit_when]):
         message = _(
             "Without a mailbox whose inbox is read, “%(rule)s” sees no replies, "
             "and takes every customer for one who has not replied."
@@ -72,14 +90,15 @@ def if_no_mail_is_read(rule: Rule) -> str:
 
 def _gone(rule: Rule, directory: Directory) -> Iterator[Caution]:
     for slot, sentence in directory.gone(rule):
-        if slot.field is STAGE:
+        if slot.field is STAGE and not slot.step:
             advice = _(
                 "This rule's stage has been deleted, so it matches nothing. Choose another stage."
             )
         else:
             advice = _("Choose again under “%(label)s”.") % {"label": slot.field.label}
         is_stage = directory[slot.field].model is Stage
-        yield Caution("deleted_stage" if is_stage else "missing", f"{sentence} {advice}")
+        code = "deleted_stage" if is_stage else "missing"
+        yield Caution(code, f"{sentence} {advice}", step=slot.step)
 
 
 def _impossible_values(rule: Rule) -> Iterator[Caution]:
@@ -98,7 +117,7 @@ def _opposing(rule: Rule, other: Rule, stages: Stages) -> Caution | None:
     here, there = stages.get(_target(rule) or 0), stages.get(_target(other) or 0)
     if not here or not there or here == there:
         return None
-    if (rule.stage_id, other.stage_id) == (there.pk, here.pk):
+    if (_whole(rule).stage_id, _whole(other).stage_id) == (there.pk, here.pk):
         message = _(
             "This rule moves deals from “%(there)s” to “%(here)s”, and “%(rule)s” moves them back."
         )
@@ -110,7 +129,7 @@ def _opposing(rule: Rule, other: Rule, stages: Stages) -> Caution | None:
     else:
         return None
     words = {"here": here, "there": there, "rule": other}
-    return Caution("opposing_moves", message % words, other.pk)
+    return Caution("opposing_moves", message % words, _whole(other).pk)
 
 
 def _same_recipient(rule: Rule, other: Rule, stages: Stages) -> Caution | None:
@@ -120,11 +139,12 @@ def _same_recipient(rule: Rule, other: Rule, stages: Stages) -> Caution | None:
     if len(recipients) > 1 or not _coincide(rule, other, stages):
         return None
     message = _("“%(rule)s” can e-mail the same person on the same occasion.")
-    return Caution("same_recipient", message % {"rule": other}, other.pk)
+    return Caution("same_recipient", message % {"rule": other}, _whole(other).pk)
 
 
 def _coincide(rule: Rule, other: Rule, stages: Stages) -> bool:
     """Whether one thing that happens can set off both. Their conditions may yet part them."""
+    rule, other = _whole(rule), _whole(other)
     in_one_stage = len({rule.stage_id, other.stage_id} - {None}) < 2
     shared = (_occasions(rule, stages) & _occasions(other, stages)) - {MANUAL.name}
     return in_one_stage and bool(shared) and _schedule(rule) == _schedule(other)
@@ -176,9 +196,10 @@ def _unheard(mover: Rule, listener: Rule, other: Rule, stages: Stages) -> Cautio
             "“%(listener)s” will not hear it when “%(mover)s” changes the field it watches."
         )
     # A step would have the placeholders of the mover's trigger, and so no `change`.
-    sequence = None if watched else (mover.pk, listener.pk)
+    in_a_workflow = _whole(mover).is_workflow or _whole(listener).is_workflow
+    sequence = None if watched or in_a_workflow else (mover.pk, listener.pk)
     code = "unheard_move" if stage else "unheard_change"
-    return Caution(code, message % words, other.pk, sequence, mover.pk)
+    return Caution(code, message % words, _whole(other).pk, sequence, mover.pk)
 
 
 def _circle(way: list[Rule]) -> Caution:
@@ -187,4 +208,5 @@ def _circle(way: list[Rule]) -> Caution:
         "If they keep changing something, they are stopped after %(limit)d times in a row."
     )
     words = {"names": " → ".join(rule.name for rule in way), "limit": LONGEST_CHAIN}
-    return Caution("circle", message % words, way[1].pk if len(way) > 2 else None)
+    others = (_whole(rule).pk for rule in way if _whole(rule) != way[0])
+    return Caution("circle", message % words, next(others, None))

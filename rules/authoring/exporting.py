@@ -1,4 +1,4 @@
-"""Rules as a file that another company can read: names instead of ids, and no secrets."""
+"""Rules and workflows as a file for another company: names instead of ids, and no secrets."""
 
 import re
 from collections import Counter
@@ -13,15 +13,19 @@ from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
 from rules.actions.params import MessageField, References
 from rules.actions.writing.param import ValuesField, paths_read
-from rules.authoring.copying import content_of
-from rules.authoring.references import Directory, declared, folded, slots
+from rules.authoring.copying import CONTENT, content_of
+from rules.authoring.references import Directory, declared, folded, parts, slots
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Rule
+from rules.models.rule import BRANCH
 from rules.triggers.changed_params import WatchedField
 from rules.triggers.date_reached import WatchedDate
+from rules.workflows.tree import walk
 
 FORMAT = 1
+_OF_EACH_STEP = ("delay", "action", "params", "message", "announce")
+WORKFLOW_CONTENT = [name for name in CONTENT if name not in _OF_EACH_STEP]
 
 
 def key_in_file(name: str) -> str:
@@ -32,21 +36,29 @@ def key_in_file(name: str) -> str:
 def export_rules(company: Company, chosen: Sequence[Rule]) -> dict[str, Any]:
     _check_leaders(chosen)
     directory = Directory(company)
-    used = {path for rule in chosen for path in _paths(content_of(rule))}
+    used = {path for rule in chosen for path in _paths_of(rule)}
+    workflows = [_workflow_entry(rule, directory) for rule in chosen if rule.is_workflow]
     return {
         "format": FORMAT,
         "custom_fields": {
             f.path: f.kind for f in CustomField.objects.of(company) if f.path in used
         },
-        "rules": [_entry(rule, directory) for rule in chosen],
-    }
+        "rules": [_entry(rule, directory) for rule in chosen if not rule.is_workflow],
+    } | ({"workflows": workflows} if workflows else {})  # without them, 0.1.0 can read the file
+
+
+def _workflow_entry(workflow: Rule, directory: Directory) -> dict[str, Any]:
+    values = _entry(workflow, directory)
+    own = {name: value for name, value in values.items() if name not in _OF_EACH_STEP}
+    return own | {"exit_when": workflow.exit_when, "steps": values["params"]["steps"]}
 
 
 def _entry(rule: Rule, directory: Directory) -> dict[str, Any]:
     values: dict[str, Any] = deepcopy(content_of(rule)) | {"mode": rule.mode}
-    if written := values["params"].get("values"):
-        param: Any = declared(values)["params"](directory.company).fields["values"]
-        values["params"]["values"] = param.portable(written)
+    for part in parts(values).values():
+        if written := part.get("params", {}).get("values"):
+            param: Any = declared(part)["params"](directory.company).fields["values"]
+            part["params"]["values"] = param.portable(written)
     for slot in slots(values):
         names = [directory[slot.field].portable(pk) for pk in slot.ids(values)]
         holder = slot.holder(values)
@@ -58,11 +70,19 @@ def _entry(rule: Rule, directory: Directory) -> dict[str, Any]:
     return values
 
 
+def _paths_of(rule: Rule) -> Iterator[str]:
+    yield from fields_in(rule.exit_when)
+    for placed in walk(rule.steps):
+        yield from fields_in(placed.step.get(BRANCH, []))
+    for part in parts(content_of(rule)).values():
+        yield from _paths(part)
+
+
 def _paths(values: Mapping[str, Any]) -> Iterator[str]:
-    yield from fields_in(values["conditions"])
-    yield from paths_in(values["message"])
+    yield from fields_in(values.get("conditions", []))
+    yield from paths_in(values.get("message", ""))
     for group, form in declared(values).items():
-        for name, value in values[group].items():
+        for name, value in values.get(group, {}).items():
             if isinstance(form.base_fields.get(name), MessageField):
                 yield from paths_in(value)
             elif isinstance(form.base_fields.get(name), WatchedDate | WatchedField):

@@ -1,4 +1,4 @@
-"""Makes all the rules of a file, or none, and then says all that stood in the way."""
+"""Makes all the rules and workflows of a file, or none, and then says what stood in the way."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,18 +18,21 @@ from rules.actions.params import References
 from rules.authoring import rule_file
 from rules.authoring.exporting import key_in_file
 from rules.authoring.references import Directory, Slot, folded, slots
-from rules.authoring.service import rules
+from rules.authoring.service import rules, unknown_action
 from rules.models import Mode, Rule
+from rules.models.rule import START, WAIT
 from rules.triggers.sequences import FOLLOWING
+from rules.workflows import tree
 
 Entry = dict[str, Any]
 
 
 @transaction.atomic
 def import_rules(actor: Actor, content: bytes, *, keep_modes: bool = False) -> list[Rule]:
-    """The new rules, in the file's order. They are off unless `keep_modes`."""
+    """The new rules in the file's order, then its workflows. All are off unless `keep_modes`."""
     file = rule_file.read(content)
-    entries = [{k: v for k, v in entry.sent().items() if v is not None} for entry in file.rules]
+    sent = (entry.sent() for entry in (*file.rules, *file.workflows))
+    entries = [{k: v for k, v in entry.items() if v is not None} for entry in sent]
     lock_triggers([actor.company.pk])  # a second click on "Import" finds the names taken
     faults = [*_missing_fields(actor.company, file.custom_fields), *_taken(actor.company, entries)]
     leaders = _leaders(entries, faults)
@@ -41,6 +44,10 @@ def import_rules(actor: Actor, content: bytes, *, keep_modes: bool = False) -> l
         if place in leaders:
             del entry["trigger_params"]["rule"]
         try:
+            if place >= len(file.rules):
+                _as_a_rule(entry)
+            elif entry["action"] == START:
+                raise unknown_action(START)
             _resolve(entry, directory)
             if leader:
                 entry["trigger_params"]["rule_id"] = leader.pk
@@ -51,6 +58,26 @@ def import_rules(actor: Actor, content: bytes, *, keep_modes: bool = False) -> l
     if faults:
         raise ValidationError(faults)
     return [made[place] for place in range(len(entries))]
+
+
+def _as_a_rule(entry: Entry) -> None:
+    """A workflow's entry. Its tree is checked for shape first, so that names can be found in it."""
+    given = entry.pop("steps", None)
+    stages = {str(step.get("key")): step[WAIT].pop("stage", None) for step in _waits(given)}
+    steps = tree.cleaned(given)
+    for step in _waits(steps):
+        step[WAIT]["stage"] = stages[step["key"]]
+    entry |= {"action": START, "params": {"steps": steps, "exit_when": entry.pop("exit_when", [])}}
+
+
+def _waits(steps: Any) -> Iterator[tree.Step]:
+    """Of a tree that nobody has checked yet."""
+    for step in steps if isinstance(steps, list) else ():
+        if isinstance(step, dict):
+            if isinstance(step.get(WAIT), dict):
+                yield step
+            for branch in tree.BRANCHES:
+                yield from _waits(step.get(branch))
 
 
 def _missing_fields(company: Company, wanted: Mapping[str, str]) -> Iterator[ValidationError]:
@@ -102,18 +129,22 @@ def _leaders_first(
 
 def _resolve(entry: Entry, directory: Directory) -> None:
     """Put ids in place of the entry's names."""
-    faults = []
+    faults = defaultdict(list)
     for slot in slots(entry):
-        ids = []
-        for name in _take_names(slot, slot.holder(entry)):
+        ids, place = [], f"steps.{slot.step}" if slot.step else NON_FIELD_ERRORS
+        try:
+            names = _take_names(slot, slot.holder(entry))
+        except ValidationError as error:
+            raise ValidationError({place: error}) from None
+        for name in names:
             try:
                 ids.append(directory[slot.field].find(name))
             except ValidationError as error:
-                faults.append(error)
+                faults[place].append(error)
         if ids:
             slot.holder(entry)[slot.name] = ids if isinstance(slot.field, References) else ids[0]
     if faults:
-        raise ValidationError(faults)
+        raise ValidationError(dict(faults))
 
 
 def _take_names(slot: Slot, holder: dict[str, Any]) -> list[str]:
@@ -129,7 +160,7 @@ def _take_names(slot: Slot, holder: dict[str, Any]) -> list[str]:
 
 def _about(entry: Entry, error: ValidationError) -> Iterator[ValidationError]:
     for field, faults in error.update_error_dict({}).items():
-        where = "" if field == NON_FIELD_ERRORS else f" ({key_in_file(field)})"
+        where = _where(field)
         for fault in faults:
             words = {
                 "name": one_line(entry["name"], 200),
@@ -137,3 +168,11 @@ def _about(entry: Entry, error: ValidationError) -> Iterator[ValidationError]:
                 "fault": fault.messages[0],
             }
             yield ValidationError(_("“%(name)s”%(where)s: %(fault)s"), fault.code, words)
+
+
+def _where(field: str) -> str:
+    step = ""
+    if field.startswith("steps."):
+        key, _dot, field = field.removeprefix("steps.").partition(".")
+        step = _(", step “%(step)s”") % {"step": key}
+    return step if field in ("", NON_FIELD_ERRORS) else f"{step} ({key_in_file(field)})"

@@ -1,4 +1,4 @@
-"""The stages, people, connections and rules that a rule names, by id and by name."""
+"""The stages, people, connections and rules that a rule or its steps name, by id and by name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +19,9 @@ from firmspace.webhooks.models import Endpoint
 from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference, References
 from rules.models import Rule
+from rules.models.rule import START, WAIT
 from rules.triggers import TRIGGER_PARAMS
+from rules.workflows.tree import walk
 
 STAGE = Reference(Stage.objects.of, "unknown_stage", label=gettext_lazy("Stage"))
 
@@ -31,30 +33,40 @@ class Slot:
     group: str  # "params", "trigger_params", or empty for the rule itself
     name: str
     field: Reference | References
+    step: str = ""  # its key, if the place is in a step of a workflow
 
     def holder(self, values: Any) -> Any:
-        return values.get(self.group, {}) if self.group else values
+        part = parts(values)[self.step]
+        return part.get(self.group, {}) if self.group else part
 
     def ids(self, values: Mapping[str, Any]) -> list[int]:
         found = self.holder(values).get(self.name) or []
         return found if isinstance(found, list) else [found]
 
 
+def parts(values: Any) -> dict[str, Any]:
+    """A rule's values, and by key those of its steps, which have the same names. Not copies."""
+    steps = walk(values["params"]["steps"]) if values["action"] == START else ()
+    return {"": values} | {each.key: each.step.get(WAIT, each.step) for each in steps}
+
+
 def declared(values: Mapping[str, Any]) -> dict[str, type[Params]]:
-    """By group, the parameters of the trigger and the action in a rule's values."""
-    action = ACTIONS.get(values["action"])
+    """By group, the parameters of the trigger and the action in one of the `parts`."""
+    action = ACTIONS.get(values.get("action", ""))
     return {
-        "trigger_params": TRIGGER_PARAMS.get(values["trigger"], Params),
+        "trigger_params": TRIGGER_PARAMS.get(values.get("trigger", ""), Params),
         "params": action.params if action else Params,
     }
 
 
 def slots(values: Mapping[str, Any]) -> Iterator[Slot]:
-    yield Slot("", "stage_id", STAGE)
-    for group, form in declared(values).items():
-        for name, field in form.base_fields.items():
-            if isinstance(field, Reference | References):
-                yield Slot(group, name, field)
+    for step, part in parts(values).items():
+        if "trigger" in part:
+            yield Slot("", "stage_id", STAGE, step)
+        for group, form in declared(part).items():
+            for name, field in form.base_fields.items():
+                if isinstance(field, Reference | References):
+                    yield Slot(group, name, field, step)
 
 
 def folded(name: str) -> str:

@@ -13,7 +13,7 @@ from firmspace.api.schemas import Shape
 from firmspace.core.text import one_line
 from firmspace.core.validation import check_storable
 from rules.authoring.copying import CONTENT
-from rules.authoring.exporting import FORMAT, key_in_file
+from rules.authoring.exporting import FORMAT, WORKFLOW_CONTENT, key_in_file
 from rules.authoring.service import MAX_RULES
 from rules.models import Rule
 
@@ -22,12 +22,17 @@ MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
 
 _TYPES = {"stage": str | None, "params": dict[str, Any], "trigger_params": dict[str, Any]}
 Entry: Any = Shape(Rule, _TYPES).input("FiledRule", [*map(key_in_file, CONTENT), "mode"], [], [])
+_TREE = {"steps": list[Any], "exit_when": list[Any] | None}
+WorkflowEntry: Any = Shape(Rule, _TYPES | _TREE).input(
+    "FiledWorkflow", [*map(key_in_file, WORKFLOW_CONTENT), "mode", *_TREE], ["exit_when"], []
+)
 
 
 class RuleFile(pydantic.BaseModel, extra="forbid"):
     format: int
     custom_fields: dict[str, str] = {}
-    rules: list[Entry]
+    rules: list[Entry] = []
+    workflows: list[WorkflowEntry] = []
 
 
 def read(content: bytes) -> RuleFile:
@@ -35,14 +40,18 @@ def read(content: bytes) -> RuleFile:
         message = _("A file of rules can be %(limit)d MB at most.")
         raise ValidationError(message, "too_large", {"limit": MAX_MEGABYTES})
     data = _parsed(content)
-    if not (isinstance(data, dict) and "format" in data and isinstance(data.get("rules"), list)):
-        message = _("This is no file of rules: it needs a “format” and a list of “rules”.")
+    is_file = isinstance(data, dict) and "format" in data
+    lists = [data[name] for name in ("rules", "workflows") if name in data] if is_file else []
+    if not (lists and all(isinstance(each, list) for each in lists)):
+        message = _(
+            "This is no file of rules: it needs a “format” and a list of “rules” or “workflows”."
+        )
         raise ValidationError(message, "invalid_file")
     if data["format"] not in (FORMAT, str(FORMAT)):
         message = _("The file has the format %(found)s, and this Firmspace reads format %(known)d.")
         words = {"found": one_line(json.dumps(data["format"]), 20), "known": FORMAT}
         raise ValidationError(message, "unknown_format", words)
-    if not 0 < len(data["rules"]) <= MAX_RULES:
+    if not 0 < sum(map(len, lists)) <= MAX_RULES:
         message = _("A file must hold between 1 and %(limit)d rules.")
         raise ValidationError(message, "invalid_file", {"limit": MAX_RULES})
     try:
@@ -84,6 +93,8 @@ def _faults(error: pydantic.ValidationError) -> Iterator[ValidationError]:
         match fault["loc"]:
             case ("rules", int(index), *path):
                 place = _("Rule %(number)d:") % {"number": index + 1}
+            case ("workflows", int(index), *path):
+                place = _("Workflow %(number)d:") % {"number": index + 1}
             case (*path,):
                 place = ""
         message = known.get(fault["type"], _("“%(key)s” cannot have this value."))

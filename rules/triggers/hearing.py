@@ -39,11 +39,11 @@ def is_repeat(listener: Rule, writer: Rule) -> bool:
 
 
 def circle_through(start: Rule, rules: Sequence[Rule], stages: Stages) -> list[Rule]:
-    """The shortest way from the rule back to it, by announced writes and steps of sequences."""
+    """The shortest way from the rule back to it, by announced writes and by steps."""
 
     def set_off_by(rule: Rule) -> Iterator[Rule]:
         yield from (each for each in listeners_of(rule, rules, stages) if not is_repeat(each, rule))
-        yield from (each for each in rules if each.follows_id == rule.pk)
+        yield from (each for each in rules if rule.pk in (each.follows_id, each.workflow_id))
 
     ways, seen = deque([[start]]), {start.pk}
     while ways:

@@ -4,6 +4,7 @@ from firmspace.companies.models import Company
 from firmspace.crm.services import stages, tasks
 from rules.actions import ACTIONS
 from rules.authoring.recipes import RECIPES
+from rules.authoring.recipes.rules import RULES
 from rules.models import Rule
 from rules.simulation.preview import situation_on
 from tests.admin.pages import Form, url
@@ -20,7 +21,7 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
     tasks.create(firm.actor, title="Measure the Roof", due_date="2020-03-10")
     issued(firm)
     gallery = client.get(url(Rule, "recipes")).text
-    for key, recipe in RECIPES.items():
+    for key, recipe in RULES.items():
         path, rule = f"{url(Rule, 'add')}?recipe={key}", None
         assert path in gallery
         for step in range(len(recipe.steps)):
@@ -48,8 +49,8 @@ def test_a_link_to_nothing_is_not_found(boss, outsider):
     for query in (
         "recipe=soup",
         "recipe=new-lead&step=1",
-        "recipe=offer-follow-up&step=1",
-        f"recipe=offer-follow-up&step=1&after={10**30}",
+        "recipe=answer-in-time&step=1",
+        f"recipe=answer-in-time&step=1&after={10**30}",
         f"like={theirs}&after={theirs}",
     ):
         assert boss.get(f"{url(Rule, 'add')}?{query}").status_code == 404

@@ -30,7 +30,8 @@ _OPERATIONS = """
     upsert_contacts upsert_deals receive_event get_company
     register_invoice send_document mark_sent_document accept_document sign_document cancel_document
     get_document_pdf add_payment delete_payment
-    list_rule_versions list_workflow_versions list_rule_warnings export_rule_file
+    list_rule_versions list_workflow_versions list_rule_warnings list_workflow_warnings
+    export_rule_file
     list_attempts get_forecast
     approve_review reject_review hand_over_review
 """

@@ -1,66 +1,20 @@
-"""Ready-made rules. A recipe only fills in the form: nothing exists until a person saves it."""
+"""Ready-made rules."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
-from django.db.models import Q
-from django.utils import translation
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.models import Company
-from firmspace.crm.models import Stage
-from rules.language.fields import NOT_REPLIED, UNPAID
+from rules.authoring.recipes.recipe import NO_REPLY, OFFER, Recipe
+from rules.language.fields import UNPAID
 from rules.language.placeholders import OPEN_TASKS, WON_TOTAL
-
-OFFER = _("Offer")
-_NO_REPLY = {"field": NOT_REPLIED, "op": "eq", "value": "true"}
-
-
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    title: Promise | str
-    summary: Promise | str
-    steps: list[dict[str, Any]]  # each follows the one before it
-
-    def values(self, company: Company, step: int = 0, after: int | None = None) -> dict[str, Any]:
-        """Of one step's rule, in the company's language. `after` is the rule of the step before."""
-        with company.locale():
-            values = _in_words({"name": self.title} | self.steps[step])
-        if values.pop("stage", None):
-            values["stage_id"] = _stage_like(self.steps[step]["stage"], company)
-        if values["action"] == "create_deal":
-            first = Stage.objects.of(company).filter(kind=Stage.Kind.OPEN).first()
-            values["params"]["stage_id"] = first.pk if first else None
-        if step:
-            values |= {"trigger": "rule.succeeded", "trigger_params": {"rule_id": after}}
-        return values
-
-
-def _in_words(values: Mapping[str, Any]) -> dict[str, Any]:
-    worded = {key: str(value) for key, value in values.items() if isinstance(value, Promise)}
-    nested = {key: _in_words(value) for key, value in values.items() if isinstance(value, dict)}
-    return {**values, **worded, **nested}
-
-
-def _stage_like(name: Promise | str, company: Company) -> int | None:
-    """Any one stage is a safer guess than none, which would mean all of them."""
-    stages = Stage.objects.of(company).filter(kind=Stage.Kind.OPEN)
-    called = Q()
-    for language, _label in settings.LANGUAGES:  # stages keep the names that they were given
-        with translation.override(language):
-            called |= Q(name__iexact=str(name))
-    stage = stages.filter(called).first() or stages.last()
-    return stage.pk if stage else None
 
 
 def _single(title: Promise | str, summary: Promise | str, **values: Any) -> Recipe:
     return Recipe(title, summary, [values])
 
 
-RECIPES = {
+RULES = {
     "new-lead": _single(
         _("Call a new lead"),
         _("Each new deal gives its owner a task for the next day."),
@@ -108,40 +62,6 @@ RECIPES = {
         action="create_task",
         params={"due_in_days": 0},
         message=_("Plan the next step for {{ deal.title }}"),
-    ),
-    "offer-follow-up": Recipe(
-        _("Follow up on an offer"),
-        _(
-            "An e-mail after 1 day, and a task 3 days later unless the customer has replied. "
-            "In working hours only."
-        ),
-        [
-            {
-                "trigger": "deal.stage_entered",
-                "stage": OFFER,
-                "delay": "1d",
-                "working_hours": True,
-                "conditions": [_NO_REPLY],
-                "action": "send_email",
-                "params": {"subject": _("Our offer: {{ deal.title }}")},
-                "message": _(
-                    "Hello {{ customer.name }},\n\n"
-                    "Do you have any questions about our offer? "
-                    "Just reply to this e-mail, and we will go through it with you.\n\n"
-                    "Kind regards\n{{ company.name }}"
-                ),
-            },
-            {
-                "name": _("Call about an unanswered offer"),
-                "stage": OFFER,
-                "delay": "3d",
-                "working_hours": True,
-                "conditions": [_NO_REPLY],
-                "action": "create_task",
-                "params": {"due_in_days": 0},
-                "message": _("Call {{ customer.name }}: no reply about {{ deal.title }}"),
-            },
-        ],
     ),
     "close-date": _single(
         _("Prepare for the close date"),
@@ -292,7 +212,7 @@ RECIPES = {
         trigger="quote.sent",
         delay="5d",
         working_hours=True,
-        conditions=[_NO_REPLY],
+        conditions=[NO_REPLY],
         action="create_task",
         message=_("Ask {{ customer.name }} about the quote {{ document.number }}"),
     ),

@@ -1,0 +1,128 @@
+"""What differs between two versions, in words: of parameters, of texts, and step by step."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from rules.actions import ACTIONS
+from rules.actions.params import Reference, References
+from rules.actions.writing.param import ValuesField
+from rules.approvals.differences import Stretch, stretches
+from rules.authoring.references import Directory, declared
+from rules.language.conditions import all_in_words
+from rules.language.delays import Delay
+from rules.models import Rule
+from rules.models.rule import BRANCH, WAIT
+from rules.workflows.tree import ACTION, BRANCHES, Step
+from rules.workflows.wording import Wording, branch_label
+
+Differences = dict[str, list[Stretch]]
+Branch = tuple[Step, str] | None  # the step that it belongs to, and which of its branches
+
+
+def compared(before: Mapping[str, str], after: Mapping[str, str]) -> Differences:
+    pairs = {label: (before.get(label, ""), after.get(label, "")) for label in {**after, **before}}
+    return {label: [Stretch(removed=a, added=b)] for label, (a, b) in pairs.items() if a != b}
+
+
+def compared_text(before: str, after: str) -> Differences:
+    return {_("Message"): list(stretches(before, after))} if before != after else {}
+
+
+def step_changes(old: Rule, new: Rule, directory: Directory) -> Differences:
+    """A step is the same one for as long as it has its key."""
+    wording = Wording(directory.company)
+    before, after = dict(_steps(old.steps)), dict(_steps(new.steps))
+    moved, found = _moved(before, after), Differences()
+    for key in {**after, **before}:
+        step = (after.get(key) or before[key])[0]
+        if key not in before:
+            changes = {_("added"): [Stretch(added=_outline(step, wording))]}
+        elif key not in after:
+            changes = {_("deleted"): [Stretch(removed=_outline(step, wording))]}
+        else:
+            facets = (dict(_facets(side[key][0], wording, directory)) for side in (before, after))
+            changes = compared(*facets)
+            changes |= compared_text(before[key][0].get("message", ""), step.get("message", ""))
+        if key in moved:
+            changes[_("moved")] = [Stretch(added=_place(key, after))]
+        label = _("Step “%(step)s”, %(what)s")
+        found |= {label % {"step": key, "what": what}: each for what, each in changes.items()}
+    return found
+
+
+def _steps(steps: Sequence[Step], branch: Branch = None) -> Iterator[tuple[str, Any]]:
+    for step in steps:
+        yield step["key"], (step, branch)
+        for name in BRANCHES:
+            yield from _steps(step.get(name, ()), (step, name))
+
+
+def _moved(before: Mapping[str, Any], after: Mapping[str, Any]) -> set[str]:
+    """As few steps as explain the new order."""
+    old, new = (
+        [(key, _branch_id(side[key][1])) for key in side if key in before and key in after]
+        for side in (before, after)
+    )
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    stayed = {each for start, _start, size in blocks for each in old[start : start + size]}
+    return {key for key, branch in new if (key, branch) not in stayed}
+
+
+def _branch_id(branch: Branch) -> tuple[str, str] | None:
+    return (branch[0]["key"], branch[1]) if branch else None
+
+
+def _place(key: str, steps: Mapping[str, Any]) -> str:
+    branch = steps[key][1]
+    siblings = [k for k, (_step, its) in steps.items() if _branch_id(its) == _branch_id(branch)]
+    if position := siblings.index(key):
+        return _("after “%(step)s”") % {"step": siblings[position - 1]}
+    if branch is None:
+        return _("to the beginning")
+    words = {"step": branch[0]["key"], "branch": branch_label(*branch)}
+    return _("into the branch “%(branch)s” of “%(step)s”") % words
+
+
+def _outline(step: Step, wording: Wording) -> str:
+    return ": ".join(filter(None, (wording.step(step), step.get("message"))))
+
+
+def _facets(step: Step, wording: Wording, directory: Directory) -> Iterator[tuple[str, str]]:
+    part = step.get(WAIT, step)
+    yield _("Name"), step.get("name", "")
+    yield _("Conditions"), all_in_words(step.get(BRANCH) or part.get("conditions", []))
+    if WAIT in step:
+        yield _("Wait"), wording.step(step)
+        return
+    yield _("Delay"), str(Delay.parse(step.get("delay", "now")))
+    if ACTION in step:
+        yield _("Action"), str(ACTIONS[step[ACTION]].phrase)
+        yield from parameters(step, "params", directory)
+        yield _("Ask for approval first"), labelled("review" in step)
+        yield _("Other rules hear it"), labelled("announce" in step)
+
+
+def parameters(
+    part: Mapping[str, Any], group: str, directory: Directory
+) -> Iterator[tuple[str, str]]:
+    given = part.get(group, {})
+    for name, field in declared(part)[group].base_fields.items():
+        if isinstance(field, ValuesField):
+            yield from field.in_words(given.get(name, {}))
+        elif name in given:
+            values = given[name] if isinstance(given[name], list) else [given[name]]
+            if isinstance(field, Reference | References):
+                words = map(directory[field].shown, values)
+                yield str(field.label), ", ".join(words)
+            else:
+                choices = getattr(field, "choices", None)
+                yield str(field.label), ", ".join(labelled(value, choices) for value in values)
+
+
+def labelled(value: Any, choices: Any = None) -> str:
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    return "" if value is None else str(dict(choices or ()).get(value, value))

@@ -1,0 +1,177 @@
+"""Ready-made workflows."""
+
+from typing import Any
+
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
+
+from rules.authoring.recipes.recipe import NO_REPLY, OFFER, Recipe
+from rules.models.rule import START
+from rules.workflows.tree import Step
+
+_A_REPLY = {"trigger": "message.received"}
+_CONFIRM = _("Confirm the order of {{ customer.name }} (quote {{ document.number }})")
+
+
+def _workflow(title: Promise | str, summary: Promise | str, *steps: Step, **values: Any) -> Recipe:
+    return Recipe(title, summary, [values | {"action": START, "params": {"steps": list(steps)}}])
+
+
+def _task(key: str, title: Promise | str, **params: Any) -> Step:
+    return {
+        "key": key,
+        "action": "create_task",
+        "params": {"due_in_days": 0} | params,
+        "message": title,
+    }
+
+
+def _mail(subject: Promise | str, text: Promise | str, **parts: Any) -> Step:
+    tell = {
+        "key": "tell",
+        "action": "notify",
+        "message": _("No e-mail went out about {{ deal.title }}."),
+    }
+    mail = {"key": "mail", "action": "send_email", "params": {"subject": subject}, "message": text}
+    return mail | parts | {"on_failure": [tell]}
+
+
+WORKFLOWS = {
+    "offer-follow-up": _workflow(
+        _("Follow up on an offer"),
+        _(
+            "An e-mail after 1 day, for you to approve. A reply moves the deal to Negotiation. "
+            "Without one in 3 working days, a deal of 5,000 or more gets a call."
+        ),
+        _mail(
+            _("Our offer: {{ deal.title }}"),
+            _(
+                "Hello {{ customer.name }},\n\n"
+                "Do you have any questions about our offer? "
+                "Just reply to this e-mail, and we will go through it with you.\n\n"
+                "Kind regards\n{{ company.name }}"
+            ),
+            delay="1d",
+            conditions=[NO_REPLY],
+            review=True,
+        ),
+        {
+            "key": "reply",
+            "wait_for": _A_REPLY,
+            "timeout": "3wd",
+            "then": [
+                {"key": "talk", "action": "move_stage", "params": {"stage": _("Negotiation")}}
+            ],
+            "else": [
+                {
+                    "key": "size",
+                    "if": [{"field": "deal.amount", "op": "gte", "value": "5000"}],
+                    "then": [
+                        _task(
+                            "call",
+                            _("Call {{ customer.name }}: no reply about {{ deal.title }}"),
+                            kind="call",
+                        )
+                    ],
+                }
+            ],
+        },
+        trigger="deal.stage_entered",
+        stage=OFFER,
+        working_hours=True,
+    ),
+    "quote-to-order": _workflow(
+        _("See a quote through"),
+        _(
+            "Once a quote is accepted, a task to confirm the order. "
+            "If 5 working days pass first, a call, and then a last reminder."
+        ),
+        {
+            "key": "answer",
+            "wait_for": {"trigger": "quote.accepted"},
+            "timeout": "5wd",
+            "then": [_task("confirm", _CONFIRM)],
+            "else": [
+                _task(
+                    "call",
+                    _("Ask {{ customer.name }} about the quote {{ document.number }}"),
+                    kind="call",
+                ),
+                {
+                    "key": "late_answer",
+                    "wait_for": {"trigger": "quote.accepted"},
+                    "timeout": "10wd",
+                    "then": [_task("confirm_late", _CONFIRM)],
+                    "else": [
+                        {
+                            "key": "remind",
+                            "action": "notify",
+                            "message": _(
+                                "{{ customer.name }} has still not accepted "
+                                "the quote {{ document.number }}."
+                            ),
+                        }
+                    ],
+                },
+            ],
+        },
+        trigger="quote.sent",
+    ),
+    "quiet-deal": _workflow(
+        _("Revive a deal that has gone quiet"),
+        _(
+            "After 21 days without activity, an e-mail for you to approve. "
+            "Then a task: to answer the reply, or to decide whether the deal is lost."
+        ),
+        _mail(
+            _("Is {{ deal.title }} still of interest?"),
+            _(
+                "Hello {{ customer.name }},\n\n"
+                "We have not spoken about {{ deal.title }} for a while. Is it still of interest? "
+                "A short reply is enough.\n\n"
+                "Kind regards\n{{ company.name }}"
+            ),
+            review=True,
+        ),
+        {
+            "key": "reply",
+            "wait_for": _A_REPLY,
+            "timeout": "5wd",
+            "then": [_task("answer", _("Answer {{ customer.name }} about {{ deal.title }}"))],
+            "else": [_task("decide", _("No reply about {{ deal.title }}: is it lost?"))],
+        },
+        trigger="deal.idle",
+        trigger_params={"days": 21},
+        working_hours=True,
+        frequency="once_in_days",
+        frequency_days=90,
+    ),
+    "new-customer": _workflow(
+        _("Look after a won deal"),
+        _(
+            "A task to plan the work, and a reminder unless a task is done within 3 working days. "
+            "30 days later, a call to ask how it went."
+        ),
+        _task("plan", _("Plan the work on {{ deal.title }}"), due_in_days=2) | {"delay": "1h"},
+        {
+            "key": "planned",
+            "wait_for": {"trigger": "task.completed"},
+            "timeout": "3wd",
+            "else": [
+                {
+                    "key": "remind",
+                    "action": "notify",
+                    "message": _("The work on {{ deal.title }} has not been planned yet."),
+                }
+            ],
+        },
+        _task(
+            "ask",
+            _("Ask {{ customer.name }} how {{ deal.title }} went, and for a referral"),
+            kind="call",
+            due_in_days=5,
+        )
+        | {"delay": "30d"},
+        trigger="deal.won",
+    ),
+}

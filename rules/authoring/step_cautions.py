@@ -1,0 +1,72 @@
+"""The warnings that only a workflow's steps need."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from rules.actions import ACTIONS
+from rules.actions.outside.send_email import SendEmail
+from rules.actions.params import MessageField
+from rules.authoring.proofreading import missing_values, typos
+from rules.language.conditions import fields_in
+from rules.language.fields import NOT_REPLIED
+from rules.language.placeholders import OUTPUTS
+from rules.language.syntax import paths_in
+from rules.models import Rule
+from rules.models.rule import BRANCH
+from rules.workflows.steps import trigger_of
+from rules.workflows.tree import ACTION, ELSE, THEN, Placed, Step, walk
+
+Finding = tuple[str, str]  # a code, and a message
+
+
+def found(workflow: Rule) -> Iterator[tuple[str, str, str]]:
+    """Each with the key of its step first."""
+    for placed in walk(workflow.steps):
+        if ACTION in placed.step:
+            findings = [*_of_an_action(workflow, placed), *_unsure_outputs(placed)]
+        else:
+            findings = list(_of_a_branch(placed))
+        yield from ((placed.key, *finding) for finding in findings)
+
+
+def _of_an_action(workflow: Rule, placed: Placed) -> Iterator[Finding]:
+    if obstacle := ACTIONS[placed.step[ACTION]].obstacle(workflow.company):
+        yield "obstacle", obstacle
+    for text in _texts(placed.step):
+        for typo in typos(text, trigger_of(workflow, placed)):
+            yield "unknown_placeholder", typo.messages[0]
+        yield from (("missing_value", each) for each in missing_values(text, workflow.company))
+
+
+def _unsure_outputs(placed: Placed) -> Iterator[Finding]:
+    may_be_skipped = tuple(f"{OUTPUTS}.{s['key']}." for s in placed.before if "conditions" in s)
+    message = _(
+        "“%(path)s” is missing whenever its step is skipped for its conditions. "
+        "This step then fails, unless “default” stands in."
+    )
+    for text in _texts(placed.step):
+        for path in paths_in(text):
+            if path.startswith(may_be_skipped) and "default" not in text:
+                yield "unsure_output", message % {"path": path}
+
+
+def _of_a_branch(placed: Placed) -> Iterator[Finding]:
+    step = placed.step
+    if BRANCH not in step:
+        return
+    if THEN not in step and ELSE not in step:
+        yield "empty_branches", _("Neither answer leads to a step of its own.")
+    follows_a_mail = placed.before and placed.before[-1].get(ACTION) == SendEmail.name
+    if follows_a_mail and "delay" not in step and NOT_REPLIED in fields_in(step[BRANCH]):
+        message = _(
+            "This is checked right after the e-mail, before anyone could reply. "
+            "Give it a delay, or wait for an e-mail instead."
+        )
+        yield "no_time_to_reply", message
+
+
+def _texts(step: Step) -> list[str]:
+    fields, params = ACTIONS[step[ACTION]].params.base_fields, step.get("params", {})
+    named = (name for name in params if isinstance(fields.get(name), MessageField))
+    return [step.get("message", ""), *(params[name] for name in named)]
