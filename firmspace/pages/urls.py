@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 from firmspace.pages import (
     assistant,
     board,
+    checklist,
     contacts,
     deals,
     documents,
@@ -17,6 +18,7 @@ from firmspace.privacy import views as privacy
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="journal")),
+    path("checklist/hide/", checklist.put_away, name="put_checklist_away"),
     path("deals/", board.board, name="board"),
     path("deals/stage/<int:pk>/", board.whole_stage, name="stage"),
     path("deals/new/", deals.edit, name="new_deal"),

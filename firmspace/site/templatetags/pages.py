@@ -19,6 +19,7 @@ from firmspace.core import formats
 from firmspace.crm.custom_inputs import shown_values
 from firmspace.crm.models import Notification
 from firmspace.monitoring import heartbeats
+from firmspace.pages import checklist
 from firmspace.web.access import MemberRequest
 from firmspace.web.retelling import retold
 
@@ -116,3 +117,4 @@ def adds_to(text: str, plan: str) -> bool:
 custom_values = register.filter("custom_values", shown_values)
 register.filter(retold)
 register.simple_tag(heartbeats.silences)
+register.simple_tag(checklist.first_steps)
