@@ -152,7 +152,7 @@ def _play_earlier_deals(firm: "SampleFirm", sellers: list[User]) -> None:
 class SampleFirm:
     def __init__(self, today: datetime) -> None:
         self.owner = User.objects.create_user(LOGIN, PASSWORD, "Sample Owner")
-        self.company = found_company(self.owner, name="Sample Roofing", slug="sample")
+        self.company = found_company(self.owner, name="Sample Roofing", slug="sample", is_new=False)
         self.today = self.company.day_of(today)
         self.stages = {stage.name: stage for stage in Stage.objects.of(self.company)}
         constants.create(self.actor(), name="reply_time", value="two working days")

@@ -12,7 +12,7 @@ from rules.engine.enqueue.mail_rule import create_mail_rule
 @transaction.atomic
 def found_company(owner: User, **values: Any) -> Company:
     """A new company with its owner and the usual stages."""
-    company = Company(is_new=True, **values)
+    company = Company(**{"is_new": True} | values)
     company.full_clean()
     company.save()
     Member.objects.create(company=company, user=owner, role=Role.OWNER)

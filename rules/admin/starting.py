@@ -23,12 +23,15 @@ from rules.models import Rule
 from rules.triggers.sequences import RULE_SUCCEEDED
 
 
-def gallery(request: Any) -> HttpResponse:
-    groups = {
+def recipe_groups() -> dict[str, list[tuple[str, Recipe]]]:
+    return {
         heading: [(r.url(key), r) for key, r in RECIPES.items() if r.is_workflow == of_workflows]
         for heading, of_workflows in ((_("Workflows"), True), (_("Rules"), False))
     }
-    return page(request, "recipes", _("Start from a recipe"), groups=groups)
+
+
+def gallery(request: Any) -> HttpResponse:
+    return page(request, "recipes", _("Start from a recipe"), groups=recipe_groups())
 
 
 @require_POST

@@ -11,11 +11,10 @@ from django.db.models import Func, IntegerField, OuterRef, Q, Subquery
 from django.urls import reverse
 
 from firmspace.core.actor import Actor
-from rules.admin import switching
+from rules.admin import starting, switching
 from rules.admin.listing.activity import DAYS, Activity, activities
 from rules.admin.listing.pending import Pending, pending
 from rules.admin.wording import sentence
-from rules.authoring.recipes import RECIPES
 from rules.engine.queue.transitions import OPEN
 from rules.models import Job, Rule
 from rules.models.rule import BRANCH, START, WAIT
@@ -52,7 +51,8 @@ class AutomationRow:
 
 
 class AutomationList(ChangeList):
-    days, modes, recipes = DAYS, switching.MODES, RECIPES
+    days, modes = DAYS, switching.MODES
+    recipe_groups = staticmethod(starting.recipe_groups)
 
     def __init__(self, request: Any, *args: Any, **kwargs: Any) -> None:
         self.actor: Actor = request.actor

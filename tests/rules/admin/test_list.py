@@ -36,7 +36,7 @@ def flip(client, rule, **more):
 
 def test_an_empty_list_offers_the_recipes_and_a_fruitless_search_does_not(boss, firm):
     page = boss.get(LIST).text
-    assert all(f"?recipe={key}" in page for key in RECIPES)
+    assert all(recipe.url(key) in page for key, recipe in RECIPES.items())
     firm.rule()
     page = boss.get(LIST, {"q": "nowhere"}).text
     assert "Nothing matches" in page and "?recipe=" not in page
