@@ -28,7 +28,7 @@ class LineFilter(forms.Form):
 
     def __init__(self, company: Company, data: Any) -> None:
         super().__init__(data)
-        self.all_lines = Line.objects.of(company)
+        self.company, self.all_lines = company, Line.objects.of(company)
 
     def offer_rules(self, names: dict[int, str]) -> None:
         """Offer these, and the deleted rules that still have lines."""
@@ -37,11 +37,16 @@ class LineFilter(forms.Form):
         by_name = sorted(offered.items(), key=lambda rule: rule[1].casefold())
         self.fields["rule"].widget.choices = [("", _("Any rule")), *by_name]
 
+    def rule_ids(self, chosen: int) -> list[int]:
+        """The rules whose lines count as the chosen one's."""
+        return [chosen]
+
     def lines(self) -> QuerySet[Line]:
         if not self.is_valid():
             return self.all_lines.none()
         wanted = self.cleaned_data
-        exact = {"status": wanted["status"], "rule_id": wanted["rule"], "at__date": wanted["day"]}
+        rules = wanted["rule"] and self.rule_ids(wanted["rule"])
+        exact = {"status": wanted["status"], "rule_id__in": rules, "at__date": wanted["day"]}
         rows = self.all_lines.filter(**{name: value for name, value in exact.items() if value})
         found = matching(rows, wanted["q"], "message", "rule_name", "deal_title")
         if not (words := wanted["q"].casefold().split()):

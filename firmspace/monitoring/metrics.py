@@ -12,7 +12,8 @@ from prometheus_client.registry import Collector
 from firmspace.monitoring import readings
 from firmspace.monitoring.models import Heartbeat
 from firmspace.outbound.models import Dependency
-from rules.models import Consultation, Incident, Job, Status
+from rules.models import Consultation, Incident, Job, Run, Status
+from rules.workflows.counts import without_steering
 
 
 class Gauges(Collector):
@@ -29,8 +30,10 @@ class Gauges(Collector):
         yield self._counts("jobs_queued", "Jobs that wait, due or not.", waiting)
         due = readings.startable_jobs(companies, now)
         yield self._counts("jobs_due", "Due jobs that do not wait on purpose.", due)
-        ended = jobs.filter(ended_at__gt=now - timedelta(hours=1))
+        ended = without_steering(jobs).filter(ended_at__gt=now - timedelta(hours=1))
         yield self._counts("jobs_ended_last_hour", "Jobs that have ended.", ended, "status")
+        runs = Run.across_companies.filter(company__in=companies, ended_at=None)
+        yield self._counts("runs_open", "Workflows' runs that have not ended.", runs, "status")
         reviews = readings.open_reviews(companies, now)
         yield self._counts("reviews_open", "Approvals that wait for a person.", reviews)
         incidents = Incident.across_companies.filter(company__in=companies, closed_at=None)

@@ -12,6 +12,7 @@ from firmspace.pages.deleting import confirm_and_delete
 from firmspace.pages.forms.records import CONTACT_SEARCH, ContactForm, NoteForm, contact_choices
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
+from rules.views.runs.timeline import runs_of
 
 DOUBLES_NAMED = 10
 
@@ -46,7 +47,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "documents": page_of(request, contact.documents.order_by("-pk"), "documents"),
         "note_form": note_form,
     }
-    return render(request, "contacts/contact.html", context)
+    return render(request, "contacts/contact.html", context | runs_of(contact))
 
 
 @requires(Role.MEMBER)

@@ -11,6 +11,7 @@ from firmspace.pages.forms.records import DealForm, NewTaskForm, NoteForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
 from rules.views.jobs import jobs_of
+from rules.views.runs.timeline import runs_of
 
 
 @requires(Role.MEMBER)
@@ -31,7 +32,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "note_form": note_form,
         "task_form": task_form,
     }
-    return render(request, "deals/deal.html", context | jobs_of(deal))
+    return render(request, "deals/deal.html", context | jobs_of(deal) | runs_of(deal))
 
 
 @requires(Role.MEMBER)

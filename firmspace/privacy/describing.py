@@ -18,7 +18,7 @@ from firmspace.events.models import Change, Event
 from firmspace.events.snapshots import revive
 from firmspace.mail.models import MailRequest, Message
 from journal.models import Line
-from rules.models import Attempt, Consultation, Intervention, Review
+from rules.models import Attempt, Consultation, Intervention, Review, Run
 
 Fact = tuple[Any, Any]  # a label and a value
 
@@ -26,6 +26,7 @@ _MODELS: tuple[Any, ...] = (Contact, Deal, Note, Task, Message, Document, Recurr
 _RECORDS = {model._meta.model_name: model for model in _MODELS}
 # The groups of an event's data that are copies of records. The others describe us, not them.
 _COPIES = {"customer": Contact, "deal": Deal, "task": Task, "document": Document}
+_NO_FINDINGS = {*_COPIES, "message", "data", "values", "branch", "event", "id", "created", "count"}
 
 
 class Description(NamedTuple):
@@ -65,6 +66,10 @@ class Describer:
             case Review():
                 answer = [(_("Status"), row.get_status_display()), (_("Remark"), row.note)]
                 return row.opened_at, [*_letter(row.edited), *answer, *self._data(row.data)]
+            case Run():
+                facts = [(_("Status"), row.get_status_display()), (_("Reason"), row.reason)]
+                told = (fact for output in row.outputs.values() for fact in self._output(output))
+                return row.event.at, [(_("Name"), row.workflow.name), *facts, *told]
             case Consultation():
                 return row.at, _flattened([row.tool_calls, row.write])
             case Intervention():
@@ -91,6 +96,13 @@ class Describer:
         message = data.get("message", {})
         yield from [(_("Sender"), message.get("sender")), *_letter(message)]
         yield from _flattened(data.get("data"))
+
+    def _output(self, output: Mapping[str, Any]) -> Iterator[Fact]:
+        """Of a workflow's step: what it has heard, compared or found out."""
+        yield from self._data(output)
+        compared = output.get("values", ()) if "branch" in output else ()
+        yield from ((each["condition"], each["found"]) for each in compared)
+        yield from _flattened({k: v for k, v in output.items() if k not in _NO_FINDINGS})
 
     def _copy(self, model: Any, values: Mapping[str, Any]) -> Iterator[Fact]:
         return self._fields(revive(model, values, company=self.company), values)

@@ -25,7 +25,8 @@ from firmspace.privacy.scrubbing import scrub_everywhere
 from firmspace.privacy.subject import Subject
 from rules.engine import by_hand
 from rules.engine.results import attempts
-from rules.models import Attempt, Review, Status
+from rules.models import Attempt, Job, Review, Run, Status
+from rules.workflows.stopping import stop_by_hand
 
 logger = logging.getLogger(__name__)
 
@@ -54,13 +55,16 @@ def erase(actor: Actor, contact_id: int, also: Collection[str] = ()) -> Erasure:
 
 def _stop_jobs(actor: Actor, subject: Subject) -> None:
     jobs = subject.jobs
-    locked = jobs.select_for_update(no_key=True, of=["self"]).order_by("pk")
+    involved = subject.rows(Job).filter(Q(pk__in=jobs) | Q(pk__in=subject.steps))
+    locked = involved.select_for_update(no_key=True, of=["self"]).order_by("pk")
     if Status.RUNNING in list(locked.values_list("status", flat=True)):
         message = _("A rule is acting for this contact right now. Try again in a moment.")
         raise conflict(NON_FIELD_ERRORS, message, "call_under_way")
     # Twice: a job that may have taken effect first becomes unknown, and could then be retried.
     by_hand.cancel(actor, jobs)
     by_hand.cancel(actor, jobs)
+    for run in subject.rows(Run).filter(pk__in=subject.run_ids, ended_at=None):
+        stop_by_hand(actor, run)  # it is about someone else by now, but carries their data along
     standing = Q(status=Review.Status.OPEN) | Q(
         status=Review.Status.APPROVED, job__status=Status.CANCELLED
     )

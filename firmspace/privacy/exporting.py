@@ -20,6 +20,7 @@ _LOGS = {
     "crm.Notification": _("Messages to our staff"),
     "mail.MailRequest": _("E-mails prepared for you"),
     "journal.Line": _("Log of automatic steps"),
+    "rules.Run": _("Series of automatic steps"),
     "rules.Attempt": _("Automatic steps"),
     "rules.Review": _("Steps that a person was asked to approve"),
     "rules.Consultation": _("What an AI model looked up and suggested"),

@@ -39,7 +39,7 @@ def _notifications(subject: Subject) -> Q:
 
 
 def _runs(subject: Subject) -> Q:
-    return Q(event__in=subject.events) | Q(pk__in=subject.jobs.values("run"))
+    return Q(pk__in=subject.run_ids)
 
 
 def _changes(subject: Subject) -> Q:
@@ -125,7 +125,7 @@ PLACES = [
     _left_by_jobs("rules.Review", "proposal", "edit data note void_because"),
     _left_by_jobs("rules.Consultation", wiped="tool_calls write"),
     _left_by_jobs("rules.Intervention", wiped="note"),
-    Place("rules.Run", "outputs", "reason", _runs, lambda run: of_event(run.event)),
+    Place("rules.Run", "", "outputs reason", _runs, lambda run: of_event(run.event)),
     Place("rules.Incident", "message", their=lambda s: Q(pk__in=s.jobs.values("incident"))),
     _records("rules.Rule", "name trigger_params conditions params message"),
     Place("rules.RuleVersion", "definition", holder=lambda row: RecordRef("rule", row.rule_id)),

@@ -13,19 +13,22 @@ from firmspace.privacy.digests import TheirLines
 from firmspace.privacy.holders import RecordRef
 from firmspace.privacy.places import PLACES, Place
 from firmspace.privacy.subject import ISSUED_INVOICE, Subject
+from rules.language.placeholders import OUTPUTS
 from rules.language.watched import CHANGE
 from rules.models import RuleVersion
 
 _BY_RECORD_TYPE = {place.label.partition(".")[2].lower(): place for place in PLACES}
 _COPIES_IN_A_PROPOSAL = {"payload", "edit"}  # the whole event; the values to write
 _ABOUT_THE_DEAL = ("deal", "stage", "owner")
-_ABOUT_THE_PERSON = ("customer", "data", "message")  # the next step of a sequence inherits these
+_HANDED_ON = ("data", "message", OUTPUTS)  # to the next step of a sequence or a workflow
+_ABOUT_THE_PERSON = ("customer", *_HANDED_ON)
 
 
 def scrub_everywhere(subject: Subject, also: Collection[str] = ()) -> list[RecordRef]:
     """Of other records, only those whose keys are in `also`. Returns the ones that it has left."""
     _wipe_quoted_variables(subject)
     _take_out_of_digests(subject)
+    _wipe_what_runs_handed_on(subject)
     left = []
     for place in PLACES:
         theirs = place.rows_about(subject)
@@ -62,6 +65,13 @@ def _take_out_of_digests(subject: Subject) -> None:
         edits = ((row, lines.removed_from(place.texts(row))) for row in rows)
         for row, texts in [(row, texts) for row, texts in edits if texts != place.texts(row)]:
             _store(row, texts)
+
+
+def _wipe_what_runs_handed_on(subject: Subject) -> None:
+    """Also to the steps that were about someone else."""
+    for event in subject.rows(Event).filter(pk__in=subject.steps.values("event")):
+        kept = {k: v for k, v in event.data.items() if k not in (*_HANDED_ON, CHANGE)}
+        _store(event, {"data": kept})
 
 
 def _store(row: Any, texts: dict[str, Any]) -> None:

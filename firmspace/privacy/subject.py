@@ -17,7 +17,7 @@ from firmspace.events.snapshots import snapshot
 from firmspace.mail.models import Message
 from firmspace.privacy.wording import Wording, identifying, name_parts, telling, words_of
 from journal.models import Line
-from rules.models import Attempt, Job, Review
+from rules.models import Attempt, Job, Review, Run
 
 ISSUED_INVOICE = Q(kind=Kind.INVOICE) & (~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0))
 _WRITTEN_BY_JOBS: tuple[Any, ...] = (Note, Task, Message)
@@ -41,6 +41,7 @@ class Subject:
         for activity in (Note, Task):
             self._collect(activity, "deal_id", self.records["deal"])
         self.records["message"] |= self._unfiled_mail()
+        self.run_ids = self._run_ids()
         job_ids = set(self.jobs.values_list("pk", flat=True))
         for written in _WRITTEN_BY_JOBS:
             self._collect(written, "job_id", job_ids)
@@ -96,9 +97,32 @@ class Subject:
         unlinked = lines.exclude(foreign).values_list("pk", "message", "deal_title")
         return ids | {pk for pk, *texts in unlinked if self._own_names.occurs_in(texts)}
 
+    def _run_ids(self) -> set[int]:
+        """Of the runs that have been about them at any step, or whose wait they have ended."""
+        runs, events = self.rows(Run), self._events(Q())
+        steps = self.rows(Job).filter(event__in=events).exclude(run=None)
+        ids = set(runs.filter(event__in=events).values_list("pk", flat=True))
+        ids.update(steps.values_list("run", flat=True))
+        signals = events.exclude(signals=None)  # such as their mail about another's deal
+        heard = set(signals.values_list("pk", flat=True))
+        for run in runs.filter(deal_id__in=signals.values("deal_id")).only("outputs"):
+            if any(output.get("event", {}).get("id") in heard for output in run.outputs.values()):
+                ids.add(run.pk)
+        return ids
+
     @property
     def events(self) -> QuerySet[Event]:
-        about_theirs = Q(deal_id__in=self.records["deal"])
+        """A run's are theirs from its start, although a later step has found out who they are."""
+        starts = self.rows(Run).filter(pk__in=self.run_ids).values("event")
+        return self._events(Q(pk__in=starts) | Q(pk__in=self.steps.values("event")))
+
+    @property
+    def steps(self) -> QuerySet[Job]:
+        """Of their runs. Some are about another person, if a deal has changed its customer."""
+        return self.rows(Job).filter(run__in=self.run_ids)
+
+    def _events(self, also: Q) -> QuerySet[Event]:
+        about_theirs = also | Q(deal_id__in=self.records["deal"])
         for kind in ("task", "message"):  # which need no deal
             about_theirs |= Q(subject_type=kind, subject_id__in=self.records[kind])
         # Such as an inquiry from which a rule has made the contact.

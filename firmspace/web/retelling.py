@@ -34,10 +34,16 @@ class _Pattern:
         if not (found := re.fullmatch("(.*?)".join(map(re.escape, self.literals)), text)):
             return None
         values = {
-            name: _retold(value, language) if name in _OURS_TOO else value
+            name: _value_retold(name, value, language)
             for name, value in zip(self.names, found.groups(), strict=True)
         }
         return _PLACEHOLDER.sub(lambda match: values[match[1] or match[2]], self.counterpart)
+
+
+def _value_retold(name: str, value: str, language: str) -> str:
+    if name == "trigger":
+        return _phrases(language).get(value, value)
+    return _retold(value, language) if name in _OURS_TOO else value
 
 
 def retold(text: str) -> str:
@@ -73,6 +79,11 @@ def _patterns(language: str) -> list[_Pattern]:
             patterns.append(_Pattern(literals, names, target))
     # One that begins with a value goes last, or it would take an earlier sentence for that value.
     return sorted(patterns, key=lambda p: (not p.literals[0], -len("".join(p.literals))))
+
+
+@cache
+def _phrases(language: str) -> dict[str, str]:
+    return dict(pair if language == "de" else pair[::-1] for pair in _catalogue())
 
 
 def _names(message: str) -> list[str]:

@@ -6,16 +6,18 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.utils.formats import date_format
+from django.utils.html import format_html
 from django.utils.timezone import localtime
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext, gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from firmspace.web.admin import ScopedAdmin, site
 from rules.engine.queue.transitions import UNSENT
 from rules.inbox import steering
 from rules.models import Job, Status
+from rules.models.rule import WAIT
 
 
 @admin.register(Job, site=site)
@@ -26,16 +28,23 @@ class JobAdmin(ScopedAdmin):
     list_display = ["__str__", "rule", "about", "status", "due", "attempts"]
     list_filter = ["status", "rule", "error_class"]
     search_fields = ["rule__name", "event__data__deal__title", "event__trace_id"]
-    fields = ["rule", "about", "status", "due_at", "run_at", "ended_at", "error_class", "trace_id"]
-    readonly_fields = ["about", "trace_id"]
+    fields = [
+        *("rule", "of_run", "about", "status", "due_at", "run_at", "ended_at"),
+        *("error_class", "trace_id"),
+    ]
+    readonly_fields = ["of_run", "about", "trace_id"]
     actions = ["run_now", "cancel"]
 
     def get_queryset(self, request: Any) -> QuerySet[Job]:
         return super().get_queryset(request).select_related("rule", "event")
 
     def get_fields(self, request: Any, obj: Any = None) -> list[Any]:
-        waits = obj and obj.status == Status.QUEUED
-        return [name for name in self.fields if waits or name != "run_at"]
+        applies = {"run_at": obj and obj.status == Status.QUEUED, "of_run": obj and obj.run_id}
+        return [name for name in self.fields if applies.get(name, True)]
+
+    @admin.display(description=_("run"))
+    def of_run(self, job: Job) -> str:
+        return format_html('<a href="{}">{}</a>', reverse("run", args=[job.run_id]), job.run)
 
     @admin.display(description=_("about"))
     def about(self, job: Job) -> str:
@@ -61,7 +70,9 @@ class JobAdmin(ScopedAdmin):
 
     @admin.action(description=_("Run now"))
     def run_now(self, request: Any, queryset: QuerySet[Job]) -> HttpResponse | None:
-        warning = _("%(count)d jobs are selected. Those that wait act now, and not when due.")
+        warning = gettext("%(count)d jobs are selected. Those that wait act now, and not when due.")
+        if queryset.filter(rule__action=WAIT).exists():
+            warning += " " + gettext("A workflow's wait ends as if its time had run out.")
         if question := _ask(request, queryset, _("Run now"), warning):
             return question
         steering.run_now(request, queryset)
@@ -69,7 +80,9 @@ class JobAdmin(ScopedAdmin):
 
     @admin.action(description=_("Cancel the selected jobs"))
     def cancel(self, request: Any, queryset: QuerySet[Job]) -> HttpResponse | None:
-        warning = _("%(count)d jobs are selected. A cancelled job cannot be brought back.")
+        warning = gettext("%(count)d jobs are selected. A cancelled job cannot be brought back.")
+        if queryset.exclude(run=None).exists():
+            warning += " " + gettext("Cancelling a workflow's step stops its run.")
         if question := _ask(request, queryset, _("Cancel the selected jobs"), warning):
             return question
         steering.cancel(request, queryset)

@@ -16,6 +16,7 @@ from rules.admin.pages import page
 from rules.models import Intervention, Job, Mode, Rule
 from rules.undo import undoing
 from rules.undo.summary import SHOWN, summary_of
+from rules.workflows.counts import jobs_with_steps
 
 
 class UndoForm(forms.Form):
@@ -35,7 +36,7 @@ def of_rule(request: Any, pk: int) -> HttpResponse:
     """Also of a deleted rule: deleting it may have been the first thought."""
     rule = get_object_or_404(Rule.objects.of(request.company), pk=pk, built_in=False)
     goes_on = rule.mode in (Mode.LIVE, Mode.REVIEW)
-    return undo_page(request, rule.jobs.all(), rule=rule, goes_on=goes_on)
+    return undo_page(request, jobs_with_steps(rule), rule=rule, goes_on=goes_on)
 
 
 def undo_page(request: Any, jobs: QuerySet[Job], **context: Any) -> HttpResponse:
@@ -51,10 +52,11 @@ def undo_page(request: Any, jobs: QuerySet[Job], **context: Any) -> HttpResponse
         undos = Intervention.objects.of(request.company).filter(
             kind=Intervention.Kind.UNDO, job__in=jobs
         )
+        in_part = undos.exclude(note="").select_related("job__rule").order_by("-job")
         context |= {
             "summary": summary_of(undoing.preview(request.actor, jobs)),
             "undone_before": undos.count(),
-            "undone_in_part": undos.exclude(note="").select_related("job").order_by("-job")[:SHOWN],
+            "undone_in_part": in_part[:SHOWN],
         }
     context |= {"form": form, "now": now, "shown": SHOWN, "days": settings.HISTORY_DAYS}
     return page(request, "undo", _("Undo"), **context)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.outbound.errors import ErrorClass
 from firmspace.outbound.models import Dependency
+from rules.engine.queue.transitions import RESTARTABLE, STUCK
 from rules.models import Incident
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ _BY_CODE: dict[str, "StrPromise"] = {
     "invalid_value": _(
         "Correct the rule's values and try again. If what came in is wrong, enter it by hand and"
         " discard the job."
+    ),
+    "missing_output": _(
+        "An earlier step has left no value. Give the placeholder a default, or change the step."
+        " Then try again."
     ),
     "text_failed": _("Correct the rule's text. Then try again."),
     "webhook_not_https": _("Enter an address that begins with https://. Then try again."),
@@ -84,6 +89,10 @@ _WHILE_DOWN = _(
     " and ask whoever runs it."
 )
 _ONCE_MENDED = _("The connection works again. The jobs that have failed must be tried again.")
+_LEFT_BEHIND = _(
+    "These steps cannot be tried again: their runs have ended, or have taken their steps for a"
+    " failure. Mend the cause for later runs, and mark the jobs as done or discard them."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,13 +108,17 @@ def advice_for(incident: Incident) -> Advice:
     step = _BY_CODE.get(incident.code, general)
     if dependency and _is_mended(incident, dependency):
         step = _ONCE_MENDED
+    stuck = incident.jobs.filter(STUCK)
+    if not incident.outage and not stuck.filter(RESTARTABLE).exists() and stuck.exists():
+        step = _LEFT_BEHIND
     links = {}
     if dependency:
         links[gettext("Settings of %(name)s") % {"name": dependency}] = settings_path(dependency)
     if incident.code == "no_mailbox":
         links[gettext("Connect a mailbox")] = "/admin/mail/mailbox/add/"
     if rule and not (rule.archived_at or rule.built_in):
-        links[gettext("Edit the rule")] = f"/admin/rules/rule/{rule.pk}/change/"
+        label = gettext("Edit the step") if rule.workflow_id else gettext("Edit the rule")
+        links[gettext("Edit the workflow") if rule.is_workflow else label] = rule.get_edit_url()
     return Advice(str(step), links)
 
 

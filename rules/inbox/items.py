@@ -6,9 +6,12 @@ from django.utils import timezone
 
 from firmspace.companies.models import Role
 from firmspace.core.actor import Actor
-from rules.engine.queue.transitions import STUCK
+from rules.engine.queue.transitions import RESTARTABLE, STUCK
 from rules.inbox.outages import outages_of
 from rules.models import Incident, Job, Review
+
+BLOCKS_A_RUN = STUCK & RESTARTABLE & Q(run__isnull=False)
+LEFT_BEHIND = STUCK & ~RESTARTABLE  # by its run
 
 
 def incidents_for(actor: Actor, role: str) -> QuerySet[Incident]:
@@ -46,7 +49,8 @@ def counted_incidents_for(actor: Actor, role: str) -> QuerySet[Incident]:
 def review_groups(actor: Actor, role: str) -> QuerySet:
     """Open reviews, by rule and reason; urgent rules first, then by age."""
     reviews = open_reviews_for(actor, role)
-    groups = reviews.values("job__rule", "job__rule__name", "job__rule__urgent", "reason")
+    rule = ("job__rule", "job__rule__name", "job__rule__urgent", "job__rule__workflow")
+    groups = reviews.values(*rule, "reason")
     return groups.annotate(count=Count("pk"), since=Min("opened_at"), newest=Max("pk")).order_by(
         "-job__rule__urgent", "since", "newest"
     )

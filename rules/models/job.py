@@ -11,6 +11,7 @@ from firmspace.outbound.errors import ErrorClass
 from firmspace.web.retelling import retold
 from rules.models.intervention import Intervention
 from rules.models.review import Review
+from rules.models.rule import WAIT
 
 
 class Status(models.TextChoices):
@@ -128,6 +129,10 @@ class Job(WithoutCompanyIndex):
         if self.run and self.run.reason:
             return retold(self.run.reason)
         return str(_("The rule was switched off before the job could act."))
+
+    @property
+    def is_wait(self) -> bool:
+        return self.rule.action == WAIT
 
     @property
     def output(self) -> dict[str, Any]:

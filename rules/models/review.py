@@ -19,6 +19,11 @@ class Review(CompanyOwned):
         RULE_CAP = "rule_cap", _("The rule has sent as many e-mails as it may in an hour.")
         RECIPIENT_CAP = "recipient_cap", _("The recipient has had enough e-mails for a day.")
 
+        def told(self, of_a_step: bool) -> str:
+            """One step can ask for an approval while its workflow is live."""
+            is_own_wish = of_a_step and self == self.REVIEW_MODE
+            return str(_("This step asks for approval.") if is_own_wish else self.label)
+
     class Status(models.TextChoices):
         OPEN = "open", _("Open")
         APPROVED = "approved", _("Approved")
@@ -74,6 +79,10 @@ class Review(CompanyOwned):
 
     def get_absolute_url(self) -> str:
         return f"/inbox/reviews/{self.pk}/"
+
+    @property
+    def why(self) -> str:
+        return self.Reason(self.reason).told(self.job.run_id is not None)
 
     @property
     def present_status(self) -> "Review.Status":

@@ -13,6 +13,9 @@ class RunStatus(models.TextChoices):
     FAILED = "failed", _("Failed")
 
 
+_TONES = {"running": "info", "blocked": "warning", "finished": "success", "failed": "error"}
+
+
 class Run(WithoutCompanyIndex):
     """One workflow's way through one event. It changes only under its company's lock."""
 
@@ -69,6 +72,14 @@ class Run(WithoutCompanyIndex):
 
     def __str__(self) -> str:
         return _("Run %(id)s") % {"id": self.pk}
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.pk}/"
+
+    @property
+    def tone(self) -> str:
+        """Of its badge."""
+        return _TONES.get(self.status, "")
 
     @property
     def is_open(self) -> bool:

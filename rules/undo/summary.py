@@ -13,7 +13,7 @@ from firmspace.events.snapshots import plain
 from firmspace.web.admin.history import entries
 from rules.undo.changes import CUSTOM, values_in
 from rules.undo.planning import UndoPlan, UndoStep
-from rules.undo.undoing import CHUNK, next_steps
+from rules.undo.undoing import CHUNK, next_steps, open_runs
 
 SHOWN = 50
 
@@ -25,6 +25,7 @@ class UndoSummary:
     undone: int = 0
     kept: int = 0
     next_steps: int = 0  # that wait, and are cancelled
+    run_ids: set[int] = field(default_factory=set)  # that are under way, and stop
     some_undone: list[tuple[UndoPlan, list[str]]] = field(default_factory=list)
     some_kept: list[UndoPlan] = field(default_factory=list)
 
@@ -36,6 +37,8 @@ def summary_of(plans: Iterable[UndoPlan]) -> UndoSummary:
         summary.undone += len(undone)
         summary.kept += len(kept)
         summary.next_steps += next_steps([plan.job for plan in undone]).count()
+        runs = open_runs([plan.job for plan in undone])
+        summary.run_ids.update(runs.values_list("pk", flat=True))
         summary.some_kept += kept[: SHOWN - len(summary.some_kept)]
         for plan in undone[: SHOWN - len(summary.some_undone)]:
             lines = [line for step in plan.steps for line in _in_words(step)]

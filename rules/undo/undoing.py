@@ -15,14 +15,15 @@ from firmspace.core.text import one_line
 from firmspace.events.models import Change
 from journal import writer
 from rules.engine import by_hand
-from rules.engine.queue.transitions import UNSENT, rows_of
+from rules.engine.queue.transitions import STUCK, UNSENT, rows_of
 from rules.engine.results.endings import line_of
 from rules.engine.results.outcomes import Outcome
-from rules.models import Intervention, Job, Status
+from rules.models import Intervention, Job, Run, Status
 from rules.undo import reasons
 from rules.undo.changes import not_undone
 from rules.undo.planning import UndoPlan, UndoPlanner
 from rules.undo.writing import carry_out
+from rules.workflows.stopping import stop_by_hand
 
 CHUNK = 100
 ACTED = (Status.SUCCEEDED, Status.UNKNOWN)  # or may have
@@ -79,6 +80,15 @@ def next_steps(jobs: Sequence[Job]) -> QuerySet[Job]:
     )
 
 
+def open_runs(jobs: Sequence[Job]) -> QuerySet[Run]:
+    """Those that would go on as if these, their steps, had acted."""
+    return Run.across_companies.filter(pk__in={job.run_id for job in jobs} - {None}, ended_at=None)
+
+
+def _unfinished_steps(jobs: Sequence[Job]) -> QuerySet[Job]:
+    return Job.across_companies.filter(UNSENT | STUCK, run__in=open_runs(jobs))
+
+
 def _chunks(actor: Actor, jobs: QuerySet[Job]) -> Iterator[list[int]]:
     """By their last change: the jobs of one batch end at the same moment."""
     changes = Change.across_companies.filter(job_id=OuterRef("pk")).order_by("-pk")
@@ -101,6 +111,7 @@ def _undo_chunk(actor: Actor, ids: Sequence[int]) -> list[UndoPlan]:
             _lock(Job.across_companies.filter(pk__in=ids))
             jobs = _still_to_undo(ids)
             _lock(next_steps(jobs))
+            _lock(_unfinished_steps(jobs))
             plans = UndoPlanner(actor, lock=True).plan(jobs)
             undone = [plan for plan in plans if plan.steps]
             carry_out(actor, [step for plan in undone for step in plan.steps])
@@ -131,6 +142,9 @@ def _record(actor: Actor, plans: Sequence[UndoPlan]) -> None:
             lines.append(line_of(plan.job, Outcome(Status.SUCCEEDED, message, "undone"), now))
         because = _("The step before it was undone.")
     Intervention.across_companies.bulk_create(undos)
-    if waiting := list(next_steps([plan.job for plan in plans])):
+    jobs = [plan.job for plan in plans]
+    if waiting := [*next_steps(jobs), *_unfinished_steps(jobs).filter(UNSENT)]:
         by_hand.cancel(actor, rows_of(waiting), because)
+    for run in open_runs(jobs):  # the few that had no waiting job to cancel
+        stop_by_hand(actor, run)
     writer.write(lines)

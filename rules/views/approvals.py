@@ -103,7 +103,7 @@ def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, obj
     known = {placeholder.path: placeholder for placeholder in PLACEHOLDERS}
     for path, value in sorted(review.data.items()):
         placeholder = known.get(path, Placeholder(path, path))
-        if path.startswith((f"{REQUEST}.", f"{CHANGE}.ids")):
+        if path.startswith((f"{REQUEST}.", f"{CHANGE}.ids", "after.")):
             continue  # the engine's own notes
         if path == f"{CHANGE}.field":
             yield _("Which field"), field_at(value).label

@@ -24,7 +24,7 @@ from rules.models import Job, Rule, Status
 from rules.simulation.predictions import about
 from rules.triggers.events import event_on
 from rules.triggers.manual import startable
-from rules.views.jobs import with_results
+from rules.views.jobs import with_results, with_run
 
 MAX_TICKED = 100
 _LEVELS: dict[str, int] = {
@@ -73,7 +73,7 @@ def started(request: MemberRequest, pk: int) -> HttpResponse:
 
 
 def _with_outcomes(jobs: QuerySet[Job]) -> list[Any]:
-    return with_results(jobs.select_related("rule__company", "event"))
+    return with_results(with_run(jobs).select_related("rule__company", "event"))
 
 
 def _rule(request: MemberRequest, kind: str) -> Rule:

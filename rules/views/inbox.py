@@ -15,7 +15,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.forms import refusals_shown_in
 from firmspace.web.paging import page_of
-from rules.engine.queue.transitions import STUCK
+from rules.engine.queue.transitions import RESTARTABLE, STUCK
 from rules.inbox import banners, items
 from rules.inbox.advice import advice_for
 from rules.inbox.outages import outages_of
@@ -39,7 +39,7 @@ def inbox(request: MemberRequest, closed: bool = False) -> HttpResponse:
     if not closed:
         groups = page_of(request, items.review_groups(actor, role), "approvals", PAGE_SIZE)
         for group in groups:
-            group["why"] = Review.Reason(group["reason"]).label
+            group["why"] = Review.Reason(group["reason"]).told(bool(group["job__rule__workflow"]))
         context["groups"] = groups
     return render(request, "inbox/inbox.html", context)
 
@@ -59,6 +59,8 @@ def incident_page(request: MemberRequest, pk: int) -> HttpResponse:
                 messages.success(request, report)
             else:
                 messages.warning(request, _("Nothing was changed. This is how things stand now."))
+            if form.aside:
+                messages.info(request, form.aside)
             return redirect(request.get_full_path())
     context = {"incident": incident, "advice": advice_for(incident), "form": form}
     return render(
@@ -76,13 +78,18 @@ def _outage(incident: Incident) -> dict[str, Any]:
 def _jobs(request: MemberRequest, incident: Incident) -> dict[str, Any]:
     company = request.company
     stuck = incident.jobs.filter(STUCK).aggregate(
-        count=Count("pk"), failed=Count("pk", filter=Q(status=Status.FAILED)), seen=Max("ended_at")
+        count=Count("pk"),
+        failed=Count("pk", filter=Q(RESTARTABLE, status=Status.FAILED)),
+        unknown=Count("pk", filter=Q(RESTARTABLE, status=Status.UNKNOWN)),
+        blocking=Count("pk", filter=items.BLOCKS_A_RUN),
+        seen=Max("ended_at"),
     )
     contact = Contact.objects.of(company).filter(pk=OuterRef("event__contact_id"))
     sent = {"target": KT("proposal__target"), "subject": KT("proposal__subject")}
     tries = Attempt.objects.of(company).defer("proposal").annotate(**sent)
     jobs = items.jobs_of(incident).annotate(
         is_stuck=Case(When(STUCK, incident=incident, then=True), default=False),
+        is_restartable=Case(When(RESTARTABLE, then=True), default=False),
         has_deal=Exists(Deal.objects.of(company).filter(pk=OuterRef("deal_id"))),
         has_contact=Exists(contact),
         present_address=Case(When(_BAD_ADDRESS, then=Subquery(contact.values("email")))),

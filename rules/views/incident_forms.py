@@ -7,19 +7,37 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
-from django.utils.translation import gettext, gettext_lazy as _, ngettext
+from django.utils.translation import gettext, gettext_lazy as _, ngettext, ngettext_lazy
 
 from firmspace.companies.team import colleagues
 from firmspace.core.actor import Actor
 from firmspace.core.validation import MAX_ID
 from rules.engine import by_hand
 from rules.inbox import incidents
+from rules.inbox.items import BLOCKS_A_RUN, LEFT_BEHIND
+from rules.inbox.steering import RUNS_STOPPED
 from rules.models import Incident, Job, Status
 
 _STORABLE_TIME = [
     MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC)),
     MaxValueValidator(datetime(9000, 1, 1, tzinfo=UTC)),
 ]
+_GO_ON = ngettext_lazy(
+    "%(count)d run goes on, without an output from this step.",
+    "%(count)d runs go on, without an output from this step.",
+    "count",
+)
+_NOT_AGAIN = ngettext_lazy(
+    "%(count)d job cannot be tried again, because its run has ended or gone on.",
+    "%(count)d jobs cannot be tried again, because their runs have ended or gone on.",
+    "count",
+)
+_FOR_RUNS = {
+    "mark_done": (BLOCKS_A_RUN, _GO_ON),
+    "discard": (BLOCKS_A_RUN, RUNS_STOPPED),
+    "retry": (LEFT_BEHIND, _NOT_AGAIN),
+    "resend": (LEFT_BEHIND, _NOT_AGAIN),
+}
 
 
 class Ids(forms.Field):
@@ -52,6 +70,7 @@ class DecisionForm(forms.Form):
     def __init__(self, actor: Actor, incident: Incident, data: Any) -> None:
         super().__init__(data)
         self.actor, self.incident = actor, incident
+        self.aside = ""  # what carrying it out has meant for runs
         self.fields["owner"].queryset = colleagues(actor.company)  # type: ignore[attr-defined]
 
     def clean(self) -> None:
@@ -73,6 +92,9 @@ class DecisionForm(forms.Form):
         actor, values, jobs = self.actor, self.cleaned_data, self._jobs()
         if values["act"] == "reassign":
             return self._reassign(jobs)
+        concerned, sentence = _FOR_RUNS[values["act"]]
+        if steps := jobs.filter(concerned).count():
+            self.aside = sentence % {"count": steps}
         if values["act"] == "mark_done":
             mark = partial(by_hand.mark_done, evidence=values["evidence"])
             count = incidents.settle_all(actor, jobs, mark)

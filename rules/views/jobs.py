@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -14,7 +15,7 @@ from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.retelling import retold
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
-from rules.models import Attempt, Job
+from rules.models import Attempt, Job, Run
 from rules.triggers import phrase_of
 from rules.undo.changes import with_undo
 
@@ -22,14 +23,25 @@ JOBS_OF_A_DEAL = 50
 
 
 def jobs_of(deal: Deal) -> dict[str, Any]:
-    """For a deal's page. Not from the journal, which forgets after 200 lines."""
-    jobs = Job.objects.of(deal.company_id).filter(deal_id=deal.pk).select_related("rule")
+    """For a deal's page. Not from the journal, which forgets after 200 lines.
+
+    Those of runs are left out: they are in the timelines.
+    """
+    jobs = with_run(Job.objects.of(deal.company_id).filter(deal_id=deal.pk)).filter(its_run=None)
+    jobs = jobs.select_related("rule")
     ended = jobs.exclude(ended_at=None).order_by("-ended_at", "-pk")
     return {
         "waiting_jobs": jobs.filter(ended_at=None).order_by("run_at", "pk")[:JOBS_OF_A_DEAL],
         "ended_jobs": with_results(ended[:JOBS_OF_A_DEAL]),
         "jobs_shown": JOBS_OF_A_DEAL,
     }
+
+
+def with_run(jobs: QuerySet[Job]) -> QuerySet[Any]:
+    """`its_run` is the id of the run whose step it is, or that it has begun."""
+    begun = Run.across_companies.filter(event=OuterRef("event"), workflow=OuterRef("rule"))
+    ids = Coalesce("run", Subquery(begun.values("pk")), output_field=BigIntegerField())
+    return jobs.annotate(its_run=ids)
 
 
 def with_results(jobs: QuerySet[Job]) -> list[Any]:
@@ -44,12 +56,14 @@ def with_results(jobs: QuerySet[Job]) -> list[Any]:
 
 @requires(Role.MEMBER)
 def detail(request: MemberRequest, pk: int) -> HttpResponse:
-    jobs = with_undo(Job.objects.of(request.company)).select_related("rule", "event")
-    job = get_object_or_404(jobs, pk=pk)
+    jobs = with_run(with_undo(Job.objects.of(request.company)))
+    job = get_object_or_404(jobs.select_related("rule", "event", "run__event"), pk=pk)
+    cause = job.run.event if job.run else job.event
     viewer = request.actor, request.member.role
     context = {
         "job": job,
-        "trigger": MAIL_REQUESTED.phrase if job.rule.built_in else phrase_of(job.event.type),
+        "trigger": MAIL_REQUESTED.phrase if job.rule.built_in else phrase_of(cause.type),
+        "triggered_at": cause.at,
         "deal": Deal.objects.of(request.company).filter(pk__in=[job.deal_id]).first(),
         "attempts": job.tries.select_related("consultation"),
         "interventions": job.interventions.select_related("user"),

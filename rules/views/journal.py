@@ -18,6 +18,7 @@ from rules.engine.enqueue.timers import run_timers
 from rules.engine.sweep import sweep_local
 from rules.models import Job, Rule
 from rules.undo.changes import with_undo
+from rules.views.jobs import with_run
 
 logger = logging.getLogger(__name__)
 
@@ -27,23 +28,30 @@ PAUSE = 10  # seconds
 _not_before: dict[int, float] = {}
 
 
+class JournalFilter(LineFilter):
+    def rule_ids(self, chosen: int) -> list[int]:
+        steps = Rule.objects.of(self.company).filter(workflow=chosen)
+        return [chosen, *steps.values_list("pk", flat=True)]
+
+
 @requires(Role.MEMBER)
 @never_cache
 def journal(request: MemberRequest) -> HttpResponse:
     company = request.company
     nudge(company)
-    form = LineFilter(company, request.GET)
+    form = JournalFilter(company, request.GET)
     newest = form.all_lines.values_list("pk", flat=True).first() or 0
     if request.headers.get("X-Newest-Line") == str(newest):
         return HttpResponse(status=204)  # the page stays untouched, with whatever is selected in it
     lines = list(form.lines())
     # Lines outlive their deals and jobs, and a link must not lead nowhere.
     deals = Deal.objects.of(company).filter(pk__in={line.deal_id for line in lines})
-    jobs = with_undo(Job.objects.of(company)).only("pk").in_bulk({line.job_id for line in lines})
+    jobs = with_run(with_undo(Job.objects.of(company))).only("pk")
+    by_id = jobs.in_bulk({line.job_id for line in lines})
     context = {
         "form": form,
         "lines": lines,
-        "rows": [(line, jobs.get(line.job_id)) for line in lines],
+        "rows": [(line, by_id.get(line.job_id)) for line in lines],
         "newest": newest,
         "kept": LINES_KEPT,
         "deal_ids": set(deals.values_list("pk", flat=True)),
@@ -56,7 +64,7 @@ def journal(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def download(request: MemberRequest) -> HttpResponse:
-    form = LineFilter(request.company, request.GET)
+    form = JournalFilter(request.company, request.GET)
     if not form.is_valid():
         return HttpResponse(form.errors.as_text(), "text/plain; charset=utf-8", status=400)
     header = [_("Time"), _("Status"), _("Rule"), _("Deal"), _("Message"), _("Code"), _("Job")]

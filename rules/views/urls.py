@@ -1,6 +1,7 @@
 from django.urls import path
 
-from rules.views import approvals, buttons, inbox, jobs, journal, runs, simulation, undo
+from rules.views import approvals, buttons, inbox, jobs, journal, simulation, undo
+from rules.views.runs import pages as runs
 
 urlpatterns = [
     path("journal/", journal.journal, name="journal"),
@@ -11,6 +12,8 @@ urlpatterns = [
     path("jobs/<int:pk>/undo/", undo.undo_job, name="undo_job"),
     path("jobs/<int:pk>/started/", buttons.started, name="started_jobs"),
     path("runs/", runs.listing, name="runs"),
+    path("runs/<int:pk>/", runs.detail, name="run"),
+    path("runs/<int:pk>/stop/", runs.stop, name="stop_run"),
     path("deals/start-rule/", buttons.start, {"kind": "deal"}, name="start_for_deals"),
     path("contacts/start-rule/", buttons.start, {"kind": "contact"}, name="start_for_contacts"),
     path("upcoming/", simulation.upcoming, name="upcoming"),

@@ -6,6 +6,7 @@ from django.db.models import Case, Count, F, Q, QuerySet, TextChoices, Value, Wh
 from django.urls import reverse
 from django.utils.translation import pgettext_lazy
 
+from rules.actions.flow import FLOW
 from rules.models import Job, Rule, RunStatus, Status
 
 
@@ -57,6 +58,12 @@ def with_at_step(jobs: QuerySet[Job]) -> QuerySet:
 def runs_url(workflow: Rule, key: str = "", what: str = "") -> str:
     query = {"workflow": workflow.pk, "step": key, "there": what}
     return reverse("runs", query={name: value for name, value in query.items() if value})
+
+
+def without_steering(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """For figures on what was done. A run that begins, branches or has waited has done nothing."""
+    steering = Rule.across_companies.filter(action__in=[action.name for action in FLOW])
+    return jobs.exclude(rule__in=steering, status=Status.SUCCEEDED)
 
 
 def jobs_with_steps(rule: Rule) -> QuerySet[Job]:

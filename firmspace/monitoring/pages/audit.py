@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Company, Role, Token, User
 from firmspace.events.models import Change
-from rules.models import Intervention, Review
+from rules.models import Intervention, Review, Rule
 
 TOPICS = {
     "rules": gettext_lazy("Rules"),
@@ -50,6 +50,8 @@ def index(company: Company, topic: str = "") -> QuerySet:
     topics = [topic] if topic else list(TOPICS)
     types = [label.partition(".")[2] for name in topics for label in _CHANGED.get(name, [])]
     changes = Change.objects.of(company).filter(record_type__in=types, job_id=None)
+    steps = Rule.objects.of(company).exclude(workflow=None)  # their workflow's change tells it all
+    changes = changes.exclude(record_type="rule", record_id__in=steps)
     parts = [_keys(changes, "change", "at", "user_id")] if types else []
     if "secrets" in topics:
         tokens = Token.objects.of(company)

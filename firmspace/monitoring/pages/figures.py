@@ -12,6 +12,7 @@ from firmspace.assistant.models import Turn
 from firmspace.companies.models import Company
 from firmspace.monitoring import readings
 from rules.models import Attempt, Consultation, Incident, Intervention, Job, Rule, Status
+from rules.workflows.counts import without_steering
 
 DAYS = 14
 ENDINGS = [Status.SUCCEEDED, Status.SKIPPED, Status.CANCELLED, Status.UNKNOWN, Status.FAILED]
@@ -42,7 +43,7 @@ class OverviewFigures:
         days = (company.day_of(now) - timedelta(days=ago) for ago in range(DAYS))
         self.midnights = [datetime.combine(day, time(), company.zone) for day in days]
         self.since = self.midnights[-1]
-        self.ended = Job.objects.of(company).filter(ended_at__gte=self.since)
+        self.ended = without_steering(Job.objects.of(company).filter(ended_at__gte=self.since))
 
     def runs(self) -> Runs:
         # Comparing with midnights spares the database a change of time zone for every row.
@@ -60,7 +61,7 @@ class OverviewFigures:
     def exceptions(self) -> dict[str, int]:
         """Ended jobs that met an error, however often, and those that then succeeded unaided."""
         attempts = Attempt.objects.of(self.company)
-        troubled = Job.across_companies.filter(
+        troubled = without_steering(Job.across_companies.all()).filter(
             pk__in=attempts.filter(~Q(error_class="")).values("job")
         )
         by_hand = Intervention.objects.of(self.company).filter(

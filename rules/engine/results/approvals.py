@@ -51,7 +51,7 @@ def _notify(reviews: Sequence[Review]) -> None:
             known.add(key)
             with review.company.locale():
                 body = _("“%(rule)s” waits for your approval. %(reason)s")
-                body %= {"rule": review.job.rule, "reason": review.get_reason_display()}
+                body %= {"rule": review.job.rule, "reason": review.why}
             notification = Notification(user=review.owner, body=body, link="/inbox/")
             drafts.append((Actor(review.company), notification))
     notifications.create_all(drafts)

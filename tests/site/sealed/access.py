@@ -17,7 +17,7 @@ _PAGES = """
     notifications read_notification read_notifications
     assistant decide_turn clear_chat
     start_for_deals start_for_contacts started_jobs
-    journal journal_csv job runs upcoming trace runbooks /metrics
+    journal journal_csv job runs run stop_run upcoming trace runbooks /metrics
     inbox closed_incidents incident review answer_review review_group answer_reviews
     profile password_change switch_company understood_number
 """

@@ -1,22 +1,26 @@
-"""The runs of workflows, as everyone in the company may see them."""
-
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404
+from django.utils.functional import cached_property
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from firmspace.companies.models import Company, Role
-from firmspace.web.access import MemberRequest, requires
-from firmspace.web.paging import page_of
+from firmspace.companies.models import Company
+from firmspace.core.validation import MAX_ID
+from firmspace.crm.models import Contact, Deal
 from rules.models import Job, Rule, Run, RunStatus
 from rules.models.rule import START
-from rules.simulation.predictions import about
+from rules.views.runs.timeline import about_record
 from rules.workflows.counts import AtStep, with_at_step
 from rules.workflows.tree import walk
+from rules.workflows.wording import Wording
+
+
+def _hidden_id(label: Any) -> forms.Field:
+    limits: dict[str, Any] = {"min_value": 1, "max_value": MAX_ID}
+    return forms.IntegerField(label=label, required=False, widget=forms.HiddenInput, **limits)
 
 
 class RunFilter(forms.Form):
@@ -26,6 +30,7 @@ class RunFilter(forms.Form):
     )
     step = forms.ChoiceField(label=_("Step"), required=False)
     there = forms.ChoiceField(label=_("At that step"), required=False)
+    deal, contact = _hidden_id(_("Deal")), _hidden_id(_("Customer"))
 
     def __init__(self, company: Company, data: Any) -> None:
         """A step can be chosen once a workflow is."""
@@ -38,15 +43,25 @@ class RunFilter(forms.Form):
         if self.chosen is None:
             del self.fields["step"], self.fields["there"]
             return
-        steps = [(p.key, p.step.get("name", p.key)) for p in walk(self.chosen.steps)]
+        wording = Wording(company)
+        steps = [(placed.key, wording.title(placed.step)) for placed in walk(self.chosen.steps)]
         self._offer("step", _("Any step"), steps)
         self._offer("there", _("Whatever happened"), [(w, capfirst(w.label)) for w in AtStep])
 
     def _offer(self, name: str, anything: Any, choices: list[Any]) -> None:
         self.fields[name].choices = [("", anything), *choices]  # type: ignore[attr-defined]
 
+    @cached_property
+    def record(self) -> Deal | Contact | None:
+        """The one whose page has led here."""
+        models: dict[str, Any] = {"deal": Deal, "contact": Contact}
+        for name, model in models.items():
+            if self.is_valid() and (pk := self.cleaned_data[name]):
+                return get_object_or_404(model.objects.of(self.company), pk=pk)  # type: ignore[no-any-return]
+        return None
+
     def runs(self) -> QuerySet[Run]:
-        runs = Run.objects.of(self.company)
+        runs = about_record(self.record) if self.record else Run.objects.of(self.company)
         if not self.is_valid():
             return runs.none()
         wanted = {name: value for name, value in self.cleaned_data.items() if value}
@@ -58,11 +73,3 @@ class RunFilter(forms.Form):
         jobs = with_at_step(Job.objects.of(self.company).filter(rule__in=steps))
         jobs = jobs.filter(at_step=wanted["there"]) if "there" in wanted else jobs
         return runs.filter(pk__in=jobs.values("run"))
-
-
-@requires(Role.MEMBER)
-def listing(request: MemberRequest) -> HttpResponse:
-    form = RunFilter(request.company, request.GET)
-    page = page_of(request, form.runs().select_related("workflow", "event", "step").order_by("-pk"))
-    rows = [(run, about(run.event)) for run in page]
-    return render(request, "runs/list.html", {"form": form, "page": page, "rows": rows})

@@ -1,0 +1,1 @@
+"""The runs of workflows, as everyone in the company may see them."""

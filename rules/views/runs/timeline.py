@@ -1,0 +1,123 @@
+"""A run's story: what is done, what it waits for, and what is next."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
+
+from firmspace.companies.models import Company
+from firmspace.crm.models import Contact, Deal
+from firmspace.web.retelling import retold
+from rules.engine.decision.findings import Compared
+from rules.inbox import deliveries
+from rules.models import Attempt, Job, Rule, Run, RunStatus
+from rules.models.rule import BRANCH
+from rules.simulation.predictions import in_words
+from rules.views.jobs import with_results
+from rules.workflows.tree import THEN, Step, walk
+from rules.workflows.wording import Wording
+
+RUNS_OF_A_RECORD = 10
+
+
+class StepTitles:
+    """Keep one for a whole page."""
+
+    def __init__(self, company: Company) -> None:
+        self.wording = Wording(company)
+        self._steps: dict[int, dict[str, Step]] = {}
+
+    def step(self, workflow: Rule, row: Rule) -> Step | None:
+        if workflow.pk not in self._steps:
+            self._steps[workflow.pk] = {p.key: p.step for p in walk(workflow.steps)}
+        return None if row.archived_at else self._steps[workflow.pk].get(row.step_key)
+
+    def of(self, workflow: Rule, row: Rule) -> str:
+        if (step := self.step(workflow, row)) is None:
+            return _("%(name)s (deleted step)") % {"name": row.name.rpartition(" · ")[2]}
+        # Without its delay: the timeline gives the time itself.
+        return self.wording.title(step | {"delay": "now"})
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """A step that the run has come to."""
+
+    title: str
+    step: Step | None  # as it is now, unless it has been deleted
+    job: Any  # from `with_results`
+    delivery: Job | None
+
+    @property
+    def result(self) -> str:
+        """The title has a choice's question, unless the step has been named or changed since."""
+        job = self.job
+        if job.run.status == RunStatus.STOPPED and job.message == retold(job.run.reason):
+            return ""  # the run's end says it
+        is_asked = self.step and "name" not in self.step and job.rule_version == job.rule.version
+        if not (is_asked and (branch := job.output.get("branch"))):
+            return str(job.message or "")
+        if job.is_wait:
+            return _("It happened.") if branch == THEN else _("The time ran out.")
+        return _("Yes.") if branch == THEN else _("No.")
+
+    @property
+    def compared(self) -> list[str]:
+        """The values that a branch went by."""
+        values = self.job.output.get("values", []) if self.job.rule.action == BRANCH else []
+        found = (Compared(each["condition"], each["found"], holds=each["holds"]) for each in values)
+        return [in_words(each, self.job.rule.company) for each in found]
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    run: Run
+    visits: list[Visit]
+    after: list[str]  # the titles of the steps that follow if a person lets a blocked run go on
+
+
+def runs_of(record: Deal | Contact) -> dict[str, Any]:
+    """For its page: the newest runs, open ones first. A contact has those without a deal."""
+    runs, is_deal = about_record(record), isinstance(record, Deal)
+    runs = runs.order_by(F("ended_at").desc(nulls_first=True), "-pk")
+    shown = list(runs.select_related("workflow", "event")[: RUNS_OF_A_RECORD + 1])
+    deal_id = record.pk if is_deal else None
+    return {
+        "timelines": timelines_of(record.company, shown[:RUNS_OF_A_RECORD], deal_id),
+        "more_runs": shown[RUNS_OF_A_RECORD:] and f"{'deal' if is_deal else 'contact'}={record.pk}",
+    }
+
+
+def about_record(record: Deal | Contact) -> QuerySet[Run]:
+    runs = Run.objects.of(record.company_id)
+    if isinstance(record, Contact):
+        return runs.filter(contact_id=record.pk, deal_id=None)
+    # By its steps, since a run that creates a deal has been about two.
+    jobs = Job.objects.of(record.company_id).filter(deal_id=record.pk)
+    return runs.filter(pk__in=jobs.values("run"))
+
+
+def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> list[Timeline]:
+    """The number of queries does not depend on how many runs and steps there are."""
+    if not runs:
+        return []
+    titles, by_id = StepTitles(company), {run.pk: run for run in runs}
+    rows = Rule.objects.of(company).filter(workflow__in={run.workflow_id for run in runs}).in_bulk()
+    tries = Attempt.across_companies.filter(job=OuterRef("pk")).order_by("-number")
+    stored = Job.objects.of(company).filter(run__in=by_id).select_related("rule__company", "run")
+    stored = stored.annotate(rule_version=Subquery(tries.values("rule_version")[:1]))
+    jobs = with_results(stored.order_by("pk"))
+    delivered, visits = deliveries.by_step(company, jobs), defaultdict(list)
+    for job in jobs:
+        place = by_id[job.run_id].workflow, job.rule
+        visit = Visit(titles.of(*place), titles.step(*place), job, delivered.get(job.pk))
+        visits[job.run_id].append(visit)
+
+    def after(run: Run) -> list[str]:
+        steps = (rows[node["id"]] for node in run.ahead[1:] if run.status == RunStatus.BLOCKED)
+        return [titles.of(run.workflow, step) for step in steps if not step.archived_at]
+
+    return [Timeline(run, visits[run.pk], after(run)) for run in runs]
