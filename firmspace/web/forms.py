@@ -64,6 +64,10 @@ class TouchedForm(forms.ModelForm):
             if isinstance(field, forms.ModelChoiceField):
                 self._keep_choice(name, field)
 
+    @property
+    def is_new(self) -> bool:
+        return not self.instance.pk
+
     def adapt_fields(self) -> None:
         """Add or change fields for this company and this record."""
 
@@ -92,7 +96,7 @@ class TouchedForm(forms.ModelForm):
 
     def values(self) -> dict[str, Any]:
         """By model field: all of a new record, or what was touched of a stored one."""
-        names = self.changed_data if self.instance.pk else self.fields
+        names = self.fields if self.is_new else self.changed_data
         columns = {field.name for field in self.instance._meta.fields}
         return {name: self.typed(name) for name in names if name in columns}
 

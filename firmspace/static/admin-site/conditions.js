@@ -1,9 +1,9 @@
-// The rule form's conditions: adds and removes rows, and fits each row's inputs to its field.
+// A rule's conditions: adds and removes rows, and fits each row's inputs to its field.
 "use strict";
 
-document.addEventListener("DOMContentLoaded", () => {
-  const list = document.getElementById("rule-conditions");
-  const form = list.closest("form");
+document.addEventListener("rule-fields", ({ target: holder }) => {
+  const list = holder.querySelector("#rule-conditions");
+  if (!list) return;
   const add = list.querySelector("[data-add]");
   const rows = () => [...list.querySelectorAll(".rule-condition")];
   const part = (row, name) => row.querySelector(`[name$="-${name}"]`);
@@ -15,7 +15,7 @@ document.addEventListener("DOMContentLoaded", () => {
     const field = part(row, "field");
     const op = part(row, "op");
     const { kind = "" } = field.selectedOptions[0].dataset;
-    const trigger = form.dataset.likeTrigger ?? form.elements.trigger.value; // set by rule.js
+    const trigger = holder.dataset.likeTrigger; // set by fields.js
     for (const option of field.options) {
       const isFilled = option.dataset.triggers?.split(" ").includes(trigger);
       option.hidden = isFilled === false && !option.selected;
@@ -87,6 +87,6 @@ document.addEventListener("DOMContentLoaded", () => {
     add.dispatchEvent(new Event("change", { bubbles: true }));
     add.focus();
   });
-  form.addEventListener("change", fitAll);
+  holder.addEventListener("change", fitAll);
   fitAll();
 });

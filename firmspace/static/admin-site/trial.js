@@ -1,4 +1,4 @@
-// The rule form's dry run and backtest: sends the form as typed, and shows the answer below.
+// The dry run and backtest of a rule or workflow: sends the form as typed, and shows the answer below.
 "use strict";
 
 document.addEventListener("DOMContentLoaded", () => {
@@ -19,6 +19,7 @@ document.addEventListener("DOMContentLoaded", () => {
       if (!response.ok) throw new Error(response.statusText);
       result.innerHTML = await response.text();
       status.textContent = "";
+      result.dispatchEvent(new CustomEvent("tried", { bubbles: true, detail: trial }));
     } catch {
       if (!signal.aborted) status.textContent = unavailable;
     }
@@ -28,11 +29,13 @@ document.addEventListener("DOMContentLoaded", () => {
     if (target.dataset.trial) run(target.dataset.trial);
   });
   django.jQuery(form).on("input change", async ({ target, type }) => {
-    if (target.name !== "trial_record") {
+    if (!result.contains(target)) {
       if (result.hasChildNodes()) status.textContent = outdated;
     } else if (type === "change") {
+      // The result has choices of its own: the record, and the events that are to come.
       await run("dry_run");
-      form.elements.trial_record?.focus();
+      const again = [...result.querySelectorAll("[name]")].filter(({ name }) => name === target.name);
+      (again.find(({ value }) => value === target.value) ?? again[0])?.focus();
     }
   });
 });

@@ -1,8 +1,8 @@
 // The values that a rule writes: adds and removes rows, and hints at what each field takes.
 "use strict";
 
-document.addEventListener("DOMContentLoaded", () => {
-  for (const list of document.querySelectorAll(".rule-values")) {
+document.addEventListener("rule-fields", ({ target: holder }) => {
+  for (const list of holder.querySelectorAll(".rule-values")) {
     const add = list.querySelector("[data-add]");
     const rows = () => [...list.querySelectorAll(".rule-value")];
     const part = (row, name) => row.querySelector(`[name$="-${name}"]`);

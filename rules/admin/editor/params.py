@@ -1,6 +1,6 @@
 """Parameters as fields of the rule form, named `ACTION-PARAMETER` or `TRIGGER-PARAMETER`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django import forms
@@ -45,10 +45,12 @@ def text_parameters(action: str) -> list[str]:
     return [name for name, field in fields.items() if isinstance(field, MessageField)]
 
 
-def param_fields(company: Company, rule: Rule) -> Iterator[tuple[str, forms.Field]]:
+def param_fields(
+    company: Company, rule: Rule, owners: Iterable[str] | None = None
+) -> Iterator[tuple[str, forms.Field]]:
     stored = {rule.action: rule.params, rule.trigger: rule.trigger_params}
-    for owner, form in declared().items():
-        for name, own in form(company).fields.items():
+    for owner in owners or declared():
+        for name, own in declared()[owner](company).fields.items():
             field = ValueRowsField(own) if isinstance(own, ValuesField) else own
             field.required = False  # the service asks for those that the rule needs
             if isinstance(field, MessageField):
