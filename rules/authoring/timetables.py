@@ -1,6 +1,5 @@
 """Refuses what a rule with a timetable could never do."""
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.core.validation import refusal
@@ -8,14 +7,10 @@ from firmspace.events.records import Write
 from rules.actions import ALL_ACTIONS
 from rules.actions.outside.recipients import all_entries, is_about_customer
 from rules.actions.outside.send_email import SendEmail
-from rules.actions.situation import Situation
-from rules.actions.verdicts import Refusal
-from rules.engine.decision.facts import load_facts
-from rules.language.text import TextFailed
+from rules.authoring.values import refused_without_records
 from rules.models import Mode, Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
-from rules.triggers.timetable.events import plain_event
 from rules.triggers.timetable.scopes import has_too_many, too_many
 from rules.triggers.timetable.trigger import timetable_of
 
@@ -48,20 +43,9 @@ def check_fits(rule: Rule) -> None:
     if any(map(is_about_customer, recipients)) and "customer" not in groups:
         message = _("The jobs of this schedule have no customer. Enter “owner” or an address.")
         raise refusal("params.to", message, "no_contact")
-    if (code := _refused_without_records(rule)) in _LACKING and _LACKING[code] not in groups:
+    if (code := refused_without_records(rule)) in _LACKING and _LACKING[code] not in groups:
         needs = {
             "no_deal": _("“%(action)s” needs a deal, but this schedule's jobs have none."),
             "no_contact": _("“%(action)s” needs a record, but this schedule's jobs have none."),
         }
         raise refusal("action", needs[code], code, action=ALL_ACTIONS[rule.action].phrase)
-
-
-def _refused_without_records(rule: Rule) -> str:
-    """The action itself is asked, so that no list here has to keep up with the actions."""
-    event = plain_event(rule, timezone.now())
-    facts = load_facts([(rule, event)])[rule.company_id]
-    try:
-        verdict = ALL_ACTIONS[rule.action].prepare(Situation(rule, event, facts, event.at))
-    except TextFailed:
-        return ""
-    return verdict.code if isinstance(verdict, Refusal) else ""

@@ -1,18 +1,38 @@
-"""What an action's `values` ask of the rule's trigger."""
+"""What an action and its `values` ask of the rule's trigger."""
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from firmspace.core.validation import refusal
+from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS
+from rules.actions.local.complete_tasks import CompleteTasks
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Refusal
 from rules.actions.writing.param import ValuesField
 from rules.authoring.proofreading import fills, typos
+from rules.engine.decision.facts import load_facts
 from rules.language.fields import field_at
+from rules.language.text import TextFailed
 from rules.models import Rule
+from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
+from rules.triggers.changed import CONTACT_CHANGED
+from rules.triggers.manual import MANUAL
+
+# These may be about a contact alone.
+_NEWER = (CONTACT_CHANGED.name, MANUAL.name)
+_OLDER = ("contact.created", "date.reached")
 
 
 def check_values(rule: Rule) -> None:
     """Refuse a record that the trigger never has, and a placeholder that it never fills."""
+    _check_written(rule)
+    _check_deal(rule)
+
+
+def _check_written(rule: Rule) -> None:
     param = ALL_ACTIONS[rule.action].params.base_fields.get("values")
     if not (isinstance(param, ValuesField) and (values := rule.params.get("values"))):
         return
@@ -25,3 +45,24 @@ def check_values(rule: Rule) -> None:
         errors += [ValidationError(f"{label}: {p.messages[0]}", p.code) for p in problems]
     if errors:
         raise ValidationError({"params.values": errors})
+
+
+def refused_without_records(rule: Rule) -> str:
+    """The code. The action itself is asked, so that no list has to keep up with the actions."""
+    event = Event(company_id=rule.company_id, type=rule.trigger, at=timezone.now(), data={})
+    facts = load_facts([(rule, event)])[rule.company_id]
+    try:
+        verdict = ALL_ACTIONS[rule.action].prepare(Situation(rule, event, facts, event.at))
+    except TextFailed:
+        return ""
+    return verdict.code if isinstance(verdict, Refusal) else ""
+
+
+def _check_deal(rule: Rule) -> None:
+    """What 0.1.0 could store passes, so that its rule files can still be imported."""
+    if rule.trigger not in (_NEWER + _OLDER if rule.action == CompleteTasks.name else _NEWER):
+        return
+    has_deal = "deal" in trigger_named(data_trigger(rule)).groups
+    if not has_deal and refused_without_records(rule) == "no_deal":
+        message = _("“%(action)s” needs a deal, but this trigger has none.")
+        raise refusal("action", message, "no_deal", action=ALL_ACTIONS[rule.action].phrase)

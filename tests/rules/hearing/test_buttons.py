@@ -7,8 +7,9 @@ from rules.engine.sweep import drain
 from rules.models import Job
 from rules.views.buttons import MAX_TICKED
 from tests.api.client import refusal
+from tests.refusals import refused
 from tests.rules.engine.test_scale import count_statements
-from tests.rules.hearing.samples import button
+from tests.rules.hearing.samples import button, watcher
 
 
 @pytest.fixture
@@ -130,3 +131,15 @@ def test_a_waiting_job_is_skipped_once_the_button_is_for_other_records(kim, firm
     drain()
 
     assert firm.journal() == [("skipped", "rule_changed")]
+
+
+def test_a_rule_about_a_contact_cannot_work_on_a_deal(firm):
+    move = {"action": "move_stage", "params": {"stage_id": firm.won.pk}, "message": ""}
+    tick = {"action": "complete_tasks", "message": ""}
+    no_deal = {"action": "no_deal"}
+    assert refused(button, firm, "contact", **move) == no_deal
+    assert refused(watcher, firm, "customer.phone", **tick) == no_deal
+    assert refused(firm.rule, trigger="contact.created", **tick) == no_deal
+    assert refused(firm.edit, button(firm, **tick), trigger_params={"on": "contact"}) == no_deal
+    assert button(firm, "contact", action="add_note").pk
+    assert firm.rule(trigger="contact.created", **move).pk  # as in 0.1.0
