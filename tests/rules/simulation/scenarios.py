@@ -52,6 +52,7 @@ _RULE = {
     "action": one_of(
         *["send_email", "create_task"] * 3,
         *("move_stage", "assign_owner", "set_fields", "upsert_contact", "complete_tasks"),
+        "create_deal",
     ),
     "mode": one_of(*["live"] * 9, "paused", "shadow", "review"),
 }
@@ -106,6 +107,7 @@ class Scenario:
             "send_email": {"cc": "owner", "bcc": "b@example.org"} if spec["days"] > 4 else {},
             "assign_owner": {"user_ids": self.people},
             "set_fields": {"values": {"deal.amount": 9000 if spec["days"] % 2 else 100}},
+            "create_deal": {"stage_id": self.firm.won.pk, "values": {"deal.amount": 9000}},
             "upsert_contact": {"values": {"customer.external_id": "{{ stage.name }}"}},
         }
         same = ("trigger", "delay", "working_hours", "frequency", "conditions", "action", "mode")

@@ -238,11 +238,14 @@ def play(scenario, specs, first_deals, history, last_deal, index, edit, choice):
     for prediction in after_saving:
         next(prediction)
     ended = list(firm.all(Job).exclude(ended_at=None).values_list("pk", flat=True))
+    deals_so_far = set(firm.all(Deal).values_list("pk", flat=True))
     scenario.wait(days=DAYS)
     jobs = list(
         firm.all(Job).exclude(pk__in=ended).select_related("rule").prefetch_related("tries")
     )
     assume(not has_race(jobs))
+    # The timers of a deal that a rule has yet to create are not predicted.
+    assume(all(job.deal_id in deals_so_far for job in jobs if job.deal_id))
     for prediction in (*after_saving, *predictions):
         with pytest.raises(StopIteration):
             prediction.send(jobs)
