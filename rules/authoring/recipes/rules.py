@@ -216,6 +216,15 @@ RULES = {
         action="create_task",
         message=_("Ask {{ customer.name }} about the quote {{ document.number }}"),
     ),
+    "sent-quote": _single(
+        _("Move the deal when its quote is sent"),
+        _("From Lead to Offer. The rules for Offer start as if a person had moved it."),
+        trigger="quote.sent",
+        conditions=[{"field": "stage.name", "op": "eq", "value": _("Lead")}],
+        action="move_stage",
+        params={"stage": OFFER},
+        announce=True,
+    ),
     "accepted-quote": _single(
         _("Confirm an accepted quote"),
         _("A task to send the order confirmation as soon as a quote is accepted."),

@@ -5,7 +5,7 @@ from firmspace.crm.services import stages, tasks
 from rules.actions import ACTIONS
 from rules.authoring.recipes import RECIPES
 from rules.authoring.recipes.rules import RULES
-from rules.models import Rule
+from rules.models import Job, Rule
 from rules.simulation.preview import situation_on
 from tests.admin.pages import Form, url
 from tests.billing import issued
@@ -33,7 +33,8 @@ def test_each_recipe_can_be_saved_as_it_comes_and_renders(client, transactional_
             situation.event.data["message"] = {"sender": "sam@example.org", "sender_name": "Roof"}
             (situation.deal or deal).close_date = None
             text = situation.text() if rule.message else action.plan(action.prepare(situation))
-            assert ("Roof" in text or "Sample Customer" in text) and "{" not in text
+            named = [firm.offer.name] if key == "sent-quote" else ["Roof", "Sample Customer"]
+            assert any(name in text for name in named) and "{" not in text
         assert path == url(Rule, "changelist")
     assert set(firm.all(Rule).exclude(stage=None).values_list("stage")) == {(firm.offer.pk,)}
 
@@ -54,3 +55,12 @@ def test_a_link_to_nothing_is_not_found(boss, outsider):
         f"like={theirs}&after={theirs}",
     ):
         assert boss.get(f"{url(Rule, 'add')}?{query}").status_code == 404
+
+
+def test_a_sent_quote_moves_a_lead_on_and_starts_the_rules_for_offers(firm, boss):
+    Form(boss, f"{url(Rule, 'add')}?recipe=sent-quote").submit()
+    firm.rule(delay="now")
+    for deal in (firm.deal("Roof"), firm.deal("Cellar", firm.won), None):
+        issued(firm, "quote", deal=deal)
+    assert firm.tasks() == ["Follow up on Roof"]
+    assert list(firm.all(Job).values_list("status", flat=True)) == ["succeeded"] * 2
