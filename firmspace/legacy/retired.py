@@ -14,7 +14,7 @@ from rules.engine.executors.leased import Call, Cleared, look_at
 from rules.engine.executors.local import LocalBatch
 from rules.engine.results.approvals import ask
 from rules.models import Attempt, Job, Touch
-from rules.simulation.loop import Phase, RuleStep
+from rules.simulation.world import Phase, RuleStep
 from rules.triggers import TIMED, date_reached, deal_idle, timer
 from rules.triggers.deal_idle import TOUCHED
 from rules.triggers.schedule import Reading, Schedule, stamp

@@ -109,6 +109,10 @@ class LocalAction(Action):
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
         """Show the effect in the facts, for the jobs that are decided before it is applied."""
 
+    def simulate_finding(self, proposal: Proposal, situation: Situation, made_up: int) -> int:
+        """The id of the record that it `finds`. A new one joins the facts, and may be `made_up`."""
+        raise NotImplementedError
+
     @property
     def shows_in_activity(self) -> bool:
         return type(self).count is not LocalAction.count

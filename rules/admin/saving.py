@@ -28,12 +28,13 @@ class Undecided(Exception):
 
 
 def impact_of(request: Any, rule: Rule, values: dict[str, Any]) -> Impact | None:
-    """None, unless a job waits, or the work of a date would be dropped or done at once."""
+    """None, unless a job or a run waits, or the work of a date would be dropped or done at once."""
     draft = rules.validate(request.actor, rule, **values)
     if not waiting.is_decisive(rule, draft):
         return None
     found = impact(rule, draft)
-    return found if found.waiting or found.dates.dropped or found.dates.at_once else None
+    is_under_way = found.waiting or (found.runs and found.runs.under_way)
+    return found if is_under_way or found.dates.dropped or found.dates.at_once else None
 
 
 def insist_on_choice(request: Any, rule: Rule, values: dict[str, Any]) -> None:

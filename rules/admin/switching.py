@@ -13,7 +13,7 @@ from django.utils.translation import gettext, gettext_lazy as _, ngettext
 from rules.admin.pages import page
 from rules.authoring.service import rules
 from rules.engine.queue.transitions import UNSENT
-from rules.models import Job, Mode, Rule, RuleVersion, Status
+from rules.models import Job, Mode, Rule, RuleVersion, Run, RunStatus, Status
 from rules.simulation.forecast import MOST_DAYS, Forecast
 from rules.triggers import TIMED
 from rules.triggers.chains import Chains
@@ -32,8 +32,25 @@ MODES = (
 
 def cost(chosen: Sequence[Rule]) -> str:
     """Of switching off or deleting these rules."""
-    sentences = _waiting_jobs(chosen), _jobs_to_come(chosen), _rounds(chosen), _later_steps(chosen)
+    sentences = (
+        tell(chosen) for tell in (_runs, _waiting_jobs, _jobs_to_come, _rounds, _later_steps)
+    )
     return " ".join(filter(None, sentences)) or gettext("No jobs are waiting.")
+
+
+def _runs(chosen: Sequence[Rule]) -> str:
+    count = _runs_of(chosen).filter(ended_at=None).count()
+    message = ngettext(
+        "%(count)d run under way will stop at once, and cannot go on later.",
+        "%(count)d runs under way will stop at once, and cannot go on later.",
+        count,
+    )
+    return message % {"count": count} if count else ""
+
+
+def _runs_of(chosen: Sequence[Rule]) -> QuerySet[Run]:
+    workflows = [rule.pk for rule in chosen if rule.is_workflow]
+    return Run.across_companies.filter(workflow__in=workflows)
 
 
 def _waiting_jobs(chosen: Sequence[Rule]) -> str:
@@ -88,10 +105,14 @@ def _later_steps(chosen: Sequence[Rule]) -> str:
 def reporting_cancellations(request: Any, chosen: Sequence[Rule]) -> Iterator[None]:
     """Counts what really went: jobs come and go while a person reads the warning."""
     cancelled = Job.objects.of(request.company).filter(rule__in=chosen, status=Status.CANCELLED)
+    stopped = _runs_of(chosen).filter(status=RunStatus.STOPPED)
     with transaction.atomic():
-        before = cancelled.count()
+        before, stopped_before = cancelled.count(), stopped.count()
         yield
-        count = cancelled.count() - before
+        count, runs = cancelled.count() - before, stopped.count() - stopped_before
+    if runs > 0:
+        message = ngettext("%(count)d run was stopped.", "%(count)d runs were stopped.", runs)
+        messages.warning(request, message % {"count": runs})
     if count > 0:
         message = ngettext(
             "%(count)d waiting job was cancelled.", "%(count)d waiting jobs were cancelled.", count

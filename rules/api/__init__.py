@@ -1,5 +1,5 @@
 from firmspace.api import Routes
-from rules.api import incidents, jobs, rules, runs, simulation, undo, workflows
+from rules.api import incidents, jobs, rules, runs, simulation, trials, undo, workflows
 
 routes = Routes("rules")
 rules.mount(routes)
@@ -8,4 +8,5 @@ jobs.mount(routes)
 runs.mount(routes)
 undo.mount(routes)
 simulation.mount(routes)
+trials.mount(routes)
 incidents.mount(routes)

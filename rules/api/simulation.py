@@ -12,6 +12,7 @@ from rules.api.rules import RuleResource
 from rules.simulation import backtest, forecast
 from rules.simulation.outlook import Entry
 from rules.simulation.predictions import Fate
+from rules.simulation.world import stored
 
 
 class Predicted(BaseModel):
@@ -27,6 +28,10 @@ class Predicted(BaseModel):
 class ForecastItem(Predicted):
     job_id: int | None = Field(description="Null until a date or the step before makes the job.")
     rule_id: int
+    workflow_id: int | None = Field(description="Of a workflow's step.")
+    step_key: str
+    run_id: int | None = Field(description="Null until the run has begun.")
+    stops_run: bool
     due_at: datetime
     run_at: datetime
     waits_for: str = Field(description="Why it will not run at `run_at`. Empty if it will.")
@@ -39,7 +44,7 @@ class ForecastPage(Page[ForecastItem]):
 
 class ForecastQuery(Paging):
     days: int = Field(forecast.USUAL_DAYS, ge=0, le=forecast.MOST_DAYS)
-    rule_id: int | None = Field(None, ge=1, le=MAX_ID)
+    rule_id: int | None = Field(None, ge=1, le=MAX_ID, description="Or a workflow's id.")
     deal_id: int | None = Field(None, ge=1, le=MAX_ID)
 
 
@@ -67,9 +72,21 @@ class Period(Input):
 
 def _forecast_item(entry: Entry) -> dict[str, Any]:
     job = entry.job
-    ids = {"job_id": job.pk, "rule_id": job.rule_id, "deal_id": job.deal_id}
+    ids = {"job_id": job.pk, "rule_id": job.rule_id, "deal_id": stored(job.deal_id)}
+    ids |= {"workflow_id": job.rule.workflow_id, "run_id": stored(job.run_id)}
+    step = {"step_key": job.rule.step_key, "stops_run": entry.stops_run}
     told = {"about": entry.about, "waits_for": entry.waits_for, "depends_on": entry.depends_on}
-    return ids | told | {"due_at": job.due_at, "run_at": entry.at} | asdict(entry.prediction)
+    return ids | step | told | {"due_at": job.due_at, "run_at": entry.at} | asdict(entry.prediction)
+
+
+def backtest_result(result: backtest.Backtest) -> dict[str, Any]:
+    fates = (Fate.ACT, Fate.SKIP, Fate.FAIL, Fate.WAIT)
+    return {f"would_{fate.value}": result.counts[fate] for fate in fates} | {
+        "matched": result.matched,
+        "not_matched": result.counts[Fate.NO_JOB],
+        "items": [asdict(item) | asdict(item.prediction) for item in result.items],
+        "unknowns": result.unknowns,
+    }
 
 
 def mount(routes: Routes) -> None:
@@ -84,11 +101,5 @@ def mount(routes: Routes) -> None:
     def backtest_rule(request: ApiRequest, id: int, body: Body[Period | None] = None) -> Any:
         """What the rule would have done had it been live during the last days. Changes nothing."""
         period = body or Period.model_validate({})
-        result = backtest.backtest(RuleResource().find(request, id), period.days, period.limit)
-        fates = (Fate.ACT, Fate.SKIP, Fate.FAIL, Fate.WAIT)
-        return {f"would_{fate.value}": result.counts[fate] for fate in fates} | {
-            "matched": result.matched,
-            "not_matched": result.counts[Fate.NO_JOB],
-            "items": [asdict(item) | asdict(item.prediction) for item in result.items],
-            "unknowns": result.unknowns,
-        }
+        rule = RuleResource().find(request, id)
+        return backtest_result(backtest.backtest(rule, period.days, period.limit))

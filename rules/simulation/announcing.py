@@ -41,7 +41,7 @@ def records_heard_of(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def before_the_effect(situation: Situation) -> list[Any]:
-    return [_copy_of(record) for record in (situation.deal, situation.contact) if record]
+    return [copy_of(record) for record in (situation.deal, situation.contact) if record]
 
 
 def announced(
@@ -66,7 +66,7 @@ def _events(old: Any, facts: Facts, listeners: Sequence[Rule]) -> Iterator[Event
             yield change_event(record, watched.change(*held, rows_in(facts)))
 
 
-def _copy_of(record: Any) -> Any:
+def copy_of(record: Any) -> Any:
     record = copy(record)
     record.custom = deepcopy(record.custom)
     return record
@@ -74,7 +74,7 @@ def _copy_of(record: Any) -> Any:
 
 def _with_relations(record: Any, facts: Facts) -> Any:
     """A copy that can be described without a query."""
-    record = _copy_of(record)
+    record = copy_of(record)
     if isinstance(record, Deal):
         record.stage = facts.get(Stage, record.stage_id) or Stage()
         record.owner = facts.team.user(record.owner_id)

@@ -1,7 +1,7 @@
 """Every check of a rule, saved or not, on one record as it is now. Nothing is stored."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -23,12 +23,15 @@ from rules.engine.decision.verdict import explain
 from rules.models import Rule
 from rules.simulation import rounds
 from rules.simulation.dates import Starts
-from rules.simulation.loop import Phase, RuleStep, Simulation
+from rules.simulation.loop import Simulation
 from rules.simulation.past.changes import supposed_change
 from rules.simulation.predictions import Fate, Prediction, in_words
 from rules.simulation.present import Present
 from rules.simulation.preview import last_reported
 from rules.simulation.supposing import in_operation, recall_uses, switched_on
+from rules.simulation.workflows.paths import Path
+from rules.simulation.workflows.trial import entering, path_of
+from rules.simulation.world import Phase, RuleStep
 from rules.triggers import TIMED, trigger_named
 from rules.triggers.chains import data_trigger
 from rules.triggers.events import event_on
@@ -50,6 +53,9 @@ class DryRun:
     checks: list[Checked]
     prediction: Prediction
     waits_for: str = ""  # why it would not act at that time, if so
+    # Of a workflow. The rest is about its start.
+    path: Path | None = None
+    supposes: str = ""
 
 
 def candidates(rule: Rule) -> QuerySet:
@@ -64,10 +70,14 @@ def candidates(rule: Rule) -> QuerySet:
     return rows
 
 
-def dry_run(rule: Rule, record: Any) -> DryRun:
-    """As if the rule were live, and its trigger happened now or, for a time rule, at its time."""
+def dry_run(rule: Rule, record: Any, coming: Container[str] = ()) -> DryRun:
+    """As if the rule were live, and its trigger happened now or, for a time rule, at its time.
+
+    `coming` are the keys of the waits whose event is to come. The others run out.
+    """
     really, company = rule.company, in_operation(rule.company)
     rule, now = switched_on(rule, company), timezone.now()
+    record, supposes = entering(rule, record) if rule.is_workflow else (record, "")
     start = _start(rule, record, now)
     at = now if isinstance(start, Skip) else start
     if timetable_of(rule):
@@ -83,6 +93,8 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
     for stage in Stage.objects.of(company):
         facts.add(stage)
     recall_uses(rule, facts)
+    if supposes:
+        facts.add(record)
 
     due = due_time(rule, at, company)
     if is_digest(rule):
@@ -99,7 +111,10 @@ def dry_run(rule: Rule, record: Any) -> DryRun:
         checks.insert(0, Checked(_("The rule starts for this record"), False, [start.message]))
         return DryRun(None, checks, Prediction.of(rule, start, Fate.NO_JOB))
     end = happening if happening.fate == Fate.NO_JOB else acting
-    return DryRun(acting.at, checks, Prediction.of(rule, end.verdict, end.fate), end.waits_for)
+    found = DryRun(acting.at, checks, Prediction.of(rule, end.verdict, end.fate), end.waits_for)
+    if rule.is_workflow and end.fate == Fate.ACT:
+        found = replace(found, path=path_of(rule, event, really, now, coming))
+    return replace(found, supposes=supposes)
 
 
 def _start(rule: Rule, record: Any, now: datetime) -> datetime | Skip:

@@ -1,4 +1,4 @@
-"""The work ahead, a page at a time: waiting jobs, and those that timers and sequences will make."""
+"""The work ahead, a page at a time: waiting jobs, and those that timers and other jobs make."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -55,9 +55,12 @@ class Forecast:
         self._most_timers, self._most_jobs = bound or TIMERS, bound or EARLIER
         self._until = self._outlook.now + timedelta(days=days)
         waiting = Q(status=Status.QUEUED) | Q(status=Status.WAITING_FOR_REVIEW)
-        self._all_jobs = Job.objects.of(company).filter(waiting, run_at__lte=self._until)
-        wanted = {name: pk for name, pk in (("rule_id", rule_id), ("deal_id", deal_id)) if pk}
-        self._jobs = self._all_jobs.filter(**wanted)
+        self._waiting = Job.objects.of(company).filter(waiting)
+        self._all_jobs = self._waiting.filter(run_at__lte=self._until)
+        rules = self._outlook.rules.values()
+        self._rule_ids = {r.pk for r in rules if rule_id and rule_id in (r.pk, r.workflow_id)}
+        self._jobs = self._all_jobs.filter(rule__in=self._rule_ids) if rule_id else self._all_jobs
+        self._jobs = self._jobs.filter(deal_id=deal_id) if deal_id else self._jobs
 
     def __len__(self) -> int:
         return self._jobs.count() + len(self.expected)
@@ -82,6 +85,12 @@ class Forecast:
         entries = self._entries(jobs, rings, until)
         return [entry for entry in entries if entry.job.pk in ids]
 
+    def of_runs(self, jobs: Sequence[Job]) -> list[Entry]:
+        """What these stored steps come to, and all the steps that follow them in their runs."""
+        ids = {job.run_id for job in jobs}
+        entries = self._entries(jobs, self._rings, self._until) if jobs else ()
+        return [entry for entry in entries if entry.job.run_id in ids]
+
     @cached_property
     def expected(self) -> list[Entry]:
         """Of the jobs that timers and the ends of other jobs have yet to make."""
@@ -91,7 +100,7 @@ class Forecast:
             entry
             for entry in self._entries(leading, self._rings, self._until)
             if not entry.job.pk
-            and self._rule_id in (None, entry.job.rule_id)
+            and (self._rule_id is None or entry.job.rule_id in self._rule_ids)
             and self._deal_id in (None, entry.job.deal_id)
         ]
         steps = [entry for entry in entries if entry.depends_on]
@@ -115,7 +124,8 @@ class Forecast:
         """These rules' earliest jobs, and as many again on the deals that matter."""
         if not rule_ids:
             return []
-        jobs = self._all_jobs.filter(rule__in=rule_ids, run_at__lte=until).order_by("run_at", "pk")
+        in_time = Q(run_at__lte=min(until, self._until)) | Q(rule__in=self._outlook.wakeable)
+        jobs = self._waiting.filter(in_time, rule__in=rule_ids).order_by("run_at", "pk")
         if not self._needs_all_deals:
             jobs = jobs.filter(deal_id=self._deal_id)
         self.is_partial |= jobs[self._most_jobs :].exists()
@@ -183,7 +193,7 @@ class Forecast:
     def _relevant(self) -> set[int]:
         """The rules that lead to a job which is asked for, or which can affect one."""
         outlook, is_filtered = self._outlook, bool(self._rule_id or self._deal_id)
-        wanted = {self._rule_id, *self._affecting}
+        wanted = {*self._rule_ids, *self._affecting}
         return {
             pk
             for pk, rule in outlook.rules.items()

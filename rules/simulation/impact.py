@@ -15,6 +15,8 @@ from rules.models.memory import record_of
 from rules.simulation.forecast import MOST_DAYS, Forecast
 from rules.simulation.predictions import about
 from rules.simulation.supposing import in_operation, switched_on
+from rules.simulation.workflows.drafts import rows_if_saved
+from rules.simulation.workflows.impact import RunsImpact, runs_impact
 from rules.triggers import TIMED
 
 MAX_JUDGED = 1000
@@ -65,6 +67,7 @@ class Impact:
     held_back: int = 0  # by the new working hours, although their due times are kept
     held_back_examples: Sequence[NewTime] = ()
     dates: DatesAhead = DatesAhead()
+    runs: RunsImpact | None = None  # of a workflow, whose jobs are those of its steps
 
 
 def impact(rule: Rule, draft: Rule) -> Impact:
@@ -72,18 +75,19 @@ def impact(rule: Rule, draft: Rule) -> Impact:
     waiting = transitions.waiting_jobs(rule).select_related("event").order_by("run_at", "pk")
     jobs, now = list(waiting[:MAX_JUDGED]), timezone.now()
     movable = list(waiting.filter(transitions.UNTOUCHED, pk__in=[job.pk for job in jobs]))
-    times = new_due_times(draft, movable)
+    was, rows = rows_if_saved(rule), rows_if_saved(draft)
+    times = _due_times(rows, movable)
     moves = [
-        NewTime(job.pk, about(job.event), job.due_at, planned_time(draft, times[job.pk], now))
+        NewTime(job.pk, about(job.event), job.due_at, planned_time(rows[job.rule_id], due, now))
         for job in movable
-        if job.pk in times
+        if (due := times.get(job.pk))
     ]
     held_back = [
         NewTime(job.pk, about(job.event), old, new)
         for job in jobs
         if job.status == Status.QUEUED
-        and (old := planned_time(rule, job.run_at, now))
-        < (new := planned_time(draft, job.run_at, now))
+        and (old := planned_time(was[job.rule_id], job.run_at, now))
+        < (new := planned_time(rows[job.rule_id], job.run_at, now))
     ]
     before, after = _forecast(rule), _forecast(draft)
     kept = _counts(after, jobs, {})
@@ -103,12 +107,19 @@ def impact(rule: Rule, draft: Rule) -> Impact:
         dates=_dates(before, after)
         if TIMED.keys() & {rule.trigger, draft.trigger}
         else DatesAhead(),
+        runs=runs_impact(was, rows, (before, after), jobs) if rule.is_workflow else None,
     )
 
 
 def new_due_times(rule: Rule, jobs: Sequence[Job]) -> dict[int, datetime]:
     """By job, where it differs: the due time that it would have got from this rule."""
-    times = ((job, due_time(rule, job.event.at, rule.company)) for job in jobs)
+    return _due_times(rows_if_saved(rule), jobs)
+
+
+def _due_times(rules: Mapping[int, Rule], jobs: Sequence[Job]) -> dict[int, datetime]:
+    kept = {pk: rule for pk, rule in rules.items() if not rule.archived_at}
+    ruled = ((job, kept[job.rule_id]) for job in jobs if job.rule_id in kept)
+    times = ((job, due_time(rule, job.event.at, rule.company)) for job, rule in ruled)
     return {job.pk: due for job, due in times if due != job.due_at}
 
 
@@ -145,5 +156,5 @@ def _times_of_dates(forecast: Forecast) -> dict[str, datetime | None]:
     return {
         record_of(entry.job.event): entry.at if entry.job.event.at > now else None
         for entry in forecast.expected
-        if entry.job.rule.trigger in TIMED
+        if entry.job.rule.trigger in TIMED and not entry.job.run_id
     }

@@ -6,101 +6,31 @@ Each use brings its own steps, and its own `World` to take the facts from. Nothi
 from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import IntEnum
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
 
 from firmspace.crm.models import Deal, Stage
 from firmspace.events.models import Event
-from rules.actions.situation import Facts, Situation
-from rules.actions.verdicts import Proposal, Verdict, Wait
+from rules.actions.situation import Situation
+from rules.actions.verdicts import Proposal, Wait
 from rules.engine.decision.approval import as_approved
 from rules.engine.decision.restarts import can_restart
 from rules.engine.decision.rounds import left_the_scope
-from rules.engine.decision.timing import acting_time, due_time
+from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
-from rules.models import Job, Mode, Rule
+from rules.models import Mode, Rule
+from rules.models.rule import WAIT
 from rules.simulation.announcing import announced, before_the_effect
 from rules.simulation.predictions import Fate, fate_of
 from rules.simulation.supposing import ending_of, switched_on
+from rules.simulation.workflows.runs import Runs
+from rules.simulation.world import MADE_UP, Phase, RuleStep, Simulated, World
 from rules.triggers import REVERSIBLE, TIMED, is_meant_for
 from rules.triggers.base import REQUEST
 from rules.triggers.timer import ALWAYS, is_finished
 
 BATCH = 4000  # steps whose records are read together
-MADE_UP = 2**62  # events and jobs that are not stored are numbered from here, and so come last
-
-
-class Phase(IntEnum):
-    """In the order in which a sweep takes those of one moment."""
-
-    TIMER = 0  # its event comes about if the record still calls for it
-    EVENT = 1  # it makes a job if the rule fits
-    DUE = 2
-
-
-class RuleStep(NamedTuple):
-    """The first three fields order the steps."""
-
-    at: datetime
-    phase: Phase
-    number: int
-    rule: Rule
-    event: Event
-    job: Job | None = None  # of a due step, if the job is there already
-
-
-@dataclass(slots=True)
-class Simulated:
-    """How a job ends, or an event that leads to no job within the simulated time."""
-
-    situation: Situation
-    at: datetime
-    fate: Fate
-    verdict: Verdict
-    due: RuleStep | None = None  # of a job
-    waits_for: str = ""  # what would keep it from acting at that time
-    next_steps: Sequence[Situation] = ()  # the events with which its end makes other jobs
-    announced: Sequence[Event] = ()
-
-    @property
-    def event(self) -> Event:
-        return self.situation.event
-
-
-class World:
-    """Where a simulation gets its facts. This one has today's, whatever the time."""
-
-    def __init__(self, facts: Facts, now: datetime) -> None:
-        self.facts, self.now = facts, now
-
-    def expect(self, steps: Sequence[RuleStep]) -> None:
-        """These come next, in this order."""
-
-    def at(self, moment: datetime, event: Event) -> Facts:
-        return self.facts
-
-    def time_of(self, step: RuleStep) -> datetime:
-        """When a due job is decided."""
-        return acting_time(step.rule, max(step.at, self.now), self.facts.company)
-
-    def timer_event(self, step: RuleStep) -> Event | None:
-        """It tells of its record as that is by then. None, if the record is gone."""
-        return step.event
-
-    def judge(self, step: RuleStep, verdict: Verdict, at: datetime) -> tuple[Verdict, str]:
-        """Adds what depends on other jobs and systems: the last word, and what it waits for."""
-        return verdict, ""
-
-    def keep_effect(self, rule: Rule, event: Event) -> None:
-        """The rule has acted, and what it did to the facts must last."""
-
-    def set_aside(self, event: Event) -> Event:
-        """It will not be looked at for a while."""
-        return event
 
 
 class Simulation:
@@ -113,15 +43,18 @@ class Simulation:
         until: datetime = ALWAYS,
         followers: Mapping[int, Sequence[Rule]] | None = None,
         listeners: Mapping[int, Sequence[Rule]] | None = None,
+        workflows: Iterable[Rule] = (),
         has_effects: bool = True,
     ) -> None:
         """The jobs that it makes are decided too, if they are due by `until`.
 
         `followers` are by the rule that they follow, and `listeners` by the one that they can hear.
+        `workflows` are those whose runs it follows, along with their steps.
         """
         self.world, self.until, self.followers = world, until, followers or {}
         self.listeners, self.has_effects = listeners or {}, has_effects
         self._numbers = count(MADE_UP)
+        self.runs = Runs(world, workflows, self._numbers)
         self._soon: deque[RuleStep] = deque()  # the batch, in order
         self._later: list[RuleStep] = []  # a heap
         self._horizon = ALWAYS
@@ -139,13 +72,14 @@ class Simulation:
                     soon.append(heappop(later))
             # Steps before it join this batch. So do those of its last moment, unless more follow.
             self._horizon = soon[-1].at + (timedelta() if coming or later else timedelta.resolution)
-            self.world.expect(list(soon))
+            self.world.expect(list(soon), self.runs.events())
             while soon:
                 step = soon.popleft()
                 if step.phase == Phase.DUE:
                     yield from self._sweep(step)
                 elif (situation := self._happen(step)) and (end := self._match(situation)):
                     yield end
+        yield from self.runs.still_open()
 
     def _happen(self, step: RuleStep) -> Situation | None:
         event = self.world.timer_event(step) if step.phase == Phase.TIMER else step.event
@@ -164,6 +98,9 @@ class Simulation:
     def _match(self, situation: Situation) -> Simulated | None:
         """Nothing, if the event makes a job that will be decided in its turn."""
         rule, event, facts = situation.rule, situation.event, situation.facts
+        if rule.action == WAIT:  # it has its jobs already, in the runs that have come to it
+            self._queue_steps(self.runs.wake(situation) if fits(situation) else ())
+            return None
         if objection := misfit(situation):
             return Simulated(situation, event.at, Fate.NO_JOB, objection)
         is_repeat = event.type in REVERSIBLE or (can_restart(event) and not event.remark(REQUEST))
@@ -183,17 +120,30 @@ class Simulation:
         else:
             heappush(self._later, step._replace(event=self.world.set_aside(step.event)))
 
+    def _queue_steps(self, steps: Iterable[RuleStep]) -> None:
+        """Of runs. One whose step is due too late stays open, and may yet be woken."""
+        for step in steps:
+            if step.at <= self.until:
+                self._queue(step)
+
     def _sweep(self, first: RuleStep) -> Iterator[Simulated]:
         """As in a batch, the jobs that are due together all act before any next step is made."""
         steps, soon, now = [first], self._soon, max(first.at, self.world.now)
         while soon and soon[0].phase == Phase.DUE and soon[0].at <= now:
             steps.append(soon.popleft())
         results = []
-        for step in steps:
+        for step in filter(self.runs.is_current, steps) if self.runs else steps:
             if (at := self.world.time_of(step)) > now:  # it is snoozed until working hours begin
                 self._queue(step._replace(at=at))
             else:
                 results.append(self._decide(step, at))
+        if not self.runs:
+            return self._ends(results)
+        ends = list(self._ends(results))
+        self._queue_steps(self.runs.follow(results))
+        return iter(ends + self.runs.replace_older(results))
+
+    def _ends(self, results: Sequence[Simulated]) -> Iterator[Simulated]:
         for result in results:
             if result.announced or result.situation.rule.pk in self.followers:
                 yield from self._pass_on(result)
@@ -202,6 +152,8 @@ class Simulation:
 
     def _decide(self, step: RuleStep, at: datetime) -> Simulated:
         rule, facts = step.rule, self.world.at(at, step.event)
+        if rule.step_key:
+            facts = self.runs.facts_for(step, facts, at)
         if rule.mode == Mode.PAUSED:  # what matters is what happens once it goes on
             rule = switched_on(rule, facts.company)
         situation = Situation(rule, step.event, facts, at)
@@ -239,7 +191,7 @@ class Simulation:
             for follower in self.followers.get(rule.pk, ())
             if ending and ending.type == follower.trigger
         ]
-        result.next_steps = list(filter(fits, heard))
+        result.next_steps = [each for each in heard if each.rule.action != WAIT and fits(each)]
         yield result
         if not result.waits_for:
             if facts.open_since.get(key := (rule.pk, event.subject_id or 0)) == event.at:

@@ -11,10 +11,11 @@ from firmspace.companies.models import Company
 from firmspace.core import formats
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS, LOCAL
-from rules.actions.verdicts import Proposal, Refusal, Skip, Verdict
+from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
 from rules.engine.decision.findings import Compared
 from rules.models import Rule
-from rules.triggers import TRIGGERS
+from rules.models.rule import WAIT
+from rules.triggers import TRIGGERS, trigger_named
 
 
 class Fate(models.TextChoices):
@@ -41,6 +42,11 @@ class Prediction:
     def of(cls, rule: Rule, verdict: Verdict, fate: Fate | None = None) -> "Prediction":
         fate = fate or fate_of(verdict)
         match verdict:
+            case Proposal(values=chosen) | Shadow(instead=Proposal(values=chosen)) if (
+                rule.action == WAIT
+            ):
+                code = verdict.code if isinstance(verdict, Shadow) else ""
+                return cls(fate, code, _end_of_wait(rule, has_come="event" in chosen))
             case Proposal():
                 plan = ALL_ACTIONS[rule.action].plan(verdict)
                 return cls(fate, "", plan, verdict.text, verdict.target)
@@ -51,6 +57,12 @@ class Prediction:
     @property
     def tone(self) -> str:
         return _TONES.get(self.verdict, "skipped")
+
+
+def _end_of_wait(step: Rule, *, has_come: bool) -> str:
+    come = _("Stop waiting until %(trigger)s: it has happened.")
+    timeout = _("Stop waiting until %(trigger)s: the time is up.")
+    return (come if has_come else timeout) % {"trigger": trigger_named(step.trigger).in_words(step)}
 
 
 def fate_of(verdict: Verdict) -> Fate:

@@ -1,5 +1,6 @@
 """Today's records and connections, as the world in which the work ahead is simulated."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from datetime import datetime
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Operation
 from firmspace.crm.describe import customer_data
-from firmspace.crm.models import Contact, Deal
+from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.events.models import Event
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
@@ -21,9 +22,9 @@ from rules.engine.enqueue.jobs import new_job
 from rules.engine.queue.due import is_in_house
 from rules.engine.queue.lanes import may_send
 from rules.models import Job, Mode, Review, Rule, Status
-from rules.simulation.loop import RuleStep, World
 from rules.simulation.mail_log import MailLog
 from rules.simulation.rounds import Lists
+from rules.simulation.world import RuleStep, World
 
 
 class Present(World):
@@ -66,6 +67,19 @@ class Present(World):
         if isinstance(verdict, Proposal) and verdict.capped and not waits_for:
             self._mail.add(job, verdict.everyone, at)
         return verdict, waits_for
+
+    def show_deals_of(self, contact_id: int, moment: datetime) -> None:
+        for deal in self._deals_by_contact.pop(contact_id, ()):
+            self.facts.records["deal"].setdefault(deal.pk, deal)
+
+    @cached_property
+    def _deals_by_contact(self) -> dict[int | None, list[Deal]]:
+        """The open ones, of all contacts that a step can find."""
+        rows = Deal.objects.of(self._company).filter(stage__kind=Stage.Kind.OPEN)
+        found = defaultdict(list)
+        for deal in rows.filter(contact__in=list(self.facts.records["contact"])):
+            found[deal.contact_id].append(deal)
+        return found
 
     def _candidates(self, rule: Rule, at: datetime) -> Iterator[Situation]:
         return (Situation(rule, event, self.facts, at) for event in self._listed[rule])

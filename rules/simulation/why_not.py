@@ -1,7 +1,7 @@
 """For one deal: what each rule made of each thing that happened to it, and why."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -16,20 +16,26 @@ from firmspace.web.retelling import retold
 from rules.actions.verdicts import Skip
 from rules.engine.decision.verdict import explain
 from rules.language.watched import CHANGE
-from rules.models import Job, Mode, Rule, RuleVersion, Status
+from rules.models import Job, Mode, Rule, RuleVersion, Run, Status
 from rules.simulation.dates import PASSED, STARTED, Starts, records_of
-from rules.simulation.loop import Phase, RuleStep, Simulation
+from rules.simulation.loop import Simulation
 from rules.simulation.past.facts import Past
 from rules.simulation.past.unheard import unheard_events, why_unheard
 from rules.simulation.predictions import in_words, moment
 from rules.simulation.supposing import in_operation
 from rules.simulation.why_no_round import round_lines
+from rules.simulation.workflows.stories import Story
+from rules.simulation.world import Phase, RuleStep
 from rules.triggers import is_meant_for, phrase_of, schedule_of
 from rules.triggers.changed import change_in_words
+from rules.triggers.steps import STEP
 from rules.triggers.timetable.trigger import timetable_of
+from rules.workflows.wording import Wording
 
 EVENTS = 100  # the latest of the deal
 RECORDS = 10  # of its tasks or documents, the latest whose dates are explained
+RUNS = 5  # of each workflow, the latest whose steps are explained
+_WITH_A_JOB = ("rule", "tries", "interventions__user", "reviews__decided_by")
 
 Versions = Sequence[tuple[datetime, Rule]]  # of one rule, latest first
 
@@ -42,6 +48,9 @@ class Answer:
     judged_at: datetime
     reason: str = ""
     values: list[str] = field(default_factory=list)
+    # Of a workflow that has begun a run.
+    run: Run | None = None
+    steps: list[tuple[str, "Answer"]] = field(default_factory=list)  # each with its title
 
     @property
     def happened(self) -> str:
@@ -66,16 +75,15 @@ class Account:
 def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
     company = deal.company
     of_customer = Q(subject_type="contact", subject_id=deal.contact_id)
-    rows = Event.objects.of(company).filter(Q(deal_id=deal.pk) | of_customer)
+    found_it = Run.objects.of(company).filter(deal_id=deal.pk).values_list("event", flat=True)
+    about = Q(deal_id=deal.pk) | of_customer | Q(pk__in=list(found_it.order_by("-pk")[:EVENTS]))
+    rows = Event.objects.of(company).filter(about).exclude(type=STEP.name)
     events = list(rows.order_by("-at", "-pk")[:EVENTS])
     stored = Job.objects.of(company).filter(event__in=events, rule__in=rules)
-    stored = stored.prefetch_related("rule", "tries", "interventions__user", "reviews__decided_by")
-    jobs = {(job.rule_id, job.event_id): job for job in stored}
+    jobs = {(job.rule_id, job.event_id): job for job in stored.prefetch_related(*_WITH_A_JOB)}
     events += unheard_events(deal, rules, events, EVENTS)
     events.sort(key=lambda event: event.at, reverse=True)
-    versions = defaultdict(list)
-    for version in RuleVersion.objects.of(company).filter(rule__in=rules):
-        versions[version.rule_id].append((version.at, version.as_rule()))
+    versions = _versions(deal, [rule.pk for rule in rules])
 
     answers: dict[int, list[Answer]] = {rule.pk: [] for rule in rules}
     for rule in rules:
@@ -85,9 +93,50 @@ def why_not(deal: Deal, rules: Sequence[Rule]) -> list[Account]:
             now_and_then = [rule, answer.rule] if answer.rule else [rule]
             if job or any(is_meant_for(each, event) for each in now_and_then):
                 answers[rule.pk].append(answer)
-    _add_checks(deal, [a for found in answers.values() for a in found if a.rule and a.event.pk])
+    every = [answer for found in answers.values() for answer in found]
+    _add_runs(deal, [rule for rule in rules if rule.is_workflow], answers, versions)
+    every += [step for answer in every for _title, step in answer.steps]
+    _add_checks(deal, [answer for answer in every if answer.rule and answer.event.pk])
 
     return [_account(deal, rule, answers[rule.pk], versions[rule.pk]) for rule in rules]
+
+
+def _versions(deal: Deal, rule_ids: Collection[int]) -> Mapping[int, Versions]:
+    versions = defaultdict(list)
+    for version in RuleVersion.objects.of(deal.company).filter(rule__in=rule_ids):
+        versions[version.rule_id].append((version.at, version.as_rule()))
+    return versions
+
+
+def _add_runs(
+    deal: Deal,
+    workflows: Sequence[Rule],
+    answers: Mapping[int, Sequence[Answer]],
+    versions: Mapping[int, Versions],
+) -> None:
+    """A start that has led to a run is told by that run, and each of its jobs gets an answer."""
+    starts = {(w.pk, a.event.pk): a for w in workflows for a in answers[w.pk] if a.job}
+    rows = Run.objects.of(deal.company).filter(event__in={pk for _workflow, pk in starts})
+    runs = rows.filter(workflow__in=workflows).order_by("-pk").in_bulk()
+    by_workflow = defaultdict(list)
+    for run in runs.values():
+        by_workflow[run.workflow_id].append(run)
+    told = [run for latest in by_workflow.values() for run in latest[:RUNS]]
+    jobs = Job.objects.of(deal.company).filter(run__in=told).select_related("event").order_by("pk")
+    visits = defaultdict(list)
+    for job in jobs.prefetch_related(*_WITH_A_JOB):
+        job.run = runs[job.run_id]
+        visits[job.run_id].append(job)
+    of_steps, wording = _versions(deal, {job.rule_id for job in jobs}), Wording(deal.company)
+    for run in (run for run in runs.values() if (run.workflow_id, run.event_id) in starts):
+        start, saved = starts[run.workflow_id, run.event_id], versions[run.workflow_id]
+        story = Story(run, saved, wording)
+        run.event, run.workflow = start.event, story.last_version
+        start.run, start.reason, start.values = run, story.state(), story.never_seen()
+        for job in visits[run.pk]:
+            step = _answer(job.event, job, of_steps[job.rule_id])
+            step.values = story.choice_at(job.rule.step_key)
+            start.steps.append((story.title(job.rule.step_key), step))
 
 
 def _account(deal: Deal, rule: Rule, answers: list[Answer], versions: Versions) -> Account:
@@ -146,7 +195,11 @@ def _add_checks(deal: Deal, answers: list[Answer]) -> None:
         for number, a in enumerate(answers)
         if a.rule
     ]
-    past = Past(in_operation(deal.company), [step.rule for step in steps], steps[0].at)
+    runs = [answer.job.run for answer in answers if answer.job and answer.job.run_id]
+    rules = [step.rule for step in steps] + [run.workflow for run in runs]
+    past = Past(in_operation(deal.company), rules, steps[0].at)
+    for run in runs:
+        past.facts.add(run)
     for answer, result in zip(answers, Simulation(past, has_effects=False).run(steps), strict=True):
         job = answer.job
         failed = [f for f in explain(result.situation, at_the_event=job is None) if not f.passed]
@@ -163,12 +216,14 @@ def _add_checks(deal: Deal, answers: list[Answer]) -> None:
         else:
             answer.reason, failed = _("The rule was switched off."), []
         if failed:
-            answer.values = [in_words(c, deal.company) for c in failed[0].compared if not c.holds]
+            is_exit = failed[0].name == "exit"  # there, the conditions that hold are the reason
+            telling = (c for c in failed[0].compared if bool(c.holds) == is_exit)
+            answer.values += [in_words(compared, deal.company) for compared in telling]
 
 
 def _outlook(rule: Rule) -> str:
     if rule.mode == Mode.OFF:
-        return _("The rule is switched off.")
+        return _("It is switched off.") if rule.is_workflow else _("The rule is switched off.")
     if rule.follows:
         message = _("It follows “%(rule)s”, which has not set it off for this deal.")
         return message % {"rule": rule.follows}

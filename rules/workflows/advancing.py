@@ -117,10 +117,6 @@ def _records(moves: Sequence[tuple[Run, Job, Outcome]]) -> Iterator[Any]:
 def _older_than(begun: Sequence[Run]) -> list[Run]:
     """The open runs whose happening these have repeated."""
     repeats = [run for run in begun if is_replaceable(run.workflow, run.event)]
-    newest = {_happening(run): run.event_id for run in repeats}
+    newest = {path.happening(run): run.event_id for run in repeats}
     others = stopping.open_runs_like(repeats)
-    return [run for run in others if run.event_id < newest.get(_happening(run), 0)]
-
-
-def _happening(run: Run) -> tuple[int, str, int | None]:
-    return run.workflow_id, run.event.subject_type, run.event.subject_id
+    return [run for run in others if run.event_id < newest.get(path.happening(run), 0)]

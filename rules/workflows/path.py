@@ -44,6 +44,11 @@ def begin(workflow: Rule, event: Event, steps: Steps) -> Run:
     return run
 
 
+def happening(run: Run) -> tuple[int, str, int | None]:
+    """What a run has in common with an older one that it may replace."""
+    return run.workflow_id, run.event.subject_type, run.event.subject_id
+
+
 def follow(run: Run, job: Job, outcome: Outcome, steps: Steps, now: datetime) -> Rule | None:
     """Changes the run as the outcome of its job demands. Returns the step to queue, if any."""
     if job.rule.is_workflow:

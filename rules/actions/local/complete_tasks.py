@@ -1,4 +1,5 @@
 from collections import defaultdict
+from typing import Any
 
 from django import forms
 from django.db.models import Q
@@ -58,6 +59,9 @@ class CompleteTasks(LocalAction):
             count,
         )
         return self.line(template % {"count": count}, proposal)
+
+    def expected_output(self, proposal: Proposal) -> dict[str, Any]:
+        return {"count": proposal.values["count"]}
 
     def touches(self, proposal: Proposal) -> tuple[object, ...]:
         return ((Task, proposal.values["deal_id"]),)

@@ -61,6 +61,12 @@ class CreateDeal(LocalAction):
         if contact_id := proposal.values["contact_id"]:
             activity.add_deal(contact_id, proposal.values["stage_id"], _deal(proposal).amount)
 
+    def simulate_finding(self, proposal: Proposal, situation: Situation, made_up: int) -> int:
+        deal = _deal(proposal)
+        deal.pk, deal.company, deal.created_at = made_up, situation.company, situation.now
+        situation.facts.add(deal)
+        return made_up
+
     def apply(self, work: Proposals) -> Outputs:
         created = deals.create_all([(actor, _deal(proposal)) for actor, proposal in work])
         return [{"id": deal.pk} for deal in created]

@@ -95,6 +95,14 @@ class UpsertContact(LocalAction):
             return self.line(gettext("The contact “{target}” was up to date already."), proposal)
         return super().report(proposal)
 
+    def expected_output(self, proposal: Proposal) -> dict[str, Any]:
+        if proposal.values["created"]:
+            return super().expected_output(proposal) | {"created": True}
+        return {"id": proposal.values["id"], "created": False}
+
+    def simulate_finding(self, proposal: Proposal, situation: Situation, made_up: int) -> int:
+        return int(proposal.values["id"])
+
     def touches(self, proposal: Proposal) -> tuple[object, ...]:
         return ((Contact, proposal.values["id"]),)
 

@@ -21,6 +21,8 @@ from rules.simulation.dry_run import candidates, dry_run
 from rules.simulation.predictions import Fate
 from rules.triggers.chains import data_trigger
 from rules.triggers.timetable.trigger import SCHEDULE
+from rules.workflows.tree import walk
+from rules.workflows.wording import Wording, branch_label
 
 OFFERED = 50  # records to choose from, beside those of the chosen deal
 
@@ -41,12 +43,17 @@ def try_draft(request: Any, pk: int | None = None) -> HttpResponse:
     typed["name"] = typed.get("name") or _("New rule")
     form_class = site.get_model_admin(Rule).get_form(request, saved, change=bool(saved))
     form = form_class(typed, instance=saved)
+    form.is_valid()
+    return trial(request, lambda: _draft(form, saved), form.cleaned_data.get("preview_deal"))
+
+
+def trial(request: Any, draft: Callable[[], Rule], deal: Deal | None) -> HttpResponse:
+    """The result that the request asks for, or else why there is no `draft`."""
 
     def run() -> Context:
-        rule = _draft(form, saved)
-        if typed.get("trial") == "backtest":
-            return _backtest(rule, typed)
-        return _dry_run(rule, form.cleaned_data.get("preview_deal"), typed.get("trial_record"))
+        if request.POST.get("trial") == "backtest":
+            return _backtest(draft(), request.POST)
+        return _dry_run(draft(), deal, request.POST)
 
     return TemplateResponse(request, "admin/rules/rule/trial_result.html", _or_errors(run))
 
@@ -81,15 +88,16 @@ def _backtest(rule: Rule, typed: Any) -> Context:
     return {"backtest": result, "groups": groups, "days": days, "shown": SHOWN}
 
 
-def _dry_run(rule: Rule, deal: Deal | None, chosen: str | None) -> Context:
+def _dry_run(rule: Rule, deal: Deal | None, typed: Any) -> Context:
     """On the preview's deal; or, if the trigger is about something else, on one chosen here."""
+    chosen, coming = typed.get("trial_record"), set(typed.getlist("trial_comes"))
     if data_trigger(rule) == rule.trigger == SCHEDULE.name:
-        return {"record": rule, "dry_run": dry_run(rule, None)}
+        return _tried(rule, None, coming) | {"record": rule}
     rows = candidates(rule).order_by("-pk")
     if rows.model is Deal:
         if deal is None:
             raise ValidationError(_("Choose a deal to see what this rule would do."))
-        return {"record": deal, "dry_run": dry_run(rule, deal)}
+        return _tried(rule, deal, coming)
     link = {"deals" if rows.model is Contact else "deal": deal}
     kind, _space, typed_id = (chosen or "").partition(" ")
     is_this_kind = kind == rows.model._meta.model_name
@@ -98,4 +106,20 @@ def _dry_run(rule: Rule, deal: Deal | None, chosen: str | None) -> Context:
     if not (records := list(dict.fromkeys([*first, *rows[:OFFERED]]))):
         raise ValidationError(_("There is no record yet that this trigger could happen to."))
     choices = [(f"{record._meta.model_name} {record.pk}", record) for record in records]
-    return {"record": records[0], "choices": choices, "dry_run": dry_run(rule, records[0])}
+    return _tried(rule, records[0], coming) | {"choices": choices}
+
+
+def _tried(rule: Rule, record: Any, coming: set[str]) -> Context:
+    result = dry_run(rule, record, coming)
+    context = {"record": record, "dry_run": result}
+    if result.path is None:
+        return context
+    wording, steps = Wording(rule.company), {p.key: p.step for p in walk(rule.steps)}
+    stations = []
+    for entry in result.path.steps:
+        step = steps.pop(entry.job.rule.step_key)
+        stations.append(
+            (entry, wording.title(step), entry.branch and branch_label(step, entry.branch))
+        )
+    left_out = list(map(wording.title, steps.values()))
+    return context | {"stations": stations, "left_out": left_out, "coming": coming}

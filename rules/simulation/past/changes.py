@@ -10,8 +10,8 @@ from firmspace.crm.describe import Data
 from firmspace.events.models import Change
 from rules.language.watched import CHANGE, Watched
 from rules.models import Rule
-from rules.simulation.loop import Phase, RuleStep
 from rules.simulation.past.events import notional
+from rules.simulation.world import Phase, RuleStep
 from rules.triggers.chains import Chains
 from rules.triggers.changed import watched_by
 from rules.triggers.changed_params import SIDES, referable

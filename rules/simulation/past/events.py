@@ -38,6 +38,10 @@ class _Light:
     parsed: Any = None
 
     @property
+    def id(self) -> int:
+        return self.pk
+
+    @property
     def data(self) -> Any:
         if self.parsed is None:
             self.parsed = from_json(self.text)
@@ -67,6 +71,13 @@ def shrunk(event: Event) -> Event:
         return event
     values = (getattr(event, name) for name in (*_COLUMNS, "depth"))
     return light_event(*values, json.dumps(event.data))
+
+
+def in_full(event: Event) -> Event:
+    """For a row that points to it."""
+    if isinstance(event, Event):
+        return event
+    return Event.new(**{name: getattr(event, name) for name in (*_COLUMNS, "depth", "data")})
 
 
 def notional(at: datetime, subject_type: str, subject_id: int, number: int) -> Event:

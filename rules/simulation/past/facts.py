@@ -1,9 +1,10 @@
 """The facts of a past moment, for a caller that moves through time and never back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from firmspace.billing.models import Document
@@ -19,11 +20,11 @@ from rules.engine.decision.opt_outs import needs_opt_outs
 from rules.language.delays import Delay
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Turn
-from rules.simulation.loop import Phase, RuleStep, World
 from rules.simulation.past.activity import PastActivity
-from rules.simulation.past.events import shrunk
+from rules.simulation.past.events import in_full, shrunk
 from rules.simulation.past.timeline import Timeline, read_timelines, values_of
 from rules.simulation.predictions import changes_records
+from rules.simulation.world import Phase, RuleStep, World
 from rules.triggers import TIMED
 from rules.triggers.changed import CHANGED
 from rules.triggers.events import event_on
@@ -53,8 +54,9 @@ class Past(World):
         self.facts.activity = self._activity = PastActivity(counted, company.pk, start, undone_jobs)
 
         needs: set[Any] = set().union(*map(needs_of, rules))
+        needs.update(*(needs_of(rule.exit_rule()) for rule in rules if rule.exit_when))
         makes_events = any(rule.trigger in TIMED or rule.trigger in CHANGED for rule in rules)
-        self._with_contacts = Contact in needs or makes_events
+        self._with_contacts = Contact in needs or makes_events or any(r.step_key for r in rules)
         for model in needs - {*SUBJECTS.values(), *_SETTINGS, Turn}:
             for row in model.objects.of(company).order_by("pk"):
                 self.facts.add(row)
@@ -89,10 +91,10 @@ class Past(World):
         own = set(made.values_list("record_id", flat=True))
         return [line for pk, line in lines.items() if pk not in own]
 
-    def expect(self, steps: Sequence[RuleStep]) -> None:
+    def expect(self, steps: Sequence[RuleStep], of_runs: Iterable[Event] = ()) -> None:
         """An event that fits without facts needs its records only in the batch of its job."""
         # With a margin, so that the jobs right behind the batch need no reading of their own.
-        end, company, events = steps[-1].at + timedelta(hours=2), self.facts.company, []
+        end, company, events = steps[-1].at + timedelta(hours=2), self.facts.company, [*of_runs]
         for at, phase, _number, rule, event, _job in steps:
             is_judged = phase != Phase.EVENT or rule.conditions
             if is_judged or Delay.parse(rule.delay).end(at, company) <= end:
@@ -123,6 +125,27 @@ class Past(World):
 
     def set_aside(self, event: Event) -> Event:
         return shrunk(event)
+
+    def take_up(self, event: Event) -> Event:
+        return in_full(event)
+
+    def show_deals_of(self, contact_id: int, moment: datetime) -> None:
+        ids, lines = self._deals_by_contact.get(contact_id, set()), self._lines["deal"]
+        if new := ids.difference(lines):
+            lines |= self._read("deal", new, moment)
+            self._batch.setdefault("deal", set()).update(new)
+            self._activity.watch_deals(new)
+        for pk in ids:
+            self.record("deal", pk, moment)
+
+    @cached_property
+    def _deals_by_contact(self) -> dict[int, set[int]]:
+        """As they are linked today."""
+        found = defaultdict(set)
+        rows = Deal.objects.of(self.facts.company).exclude(contact=None)
+        for contact_id, pk in rows.values_list("contact", "pk").iterator():
+            found[contact_id].add(pk)
+        return found
 
     def keep_effect(self, rule: Rule, event: Event) -> None:
         if changes_records(rule):

@@ -1,17 +1,23 @@
 """Plays the stored past to a rule, and to those that lead to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
+from heapq import merge
 from itertools import pairwise
+from operator import itemgetter
+
+from django.db.models import Q
 
 from firmspace.events.models import Change
 from rules.engine.decision.activity import activity_of
 from rules.models import Job, Rule
-from rules.simulation.loop import Phase, RuleStep, Simulated, Simulation
+from rules.models.rule import WAIT
+from rules.simulation.loop import Simulation
 from rules.simulation.past.changes import change_steps
 from rules.simulation.past.events import notional, stored_events
 from rules.simulation.past.facts import Past
 from rules.simulation.past.rounds import PastRounds
+from rules.simulation.world import Phase, RuleStep, Simulated
 from rules.triggers import TIMED
 from rules.triggers.changed import watched_by
 from rules.triggers.schedule import stamp
@@ -19,29 +25,42 @@ from rules.triggers.timer import model_of
 from rules.triggers.timetable.trigger import timetable_of
 
 
-def replay(chain: Sequence[Rule], start: datetime, end: datetime) -> Iterator[Simulated]:
-    """What becomes of the events and jobs of the chain's last rule."""
-    first, undone = chain[0], _jobs_that_edited(chain, start)
-    past = (PastRounds if timetable_of(first) else Past)(first.company, chain, start, undone)
-    if isinstance(past, PastRounds):
-        steps = past.steps(end)
-    elif first.trigger in TIMED:
-        steps = _timers(first, past, start, end)
-    elif watched := watched_by(first):
-        steps = change_steps(first, watched, start, end, undone)
-    else:
-        events = enumerate(stored_events(first, start, end))
-        steps = (RuleStep(event.at, Phase.EVENT, n, first, event) for n, event in events)
+def replay(
+    chain: Sequence[Rule], start: datetime, end: datetime, steps: Sequence[Rule] = ()
+) -> Iterator[Simulated]:
+    """What becomes of the events and jobs of the chain's last rule, and of its `steps`."""
+    first, last, undone = chain[0], chain[-1], _jobs_that_edited([*chain, *steps], start)
+    rules = [*chain, *steps]
+    past = (PastRounds if timetable_of(first) else Past)(first.company, rules, start, undone)
+    listening = [first, *(step for step in steps if step.action == WAIT)]
+    sources = [_happenings(rule, past, end, undone) for rule in listening]
     followers = {leader.pk: [follower] for leader, follower in pairwise(chain)}
-    results = Simulation(past, until=end, followers=followers).run(steps)
-    return (result for result in results if result.situation.rule is chain[-1])
+    workflows = [last, *steps] if steps else ()
+    loop = Simulation(past, until=end, followers=followers, workflows=workflows)
+    results = loop.run(merge(*sources, key=itemgetter(0, 1)))
+    return (result for result in results if result.run or result.situation.rule is last)
+
+
+def _happenings(
+    rule: Rule, past: Past, end: datetime, undone_jobs: Container[int]
+) -> Iterator[RuleStep]:
+    if timetable_of(rule) and isinstance(past, PastRounds):
+        return past.steps(end)
+    if rule.trigger in TIMED:
+        return _timers(rule, past, past.now, end)
+    if watched := watched_by(rule):
+        return change_steps(rule, watched, past.now, end, undone_jobs)
+    events = enumerate(stored_events(rule, past.now, end))
+    return (RuleStep(event.at, Phase.EVENT, n, rule, event) for n, event in events)
 
 
 def _timers(rule: Rule, past: Past, start: datetime, end: datetime) -> Iterator[RuleStep]:
     trigger = TIMED[rule.trigger]
     schedule = trigger.schedule(rule.trigger_params)
     history = trigger.history(schedule.field, rule.company_id)
-    past.watched, kind = (trigger, history), model_of(schedule.field)._meta.model_name
+    kind = model_of(schedule.field)._meta.model_name
+    if not rule.step_key:  # only what has begun a job or a run must still hold later
+        past.watched = trigger, history
     firings = sorted(
         (at, pk, value)
         for pk, readings in history.items()
@@ -56,7 +75,9 @@ def _timers(rule: Rule, past: Past, start: datetime, end: datetime) -> Iterator[
 def _jobs_that_edited(chain: Sequence[Rule], start: datetime) -> set[int]:
     """What these rules really did to records is undone. What they would do takes its place."""
     company = chain[0].company
-    jobs = Job.across_companies.filter(rule__in=[rule.pk for rule in chain if rule.pk])
+    ids = [rule.pk for rule in chain if rule.pk]
+    rows = Rule.objects.of(company).filter(Q(pk__in=ids) | Q(workflow=chain[-1].workflow_id or 0))
+    jobs = Job.across_companies.filter(rule__in=list(rows.values_list("pk", flat=True)))
     edits = Change.objects.of(company).filter(at__gt=start)
     if not any(map(activity_of, chain)):  # only counting would notice what they have created
         edits = edits.filter(kind=Change.Kind.UPDATED)

@@ -10,10 +10,10 @@ from rules.actions.situation import Facts, Situation
 from rules.engine.decision.digests import CHUNK
 from rules.models import Rule
 from rules.models.timer import ROUND
-from rules.simulation.loop import Phase, RuleStep
 from rules.simulation.past.events import notional
 from rules.simulation.past.facts import Past
 from rules.simulation.rounds import Lists
+from rules.simulation.world import Phase, RuleStep
 from rules.triggers.timer import ALWAYS
 from rules.triggers.timetable.events import digest_event, listing_event, mark, plain_event
 from rules.triggers.timetable.scopes import scope_of

@@ -1,0 +1,45 @@
+"""What a simulation cannot know about a step, and takes for granted in order to go on."""
+
+from django.utils.translation import gettext as _
+
+from rules.actions import ALL_ACTIONS, LOCAL, OUTSIDE, SENDING
+from rules.actions.verdicts import Proposal, Shadow
+from rules.models import Rule
+from rules.models.rule import WAIT
+from rules.simulation.world import Simulated
+from rules.triggers import trigger_named
+
+SUPPOSED = 0  # the id of an event that is only supposed
+
+
+def assumption_of(result: Simulated) -> str:
+    if result.run is None:
+        return ""
+    step, verdict = result.situation.rule, result.verdict
+    sentences = [_("Assumes that what is held up is approved or released in time.")]
+    sentences = sentences if result.waits_for else []
+    chosen = verdict.instead if isinstance(verdict, Shadow) else verdict
+    if step.action == WAIT and isinstance(chosen, Proposal):
+        sentences.append(_of_a_wait(step, chosen))
+    elif step.action not in LOCAL and isinstance(verdict, Proposal):
+        sentences.append(_of_a_call(step))
+    return " ".join(filter(None, sentences))
+
+
+def _of_a_wait(step: Rule, chosen: Proposal) -> str:
+    words = {"trigger": trigger_named(step.trigger).in_words(step)}
+    if "event" not in chosen.values:
+        return _("Assumes that the wait until %(trigger)s runs out.") % words
+    if chosen.values["event"]["id"] == SUPPOSED:
+        return _("Assumes that halfway through the wait %(trigger)s.") % words
+    return ""
+
+
+def _of_a_call(step: Rule) -> str:
+    if step.action not in OUTSIDE:
+        return _("Assumes that the external worker does its job at once.")
+    if step.action not in SENDING:
+        return _("Assumes that the model answers, and changes nothing that later steps look at.")
+    if ALL_ACTIONS[step.action].is_mail:
+        return _("Assumes that the e-mail goes out at the first try.")
+    return _("Assumes that the receiver confirms the call at the first try.")
