@@ -52,6 +52,8 @@ class Facts:
     contacts: ContactIndex = field(default_factory=ContactIndex)
     # By a workflow's step that waits: the events that it has heard.
     signals: dict[int, list[Signal]] = field(default_factory=lambda: defaultdict(list))
+    # The workflow, subject and event type of each run that takes over from a replaced rule's job.
+    begun_anew: set[tuple[int, int, str]] = field(default_factory=set)
 
     def add(self, record: Model) -> None:
         if isinstance(record, (Constant, Variable)):

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from firmspace.core.search import matching
 from firmspace.web.admin import RecordsAdmin, site
 from rules.actions import ACTIONS
-from rules.admin import announcing, files, saving, starting, switching, undo, versions
+from rules.admin import announcing, converting, files, saving, starting, switching, undo, versions
 from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.palette import palette
@@ -73,6 +73,7 @@ class RuleAdmin(RecordsAdmin):
             ("<int:pk>/backtest/", "backtest", trials.backtest_page),
             ("<int:pk>/undo/", "undo", undo.of_rule),
             ("<int:pk>/announce/", "announce", announcing.switch_on),
+            ("<int:pk>/convert/", "convert", converting.to_workflow),
             ("<int:pk>/duplicate/", "duplicate", starting.duplicate),
             ("<int:pk>/restore/<int:number>/", "restore", versions.restore),
         ]

@@ -92,6 +92,7 @@ def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
         elif field.editable and field.name not in ("id", "company", "message"):
             value = in_words.get(field.name, getattr(rule, field.attname))
             yield str(capfirst(field.verbose_name)), labelled(value, field.choices)
+    yield _("Replaced by the workflow"), str(rule.replaced_by or "")
     yield _("Exit conditions"), all_in_words(rule.exit_when)
 
 

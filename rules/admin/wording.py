@@ -29,7 +29,8 @@ def sentence(rule: Rule, stage: str | None, wording: Wording | None = None) -> s
         "delay": Delay.parse(rule.delay),
         "action": wording.action(rule.action, rule.params),
     }
-    return " ".join([main, *provisos(rule)])
+    replaced = [_("Replaced by a workflow, and only finishing:")] if rule.replaced_by_id else []
+    return " ".join([*replaced, main, *provisos(rule)])
 
 
 def trigger_phrase(rule: Rule) -> str:

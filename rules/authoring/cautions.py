@@ -1,6 +1,6 @@
 """What is allowed in a rule or workflow, and probably not meant. It can be saved regardless."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,6 +12,7 @@ from firmspace.mail.models import Mailbox
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.outside.send_email import CUSTOMER, SendEmail
 from rules.authoring import step_cautions
+from rules.authoring.converting.sequence import named
 from rules.authoring.references import STAGE, Directory
 from rules.engine.decision.checks import LONGEST_CHAIN
 from rules.language.conditions import fields_in
@@ -39,17 +40,34 @@ class Caution:
 
 def cautions(rule: Rule) -> list[Caution]:
     directory = Directory(rule.company)
+    if rule.replaced_by:
+        message = _(
+            "This rule has been turned into the workflow “%(name)s”. It only finishes what it had "
+            "begun, and then leaves the list."
+        )
+        replaced = Caution("replaced", message % {"name": rule.replaced_by}, rule.replaced_by_id)
+        return [replaced, *_gone(rule, directory)]
     stages: Stages = directory[STAGE].rows
-    everyone = list(Rule.with_steps(rule.company).select_related("workflow").order_by("name", "pk"))
+    in_use = Rule.with_steps(rule.company).select_related("workflow").order_by("name", "pk")
+    everyone = [each for each in in_use if not each.replaced_by_id]
     own = [rule, *(row for row in everyone if row.workflow_id == rule.pk)]
     acting = [r for r in everyone if r not in own and r.mode not in (Mode.OFF, Mode.SHADOW)]
-    found = list(_gone(rule, directory))
+    found = [*_finishing(rule, in_use), *_gone(rule, directory)]
     if circle := circle_through(rule, [*own, *acting], stages):
         found.append(_circle(circle))
     for part in own:
         its = [*_impossible_values(part), *_unread(part), *_clashes(part, acting, everyone, stages)]
         found += [replace(caution, step=part.step_key) for caution in its]
     return found + [Caution(code, text, step=key) for key, code, text in step_cautions.found(rule)]
+
+
+def _finishing(workflow: Rule, in_use: Iterable[Rule]) -> Iterator[Caution]:
+    if old := sorted((r for r in in_use if r.replaced_by_id == workflow.pk), key=lambda r: r.pk):
+        message = _(
+            "Earlier jobs still finish under the rules that this workflow has replaced: %(rules)s. "
+            "Changing, pausing or switching off the workflow does not affect them."
+        )
+        yield Caution("finishing", message % {"rules": named(old)}, old[0].pk)
 
 
 def _unread(rule: Rule) -> Iterator[Caution]:

@@ -17,7 +17,7 @@ from rules.authoring.copying import CONTENT, content_of
 from rules.authoring.references import Directory, declared, folded, parts, slots
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
-from rules.models import Rule
+from rules.models import Mode, Rule
 from rules.models.rule import BRANCH
 from rules.triggers.changed_params import WatchedField
 from rules.triggers.date_reached import WatchedDate
@@ -54,7 +54,8 @@ def _workflow_entry(workflow: Rule, directory: Directory) -> dict[str, Any]:
 
 
 def _entry(rule: Rule, directory: Directory) -> dict[str, Any]:
-    values: dict[str, Any] = deepcopy(content_of(rule)) | {"mode": rule.mode}
+    mode = Mode.OFF if rule.replaced_by_id else rule.mode  # or it would act beside its workflow
+    values: dict[str, Any] = deepcopy(content_of(rule)) | {"mode": mode}
     for part in parts(values).values():
         if written := part.get("params", {}).get("values"):
             param: Any = declared(part)["params"](directory.company).fields["values"]

@@ -65,6 +65,7 @@ class Rules(Records[Rule]):
         rule.follows_id = rule.trigger_params.get("rule_id")
         if rule.follows_id and write.changes("follows_id"):
             Chains(rule.company_id).check(rule)
+        _check_replaced(write)
         # Left alone, a stage passes even if the first rule of the sequence has changed since.
         is_rebound = any(map(write.changes, ("stage_id", "trigger", "trigger_params")))
         if rule.stage_id and is_rebound and "deal" not in trigger_named(data_trigger(rule)).groups:
@@ -120,6 +121,16 @@ class Rules(Records[Rule]):
         if changed := [write.record for write in writes if write.old]:
             held = Review.across_companies.filter(job__rule__in=changed)
             transaction.on_commit(lambda: recheck(held), robust=True)
+
+
+def _check_replaced(write: Write[Rule]) -> None:
+    rule = write.record
+    if rule.replaced_by_id and (write.changes("trigger") or write.changes("follows_id")):
+        message = _("This rule only finishes its waiting jobs. Change its workflow instead.")
+        raise refusal("trigger", message, "rule_replaced")
+    if write.changes("follows_id") and rule.follows and rule.follows.replaced_by_id:
+        message = _("That rule has been turned into a workflow. Add a step there instead.")
+        raise refusal("trigger_params.rule_id", message, "rule_replaced")
 
 
 def _check_announce(rule: Rule) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
@@ -122,6 +123,11 @@ class Rule(WithoutCompanyIndex):
         "self", models.CASCADE, null=True, editable=False, related_name="step_rows"
     )
     step_key = models.CharField(max_length=40, blank=True, editable=False)
+    # Of the rules that have been turned into a workflow. They only finish what they had begun.
+    replaced_by = models.ForeignKey(
+        "self", models.CASCADE, null=True, editable=False, related_name="replaced"
+    )
+    began_as = models.BigIntegerField(null=True, editable=False)  # of that workflow: its first rule
 
     class Meta:
         verbose_name = _("rule")
@@ -155,6 +161,16 @@ class Rule(WithoutCompanyIndex):
         return self.action == START
 
     @property
+    def is_retired(self) -> bool:
+        """A workflow hears its trigger now. The rules that follow it still hear it."""
+        return self.replaced_by_id is not None and self.follows_id is None
+
+    @property
+    def identity(self) -> int:
+        """For once-keys and the roll-out, in which a workflow goes on where its rule left off."""
+        return self.began_as or self.pk
+
+    @property
     def steps(self) -> list[dict[str, Any]]:
         """Of a workflow. `rules.workflows.tree` describes them."""
         return list(self.params.get("steps", ()))
@@ -177,7 +193,7 @@ class Rule(WithoutCompanyIndex):
     @classmethod
     def listed(cls, company: Company) -> models.QuerySet["Rule"]:
         """The rules and workflows that people see and edit."""
-        return cls.objects.of(company).filter(archived_at=None, built_in=False, workflow=None)
+        return cls._in_use(company).filter(workflow=None)
 
     @classmethod
     def listed_rules(cls, company: Company) -> models.QuerySet["Rule"]:
@@ -190,8 +206,19 @@ class Rule(WithoutCompanyIndex):
     @classmethod
     def with_steps(cls, company: Company) -> models.QuerySet["Rule"]:
         """Those listed, and their steps: all that may name a stage, a person or a connection."""
+        return cls._in_use(company).filter(workflow__archived_at=None)
+
+    @classmethod
+    def _in_use(cls, company: Company) -> models.QuerySet["Rule"]:
+        """Replaced rules are, for as long as a job of theirs is open or lies in the inbox."""
         rules = cls.objects.of(company).filter(archived_at=None, built_in=False)
-        return rules.filter(workflow__archived_at=None)
+        in_the_inbox = Q(jobs__status__in=["failed", "unknown"], jobs__incident__isnull=False)
+        unfinished = cls.across_companies.filter(
+            Q(jobs__status__in=["queued", "running", "waiting_for_review"])
+            | in_the_inbox & Q(jobs__incident__closed_at=None),
+            replaced_by=OuterRef("replaced_by"),
+        )
+        return rules.filter(Q(replaced_by=None) | Exists(unfinished))
 
 
 class Workflow(Rule):

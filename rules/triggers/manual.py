@@ -49,9 +49,9 @@ MANUAL = Manual("manual", _("someone presses its button"), DEAL_CREATED.groups)
 
 def startable(company: Company, kind: str, stage_id: int | None = None) -> list[Rule]:
     """The rules that have a button for a deal or a contact; with a stage, for a deal in that."""
-    rules = Rule.listed(company).filter(trigger=MANUAL.name).exclude(mode=Mode.OFF)
+    rules = Rule.listed(company).filter(trigger=MANUAL.name, replaced_by=None)
     return [
         rule
-        for rule in rules.order_by("name", "pk")
+        for rule in rules.exclude(mode=Mode.OFF).order_by("name", "pk")
         if rule.trigger_params["on"] == kind and (not stage_id or rule.stage_id in (None, stage_id))
     ]

@@ -31,6 +31,8 @@ class AfterRule(Trigger):
         if (leader := rule.follows) is None:
             return super().in_words(rule)
         name = _("“%(name)s” (deleted)") if leader.archived_at else _("“%(name)s”")
+        if leader.replaced_by_id and not rule.replaced_by_id:
+            name = _("“%(name)s” (replaced by a workflow)")
         return self.sentence % {"rule": name % {"name": leader.name}}
 
     def is_meant_for(self, rule: Rule, event: Event) -> bool:

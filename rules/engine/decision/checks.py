@@ -24,7 +24,9 @@ _NOT_IN_STAGE = Objection("left_stage", lambda: _("The deal is not in the rule's
 _STAGE_EDITED = Objection("left_stage", lambda: _("The rule has been changed to another stage."))
 
 
-def _rule_is_not_off(situation: Situation) -> Cancel | None:
+def _rule_is_not_off(situation: Situation) -> Cancel | Skip | None:
+    if situation.rule.is_retired:
+        return Skip("rule_replaced", _("The rule has been turned into a workflow."))
     return Cancel() if situation.rule.mode == Mode.OFF else None
 
 

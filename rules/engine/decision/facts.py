@@ -23,6 +23,7 @@ from rules.engine.decision.contacts import load_contacts
 from rules.engine.decision.opt_outs import load_opt_outs
 from rules.engine.decision.restarts import can_restart
 from rules.engine.decision.runs import load_runs, load_signals
+from rules.engine.decision.takeovers import load_takeovers
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of
@@ -76,6 +77,7 @@ def load_facts(
     for known in facts.values():
         _add_letters(known)
     _add_repeats(facts, pairs)
+    load_takeovers(facts, pairs)
     load_activity(facts, pairs)
     load_opt_outs(facts, pairs)
     load_contacts(facts, pairs, lock=to_write)

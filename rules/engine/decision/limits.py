@@ -41,7 +41,7 @@ def rollout_compared(situation: Situation) -> Iterator[Compared]:
 def _lot(situation: Situation) -> int:
     """1 to 100: always the same for a rule and a record, and drawn anew for another rule."""
     drawn_for = situation.record or situation.event.pk
-    digest = sha256(f"{situation.rule.pk} {drawn_for}".encode()).digest()
+    digest = sha256(f"{situation.rule.identity} {drawn_for}".encode()).digest()
     return int.from_bytes(digest[:8]) % 100 + 1
 
 

@@ -23,6 +23,8 @@ def can_restart(event: Event) -> bool:
 def not_restarted(situation: Situation) -> Skip | None:
     """A step gives way to a newer run that has come as far, or is still on its way there."""
     event, facts = situation.event, situation.facts
+    if (situation.rule.replaced_by_id, event.subject_id, first_type(event)) in facts.begun_anew:
+        return Skip("no_longer_true", _("It has happened again, and the workflow has taken over."))
     if not can_restart(event):
         return None
     steps = list(_back_to_the_first(situation.rule, facts))

@@ -52,6 +52,9 @@ def request_jobs(actor: Actor, rule: Rule, events: Sequence[Event], fingerprint:
     claimed = claim_once(actor.company, by_key)
     if claimed and rule.mode == Mode.OFF:
         raise conflict("rule_id", _("This rule is off."), "rule_off")
+    if claimed and rule.replaced_by_id:
+        message = _("This rule has become the workflow %(id)d. Start a run of that.")
+        raise conflict("rule_id", message, "rule_replaced", id=rule.replaced_by_id)
     new, now = {key: event for key, event in by_key.items() if key in claimed}, timezone.now()
     for key, event in new.items():
         event.company, event.at, event.trace_id = actor.company, now, actor.trace_id
@@ -66,7 +69,8 @@ def request_job(actor: Actor, rule: Rule, event: Event, fingerprint: str) -> tup
     if new := request_jobs(actor, rule, [event], fingerprint):
         return new[0], True
     key = _key_of(rule, event, fingerprint)
-    if job := rule.jobs.filter(**{f"event__data__{REQUEST}__key": key}).first():
+    jobs = Job.objects.of(actor.company).filter(rule__in={rule.pk, rule.identity})
+    if job := jobs.filter(**{f"event__data__{REQUEST}__key": key}).first():
         return job, False
     message = _("This job was asked for long ago, and is no longer stored.")
     raise conflict("fingerprint", message, "already_requested")
@@ -74,4 +78,4 @@ def request_job(actor: Actor, rule: Rule, event: Event, fingerprint: str) -> tup
 
 def _key_of(rule: Rule, event: Event, fingerprint: str) -> str:
     digest = sha256(fingerprint.encode()).hexdigest()
-    return f"request:{rule.pk}:{event.subject_type}:{event.subject_id}:{digest}"
+    return f"request:{rule.identity}:{event.subject_type}:{event.subject_id}:{digest}"

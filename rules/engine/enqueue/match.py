@@ -30,7 +30,7 @@ def hear(publications: Sequence[Publication], writes: Sequence[Write[Any]]) -> N
     if not (moves or publications):
         return
     concerned = Rule.across_companies.filter(timer_upkeep.watching(moves) | listening(publications))
-    rules = list(concerned.exclude(mode=Mode.OFF).order_by("pk"))
+    rules = [r for r in concerned.exclude(mode=Mode.OFF).order_by("pk") if not r.is_retired]
     actors = [actor for actor, _ in publications] + [write.actor for write in writes]
     companies = {actor.company.pk: actor.company for actor in actors}
     for rule in rules:

@@ -44,7 +44,7 @@ def continue_round(timer: Timer) -> None:
 
 def once_key(rule: Rule, day: date) -> str:
     """By the day, so that another hour or time zone does not bring a second round."""
-    return f"round:{rule.pk}:{day.isoformat()}"
+    return f"round:{rule.identity}:{day.isoformat()}"
 
 
 def rounds_ahead(rule: Rule, now: datetime) -> Iterator[tuple[datetime, int]]:

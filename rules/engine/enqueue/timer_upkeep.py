@@ -175,11 +175,15 @@ def follow_time_zone(instance: Company, created: bool, update_fields: Any, **sig
 
 
 def _running_schedule(rule: Rule | None) -> Schedule | None:
-    return schedule_of(rule) if rule and rule.mode != Mode.OFF else None
+    return schedule_of(rule) if rule and _is_running(rule) else None
 
 
 def _running_timetable(rule: Rule | None) -> RuleTimetable | None:
-    return timetable_of(rule) if rule and rule.mode != Mode.OFF else None
+    return timetable_of(rule) if rule and _is_running(rule) else None
+
+
+def _is_running(rule: Rule) -> bool:
+    return rule.mode != Mode.OFF and not rule.is_retired
 
 
 def _timer(rule: Rule, record_id: int, value: date | None, due: datetime) -> Timer:

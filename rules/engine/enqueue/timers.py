@@ -64,7 +64,7 @@ def may_ring(
 
 
 def once_key(rule: Rule, field: str, record_id: int, value: date) -> str:
-    return f"timer:{rule.pk}:{field}:{record_id}:{stamp(value)}"
+    return f"timer:{rule.identity}:{field}:{record_id}:{stamp(value)}"
 
 
 def _not_fired(
