@@ -31,6 +31,7 @@ from rules.language.fields import field_at
 from rules.language.placeholders import PLACEHOLDERS, Placeholder
 from rules.language.watched import CHANGE
 from rules.models import Intervention, Review, Rule
+from rules.models.timer import ROUND
 from rules.triggers.base import REQUEST
 from rules.views.approval_forms import ACTS, AnswerForm
 from rules.views.inbox import PAGE_SIZE
@@ -101,9 +102,12 @@ def _page(request: MemberRequest, review: Review, form: AnswerForm | None = None
 
 def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, object]]:
     known = {placeholder.path: placeholder for placeholder in PLACEHOLDERS}
+    if changed := known.get(review.data.get(f"{CHANGE}.field", "")):
+        sides = f"{CHANGE}.before", f"{CHANGE}.after"
+        known |= {side: replace(known[side], kind=changed.kind) for side in sides}
     for path, value in sorted(review.data.items()):
         placeholder = known.get(path, Placeholder(path, path))
-        if path.startswith((f"{REQUEST}.", f"{CHANGE}.ids", "after.")):
+        if path.startswith((f"{REQUEST}.", f"{ROUND}.", f"{CHANGE}.ids", "after.")):
             continue  # the engine's own notes
         if path == f"{CHANGE}.field":
             yield _("Which field"), field_at(value).label

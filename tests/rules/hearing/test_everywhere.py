@@ -79,7 +79,7 @@ def test_an_approval_lapses_when_the_field_changes_again(boss, firm):
     watcher(firm, "deal.amount", mode="review")
     deal = edit(firm, firm.deal(amount=1), amount=2)
     page = boss.get(firm.all(Review).get().get_absolute_url())
-    assert {("Old value", "1.00"), ("New value", "2.00")} <= set(page.context["data"])
+    assert {("Old value", "€1.00"), ("New value", "€2.00")} <= set(page.context["data"])
     edit(firm, deal, amount=3)
     for review in firm.all(Review):
         answer = {"act": "approve", "fingerprint": review.fingerprint}

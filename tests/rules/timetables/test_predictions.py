@@ -4,6 +4,7 @@ from firmspace.crm.models import Notification
 from firmspace.crm.services import tasks
 from rules.admin.switching import cost
 from rules.authoring.service import rules
+from rules.models import Review
 from rules.simulation import forecast
 from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
@@ -141,3 +142,11 @@ def test_a_deals_page_names_a_daily_rule_once(firm, boss):
     page = boss.get(firm.deal(stage=firm.offer).get_absolute_url()).text
     assert (page.count("Daily round"), page.count("Planned for")) == (1, 2)
     assert "30 more times, until 1 Apr 2027, 08:00" in page
+
+
+def test_an_approval_hides_the_notes_of_its_round(firm, boss, clock):
+    firm.deal()
+    scheduled(firm, DEALS, mode="review")
+    sweep_at(clock, "2027-03-08 08:00")
+    page = boss.get(firm.all(Review).get().get_absolute_url()).text
+    assert "Roof" in page and "round." not in page
