@@ -15,7 +15,7 @@ from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
 from rules.engine.decision.findings import Compared
 from rules.models import Rule
 from rules.models.rule import WAIT
-from rules.triggers import TRIGGERS, trigger_named
+from rules.triggers import trigger_named
 
 
 class Fate(models.TextChoices):
@@ -86,8 +86,8 @@ def about(event: Event) -> str:
 def in_words(compared: Compared, company: Company) -> str:
     words = {
         "label": compared.label,
-        "found": _value(compared.found, company),
-        "wanted": _value(compared.wanted, company),
+        "found": _value(compared.found, compared, company),
+        "wanted": _value(compared.wanted, compared, company),
     }
     if compared.holds is not None and isinstance(compared.found, bool):
         # The value would only repeat the statement, or negate it once more.
@@ -106,13 +106,13 @@ def moment(at: datetime, company: Company) -> str:
     return f"{formats.day(local.date(), formats.as_read(company))}, {local:%H:%M}"
 
 
-def _value(value: Any, company: Company) -> str:
+def _value(value: Any, compared: Compared, company: Company) -> str:
     if value is None or value == "":
         return _("none")
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, datetime):
         return moment(value, company)
-    if isinstance(value, str) and value in TRIGGERS:
-        value = TRIGGERS[value].phrase
+    if isinstance(value, str | int | float):
+        value = compared.worded(value)
     return _("“%(name)s”") % {"name": value}

@@ -56,7 +56,7 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
     field("Comparison").select_option(label="is more than")
     field("Value").fill("5000")
     page.get_by_role("button", name="Dry run").click()
-    expect(page.locator("#trial-result")).to_contain_text("true, with the value “9000.00”")
+    expect(page.locator("#trial-result")).to_contain_text("true, with the value “9000”")
     backtest_and_save("Old roof is idle")
 
     page.goto("/admin/rules/rule/add/?name=Mail")

@@ -18,7 +18,7 @@ from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip
 from rules.engine.decision.findings import Compared, Objection
 from rules.language.comparing import ANY_DAY, DATED, compare
-from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words
+from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words, shown_value
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.language.placeholders import ACTIVITY
 from rules.models import Rule
@@ -72,7 +72,9 @@ def compared(situation: Situation) -> Iterator[Compared]:
     for clause in _parsed(to_json(situation.rule.conditions)):
         for test in clause.tests:
             found, holds, problem = test.judge(situation)
-            yield Compared(str(test.condition), plain(found), test.condition.value, holds, problem)
+            path, op, wanted = test.condition
+            worded = partial(shown_value, field_at(path, situation.facts.all(CustomField)), op)
+            yield Compared(str(test.condition), plain(found), wanted, holds, problem, worded)
 
 
 def value_at(path: str, situation: Situation) -> Any:

@@ -9,6 +9,7 @@ from firmspace.crm.models import Stage, Task
 from rules.actions.situation import Situation
 from rules.engine.decision.findings import Compared
 from rules.language.watched import CHANGE
+from rules.triggers import TRIGGERS
 from rules.triggers.changed import watched_by, written_value
 from rules.triggers.changed_params import SIDES
 from rules.triggers.timetable.trigger import is_about_a_list
@@ -24,13 +25,17 @@ def running(situation: Situation) -> Iterator[Compared]:
 
 
 def trigger(situation: Situation) -> Iterator[Compared]:
-    yield Compared(_("Trigger"), situation.event.type, situation.rule.trigger)
+    yield Compared(_("Trigger"), situation.event.type, situation.rule.trigger, worded=_phrase)
     watched, change = watched_by(situation.rule), situation.event.data.get(CHANGE, {})
     if watched and change.get("field") == watched.path:
         for name, label in (("from", _("Old value")), ("to", _("New value"))):
             found, wanted = change[SIDES[name]], situation.rule.trigger_params.get(name)
             asked = None if watched.matches(found, wanted) else written_value(watched.path, wanted)
             yield Compared(label, written_value(watched.path, found), asked)
+
+
+def _phrase(name: str) -> object:
+    return TRIGGERS[name].phrase if name in TRIGGERS else name
 
 
 def stage_then(situation: Situation) -> Iterator[Compared]:

@@ -20,6 +20,7 @@ class Compared:
     wanted: Any = None
     holds: bool | None = None  # of a single condition; other checks are judged as a whole
     problem: str = ""  # why the two could not be compared
+    worded: Callable[[Any], object] = str  # for a page, of a value that is a text or a number
 
 
 @dataclass(frozen=True, slots=True)

@@ -123,7 +123,7 @@ def test_the_form_is_tried_as_typed_and_nothing_is_stored(firm, offers, boss):
     assert "Fresh: Would act" in trial(boss, rule, trial="dry_run").text
     elsewhere = trial(boss, rule, trial="dry_run", stage=firm.lead.pk).text
     assert "Stage: “Offer”, and the rule asks for “Lead”." in elsewhere
-    assert "true, with the value “9000.00”" in elsewhere
+    assert "true, with the value “9000”" in elsewhere
     assert [firm.all(model).count() for model in (Change, Event, Job, Rule)] == before
 
 

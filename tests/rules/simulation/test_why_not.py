@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from django.utils import translation
+
 from firmspace.crm.services import deals
 from rules.engine.sweep import drain
 from rules.simulation.why_not import why_not
@@ -42,7 +44,7 @@ def test_each_event_is_judged_by_the_rule_and_the_values_of_its_moment(firm, clo
         (
             2,
             "A condition does not hold. It requires: Deal's amount is more than “5000”.",
-            "Deal's amount is more than “5000”: not true, with the value “100.00”.",
+            "Deal's amount is more than “5000”: not true, with the value “100”.",
         ),
         in_lead,
         (2, "The deal has left this stage.", "Stage: “Won”, and the rule asks for “Offer”."),
@@ -69,3 +71,13 @@ def test_a_member_reads_what_each_rule_still_waits_for(firm, outsider, clock, cl
     assert "It follows “&lt;b&gt;Closing" in page and "It starts when a deal is lost" in page
     assert "Secret" not in page
     assert client.get(f"/deals/{outsider.deal().pk}/why-not/").status_code == 404
+
+
+def test_values_are_written_as_the_condition_writes_its_own(firm):
+    big, roof = {"op": "gt", "value": "2500.5"}, {"op": "eq", "value": "Roof"}
+    either = [{"field": "deal.amount", **big}, {"field": "deal.title", **roof}]
+    rule = firm.rule(conditions=[{"any": either}])
+    deal = firm.deal("manual", firm.offer, amount="2300.50")  # also the name of a trigger
+    with translation.override("de"):
+        [(_version, _reason, amount, title)] = story(deal, rule)
+    assert "„2500,5“" in amount and "„2300,5“" in amount and "„manual“" in title
