@@ -27,7 +27,7 @@ class RunStep(Output):
     output: dict[str, Any] = Field(description="What later steps have as `steps.KEY`.")
 
 
-class Runs(Resource):
+class RunResource(Resource):
     path = "runs"
     model = Run
     read_only = [
@@ -65,7 +65,7 @@ def _start(request: ApiRequest, body: RunRequest) -> tuple[Run, bool]:
 
 
 def mount(routes: Routes) -> None:
-    runs = Runs()
+    runs = RunResource()
     runs.mount(routes)
 
     @routes.post("/runs", response={201: runs.output, 200: runs.output})

@@ -7,7 +7,6 @@ from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.outbound.errors import ErrorClass
 from firmspace.outbound.models import Dependency
-from rules.engine.queue.transitions import RESTARTABLE, STUCK
 from rules.models import Incident
 
 if TYPE_CHECKING:
@@ -101,15 +100,15 @@ class Advice:
     links: dict[str, str]  # paths, by their labels
 
 
-def advice_for(incident: Incident) -> Advice:
+def advice_for(incident: Incident, *, is_left_behind: bool = False) -> Advice:
+    """It `is_left_behind` if it has open jobs, and none of them can be tried again."""
     dependency, rule = incident.dependency, incident.rule
     is_probed = incident.outage and dependency and dependency.state != Dependency.State.LOCKED
     general = _WHILE_DOWN if is_probed else _BY_CLASS[incident.error_class]
     step = _BY_CODE.get(incident.code, general)
     if dependency and _is_mended(incident, dependency):
         step = _ONCE_MENDED
-    stuck = incident.jobs.filter(STUCK)
-    if not incident.outage and not stuck.filter(RESTARTABLE).exists() and stuck.exists():
+    if is_left_behind and not incident.outage:
         step = _LEFT_BEHIND
     links = {}
     if dependency:

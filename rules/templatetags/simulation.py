@@ -1,8 +1,9 @@
 """What lies ahead, for the pages about deals and jobs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -19,8 +20,12 @@ BOUND = 200  # other deals' jobs and timers that a deal's page takes into accoun
 
 
 @register.simple_tag
-def work_ahead(deal: Deal, limit: int) -> list[Entry]:
-    return Forecast(deal.company, MOST_DAYS, deal_id=deal.pk, bound=BOUND)[:limit]
+def work_ahead(deal: Deal, limit: int, timelines: Sequence[Any] = ()) -> list[Entry]:
+    """Without the steps that the page's `timelines` show."""
+    shown = {timeline.run.pk for timeline in timelines}
+    entries = Forecast(deal.company, MOST_DAYS, deal_id=deal.pk, bound=BOUND)
+    steps = sum(len(timeline.ahead) + 1 for timeline in timelines)
+    return [entry for entry in entries[: limit + steps] if entry.job.run_id not in shown][:limit]
 
 
 @register.filter

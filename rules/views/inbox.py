@@ -62,10 +62,11 @@ def incident_page(request: MemberRequest, pk: int) -> HttpResponse:
             if form.aside:
                 messages.info(request, form.aside)
             return redirect(request.get_full_path())
-    context = {"incident": incident, "advice": advice_for(incident), "form": form}
-    return render(
-        request, "inbox/incident.html", context | _outage(incident) | _jobs(request, incident)
-    )
+    context = {"incident": incident, "form": form} | _outage(incident) | _jobs(request, incident)
+    stuck = context["stuck"]
+    is_left_behind = stuck["count"] > 0 and not (stuck["failed"] or stuck["unknown"])
+    context["advice"] = advice_for(incident, is_left_behind=is_left_behind)
+    return render(request, "inbox/incident.html", context)
 
 
 def _outage(incident: Incident) -> dict[str, Any]:

@@ -58,7 +58,9 @@ def journal(request: MemberRequest) -> HttpResponse:
     }
     if request.htmx:
         return render(request, "journal/lines.html", context)
-    form.offer_rules(dict(Rule.listed(company).values_list("pk", "name")))
+    listed = list(Rule.listed(company).only("name", "action"))
+    form.offer_rules({rule.pk: rule.name for rule in listed})
+    context["has_workflows"] = any(rule.is_workflow for rule in listed)
     return render(request, "journal/journal.html", context)
 
 

@@ -6,6 +6,8 @@ from firmspace.core.text import ERASED
 from firmspace.crm.models import Contact
 from firmspace.crm.services import deals
 from firmspace.privacy.erasing import erase
+from firmspace.privacy.mentions import mentions_of
+from firmspace.privacy.subject import Subject
 from rules.engine.sweep import drain
 from rules.models import Run, Signal
 from tests.api.client import Api
@@ -109,7 +111,7 @@ def test_anothers_run_that_only_names_them_goes_on_without_the_name(firm, person
     listening(firm)
     deal = offer(firm, amount=7)
     reply(firm, deal, "Ask Zoë Quandtberg")
-    keys = [mention.holder.key for mention in erase(firm.actor, person.pk).left]
+    keys = [mention.holder.key for mention in mentions_of(Subject(firm.company, person.pk))]
     assert f"jobs_of_contact:{deal.contact_id}" in keys
 
     erase(firm.actor, person.pk, keys)

@@ -15,7 +15,9 @@ from rules.engine.decision.findings import Compared
 from rules.inbox import deliveries
 from rules.models import Attempt, Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
+from rules.simulation.outlook import Entry
 from rules.simulation.predictions import in_words
+from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results
 from rules.workflows.tree import THEN, Step, walk
 from rules.workflows.wording import Wording
@@ -73,10 +75,12 @@ class Visit:
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
+class RunTimeline:
     run: Run
     visits: list[Visit]
-    after: list[str]  # the titles of the steps that follow if a person lets a blocked run go on
+    # The steps to come, by their titles. Those after a blocked one have no prediction.
+    ahead: list[tuple[str, Entry | None]]
+    path: Path | None  # from the last visit on, if the records stay as they are
 
 
 def runs_of(record: Deal | Contact) -> dict[str, Any]:
@@ -100,7 +104,7 @@ def about_record(record: Deal | Contact) -> QuerySet[Run]:
     return runs.filter(pk__in=jobs.values("run"))
 
 
-def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> list[Timeline]:
+def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> list[RunTimeline]:
     """The number of queries does not depend on how many runs and steps there are."""
     if not runs:
         return []
@@ -116,8 +120,12 @@ def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> 
         visit = Visit(titles.of(*place), titles.step(*place), job, delivered.get(job.pk))
         visits[job.run_id].append(visit)
 
-    def after(run: Run) -> list[str]:
-        steps = (rows[node["id"]] for node in run.ahead[1:] if run.status == RunStatus.BLOCKED)
-        return [titles.of(run.workflow, step) for step in steps if not step.archived_at]
+    paths = paths_ahead(company, runs, deal_id)
 
-    return [Timeline(run, visits[run.pk], after(run)) for run in runs]
+    def ahead(run: Run) -> list[tuple[str, Entry | None]]:
+        if path := paths.get(run.pk):
+            return [(titles.of(run.workflow, entry.job.rule), entry) for entry in path.steps[1:]]
+        steps = (rows[node["id"]] for node in run.ahead[1:] if run.is_open)
+        return [(titles.of(run.workflow, step), None) for step in steps if not step.archived_at]
+
+    return [RunTimeline(run, visits[run.pk], ahead(run), paths.get(run.pk)) for run in runs]

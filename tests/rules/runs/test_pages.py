@@ -16,6 +16,7 @@ from tests.rules.engine.test_scale import count_statements
 from tests.rules.runs.samples import failing, follow_up, last_run, words
 from tests.rules.workflows.building import (
     at_least,
+    branch,
     job_at,
     mail,
     offer,
@@ -42,6 +43,22 @@ def test_a_deal_shows_what_is_done_and_what_its_run_waits_for(kim, firm):
     assert "Offer follow-up Under way Started 1 Mar 2027, 09:00" in text
     assert "Waits until 4 Mar 2027, 09:00 at the latest." in text
     assert text.count("Created the task") == 1 and "Started the workflow" not in text
+
+
+def test_a_deal_shows_what_is_next_once_and_who_must_approve_it(kim, firm):
+    size = branch("size", at_least(5000), then=[task("call", "Call them", delay="1d", review=True)])
+    workflow(firm, wait("reply", otherwise=[size]))
+    deal = offer(firm, amount=9000)
+
+    ahead = words(kim.get(deal.get_absolute_url())).partition("If the time runs out:")[2]
+
+    assert "As things stand: yes. Expected for 4 Mar 2027, 09:00" in ahead
+    assert ahead.count("Call them") == 1 and "Expected for 5 Mar 2027, 09:00" in ahead
+    assert "Will wait for an approval." in ahead and "No other job is waiting" in ahead
+
+    firm.move(deal, firm.lost)
+    text = words(kim.get(deal.get_absolute_url()))
+    assert "Would stop the run The deal has left this stage." in text and "Call them" not in text
 
 
 def test_a_runs_page_tells_each_choice_and_what_it_went_by(kim, firm, clock):

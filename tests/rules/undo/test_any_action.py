@@ -23,7 +23,10 @@ def as_job(firm):
     anchor = firm.deal("Anchor")
 
     def as_job(write):
-        with patch.object(LOCAL["add_note"], "apply", lambda work: write(work[0][0])):
+        def apply(work):
+            write(work[0][0])
+
+        with patch.object(LOCAL["add_note"], "apply", apply):
             tasks.create(firm.actor, title="Start", deal=anchor)
         assert firm.jobs()[-1] == "succeeded"
 
