@@ -1,9 +1,11 @@
 """The sample company and its last week, played through the real services and the real engine.
 
 The visitor's first rule must stand out in the journal. So no rule here listens on Offer or Won,
-and the jobs that are left waiting are due more than a day from now.
+the workflow on Offer begins with a day's delay, and the jobs that are left waiting are due more
+than a day from now.
 """
 
+from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -15,6 +17,7 @@ from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from firmspace.crm.services import constants, contacts, deals, notes, tasks
+from firmspace.demo import follow_up
 from firmspace.demo.clock import clock
 from firmspace.people.founding import found_company
 from rules.authoring.service import rules
@@ -83,13 +86,25 @@ RULES: list[dict[str, Any]] = [
 ]
 
 
-def play_last_week(today: datetime) -> None:
-    """The clock starts at least `HISTORY` before `today`, and ends there."""
+def play_last_week(today: datetime, connect: Callable[[Company], object] | None = None) -> None:
+    """The clock starts at least `HISTORY` before `today`, and ends there.
+
+    `connect` gives the company its mailbox. Without one, the workflow's e-mails fail.
+    """
     firm = SampleFirm(today)
     owner = firm.owner
     north, south = firm.hire("North", Role.ADMIN), firm.hire("South", Role.MEMBER)
     _play_earlier_deals(firm, [owner, north, south])
     firm.write_rules()
+    if connect:
+        connect(firm.company)
+
+    stable = firm.offer("Stable roof", 14_900, "Stud", north)
+    porch = firm.offer("Porch canopy", 2_600, "Pharmacy", south)
+    dormers = firm.offer("Two dormers", 11_200, "Surgery", owner)
+    firm.at(7, "13:10")
+    follow_up.approve(firm.actor(), stable, porch)
+    follow_up.reject(firm.actor(), dormers, "I am seeing them on site.")
 
     firm.at(6, "08:40")
     bakery, school = firm.customer("Bakery"), firm.customer("School")
@@ -103,14 +118,17 @@ def play_last_week(today: datetime) -> None:
     hotel = firm.customer("Hotel")
     terrace = firm.lead("Terrace sealing", 12_400, hotel, owner)
     firm.lead("Gutter repair", 1_850, bakery, owner)
+    firm.at(5, "14:30")
+    follow_up.approve(firm.actor(), solar)
     firm.at(5, "15:05")
-    firm.move(solar, "Negotiation")
+    follow_up.reply(solar, "Looks good. Could we pay in two parts?")  # moves it to Negotiation
     firm.note(solar, "They would like to pay in two parts.")
 
     firm.at(4, "10:30")
     firm.move(terrace, "Negotiation")
     firm.move(gym, "Offer")
     firm.hand_over("quote", gym)
+    deals.update(firm.actor(north), gym, custom={"hold": True})
     firm.at(4, "13:45")
     skylights = firm.lead("Six skylights", 9_300, firm.customer("Library"), south)
 
@@ -120,10 +138,12 @@ def play_last_week(today: datetime) -> None:
     firm.receive(firm.hand_over("invoice", solar), 12_000)
     firm.at(2, "09:50")
     firm.move(skylights, "Lost")
+    gutters = firm.offer("Copper gutters", 8_300, "Museum", owner)
     firm.at(2, "15:30")
     firm.move(carport, "Lost")  # it has no customer, so the rule on losses fails
 
     firm.at(1, "10:05")
+    follow_up.approve(firm.actor(), gutters)
     firm.lead("Warehouse insulation", 38_000, firm.customer("Logistics"), north)
     firm.lead("Green roof", 17_600, hotel, owner)
     firm.at(1, "14:20")
@@ -161,6 +181,7 @@ class SampleFirm:
     def write_rules(self) -> None:
         for rule in RULES:
             rules.create(self.actor(), **rule | {"stage": self.stages.get(rule.get("stage", ""))})
+        follow_up.write_workflow(self.actor(), self.stages)
 
     def actor(self, user: User | None = None) -> Actor:
         return Actor(self.company, user or self.owner)
@@ -182,16 +203,21 @@ class SampleFirm:
         email = f"office@{trade.lower()}.example"
         return contacts.create(self.actor(), name=f"Example {trade}", email=email)
 
-    def lead(self, title: str, amount: int, customer: Contact | None, owner: User) -> Deal:
+    def lead(
+        self, title: str, amount: int, customer: Contact | None, owner: User, stage: str = "Lead"
+    ) -> Deal:
         return deals.create(
             self.actor(owner),
             title=title,
-            stage=self.stages["Lead"],
+            stage=self.stages[stage],
             amount=Decimal(amount),
             contact=customer,
             owner=owner,
             close_date=self.company.today() + timedelta(days=30),
         )
+
+    def offer(self, title: str, amount: int, trade: str, owner: User) -> Deal:
+        return self.lead(title, amount, self.customer(trade), owner, "Offer")
 
     def move(self, deal: Deal, stage: str) -> None:
         deals.update(self.actor(deal.owner), deal, stage=self.stages[stage])

@@ -1,15 +1,17 @@
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from firmspace.demo import clock as clock_module, sample
+from firmspace.demo.catcher import Catcher
 from firmspace.demo.clock import clock as demo_clock
 from journal.models import Line
 from rules.engine.executors import outside
 from rules.engine.queue.lanes import find_lanes
 from rules.engine.results import calls
-from rules.models import Job, Rule
+from rules.models import Job, Rule, Run
 from rules.simulation.backtest import backtest
 from tests.servers.product import Served, cause, installation, manage
 
@@ -45,11 +47,14 @@ def test_outside_the_demo_nobody_can_skip_ahead(firm, client):
 
 
 @pytest.mark.parametrize("moment", ["2027-03-01T00:01", "2027-03-30T23:59"])
-def test_the_sample_has_a_history_and_keeps_quiet_for_a_day(transactional_db, clock, moment):
+def test_the_sample_has_a_history_and_keeps_quiet_for_a_day(
+    transactional_db, clock, settings, moment
+):
+    settings.ALLOWED_TARGETS = []  # restored after the catcher has added itself
     clock.set(moment)
     today = timezone.now()
-    with demo_clock.running_from(today - sample.HISTORY):
-        sample.play_last_week(today)
+    with demo_clock.running_from(today - sample.HISTORY), ExitStack() as mail:
+        sample.play_last_week(today, lambda c: mail.enter_context(Catcher().as_mailbox_of(c)))
         lines = list(Line.across_companies.all())
         idle = {"trigger": "deal.idle", "trigger_params": {"days": 10}, "action": "notify"}
         tested = backtest(Rule(company=lines[0].company, **idle))
@@ -60,7 +65,15 @@ def test_the_sample_has_a_history_and_keeps_quiet_for_a_day(transactional_db, cl
     assert len({line.at.date() for line in lines}) >= 5
     assert list(Line.across_companies.all()) == lines
     assert Job.across_companies.filter(status="queued").count() >= 3
-    assert not Rule.across_companies.filter(stage__name__in=["Offer", "Won"]).exists()
+    assert not Rule.listed_rules(lines[0].company).filter(stage__name__in=["Offer", "Won"]).exists()
+    assert list(Run.across_companies.order_by("pk").values_list("status", "step__step_key")) == [
+        ("finished", "call"),
+        ("finished", "size"),
+        ("failed", "tell"),
+        ("finished", "talk"),
+        ("stopped", "mail"),
+        ("running", "reply"),
+    ]
 
 
 def test_the_clock_waits_for_a_call_that_the_server_has_begun(firm, mailbox, monkeypatch):

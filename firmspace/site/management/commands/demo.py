@@ -1,5 +1,6 @@
 import socket
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
@@ -42,12 +43,10 @@ class Command(FirmspaceCommand):
         login = {"login": sample.LOGIN, "password": sample.PASSWORD}
         greeting = GREETING.format(url=settings.PUBLIC_URL, **login)
         today = timezone.now()
-        with clock.running_from(today - sample.HISTORY):
-            sample.play_last_week(today)
-            company = Company.objects.get()
-            with catcher.as_mailbox_of(company):
-                sample.hold_a_mail(company)
-                server.serve(listener, self.stdout, greeting)
+        with clock.running_from(today - sample.HISTORY), ExitStack() as mail:
+            sample.play_last_week(today, lambda c: mail.enter_context(catcher.as_mailbox_of(c)))
+            sample.hold_a_mail(Company.objects.get())
+            server.serve(listener, self.stdout, greeting)
 
 
 def _listen(port: int | None) -> socket.socket:
