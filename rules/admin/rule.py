@@ -4,19 +4,18 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from firmspace.core.ids import is_id
 from firmspace.core.search import matching
 from firmspace.web.admin import RecordsAdmin, site
-from rules.actions import ACTIONS
 from rules.admin import announcing, converting, files, saving, starting, switching, undo, versions
 from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
-from rules.admin.editor.palette import palette
-from rules.admin.editor.params import likeness
 from rules.admin.editor.preview import preview
 from rules.admin.listing.changelist import OPEN_JOBS, AutomationList
 from rules.admin.wording import sentence
@@ -24,7 +23,6 @@ from rules.authoring.cautions import cautions
 from rules.authoring.proofreading import missing_values
 from rules.authoring.service import rules
 from rules.models import Consultation, Mode, Rule, RuleVersion
-from rules.triggers import trigger_named
 from rules.triggers.chains import Chains
 
 # The template lays these out itself. Every other field goes into one of the sections below them.
@@ -106,6 +104,16 @@ class RuleAdmin(RecordsAdmin):
     def get_changeform_initial_data(self, request: Any) -> dict[str, Any]:
         return starting.initial(request) | super().get_changeform_initial_data(request)
 
+    def change_view(self, request: Any, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """A workflow, its steps and the rules that it has replaced lead to its editor."""
+        rows = Rule.objects.of(request.company)
+        rule = rows.filter(pk=object_id).first() if is_id(object_id) else None
+        if rule and (rule.is_workflow or rule.workflow_id):
+            return redirect(rule.get_edit_url())
+        if rule and rule.replaced_by and self.get_object(request, object_id) is None:
+            return redirect(rule.replaced_by.get_edit_url())
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
             return super().changeform_view(request, *args, **kwargs)
@@ -114,20 +122,13 @@ class RuleAdmin(RecordsAdmin):
 
     def render_change_form(self, request: Any, context: Any, *args: Any, **kwargs: Any) -> Any:
         form, rule = context["adminform"].form, context["original"]
-        triggers = [name for name, _phrase in form.fields["trigger"].choices]
         chains = Chains(request.company.pk)
         steps = chains.from_(chains.first(rule)) if rule else ()
         context |= {
             "form": form,
-            "deal_triggers": [name for name in triggers if "deal" in trigger_named(name).groups],
-            "text_actions": [action for action in ACTIONS.values() if action.message_label],
-            "announcing_actions": [name for name, action in ACTIONS.items() if action.causes],
-            "obstacles": {name: a.obstacle(request.company) for name, a in ACTIONS.items()},
             "usage": Consultation.totals_of(rule) if rule else None,
-            "palette": palette(request.company, triggers),
             "cautions": cautions(rule) if rule else [],
             "cost": switching.cost([rule]) if rule and rule.mode != Mode.OFF else "",
-            "likeness": likeness(form, chains),
             "sequence": [(step, range(distance), self.in_words(step)) for step, distance in steps],
         }
         return super().render_change_form(request, context, *args, **kwargs)

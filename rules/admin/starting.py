@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from firmspace.core.text import one_line
 from firmspace.web.admin import report_refusal
 from rules.admin.editor import params
-from rules.admin.editor.form import OTHER_DELAY
+from rules.admin.editor.parts.delay import OTHER_DELAY
 from rules.admin.pages import page, rule_at
 from rules.authoring import copying
 from rules.authoring.recipes import RECIPES, Recipe

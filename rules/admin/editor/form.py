@@ -7,7 +7,6 @@ from firmspace.web.admin import site
 from firmspace.web.admin.scoped import Autocomplete
 from rules.admin.editor import params
 from rules.admin.editor.parts import ActionForm, DelayForm, TriggerForm
-from rules.admin.editor.parts.delay import OTHER_DELAY  # noqa: F401
 from rules.models import Rule
 from rules.triggers.chains import text_trigger
 
