@@ -11,14 +11,14 @@ from django.utils.translation import gettext as _
 
 from firmspace.events.catalogue import MESSAGE_RECEIVED
 from rules.actions import ACTIONS
-from rules.admin.workflow.draft import Draft
+from rules.admin.workflow.draft import EditorDraft
 from rules.language.placeholders import OUTPUTS
 from rules.models.rule import BRANCH, WAIT
 from rules.workflows import tree
 from rules.workflows.tree import ACTION, BRANCHES, ELSE, ON_FAILURE, THEN, Step, walk
 
 
-class Place(NamedTuple):
+class StepPlace(NamedTuple):
     """A gap between steps. The workflow's own list has no parent and no branch."""
 
     parent: str
@@ -29,12 +29,12 @@ class Place(NamedTuple):
         return f"{self.parent}-{self.branch}-{self.number}"
 
     @classmethod
-    def parse(cls, text: str) -> "Place":
+    def parse(cls, text: str) -> "StepPlace":
         if not (match := re.fullmatch(r"(\w*)-(\w*)-([0-9]{1,2})", text)):
             raise BadRequest("This is no place in a workflow.")
         return cls(match[1], match[2], int(match[3]))
 
-    def next(self) -> "Place":
+    def next(self) -> "StepPlace":
         return self._replace(number=self.number + 1)
 
 
@@ -46,7 +46,7 @@ def branches_of(step: Step) -> tuple[str, ...]:
 
 
 class Arrangement:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: EditorDraft) -> None:
         self.draft = draft
 
     def step(self, key: str) -> Step:
@@ -55,17 +55,17 @@ class Arrangement:
                 return placed.step
         raise BadRequest("The draft has no such step.")
 
-    def place_of(self, key: str) -> Place:
+    def place_of(self, key: str) -> StepPlace:
         step = self.step(key)
         return next(place for place, _depth, after in _gaps(self.draft.steps) if after is step)
 
-    def depth_of(self, place: Place) -> int:
+    def depth_of(self, place: StepPlace) -> int:
         if not place.parent:
             return 0
         parent = self.step(place.parent)
         return 1 + next(depth for _gap, depth, after in _gaps(self.draft.steps) if after is parent)
 
-    def targets(self, key: str) -> list[Place]:
+    def targets(self, key: str) -> list[StepPlace]:
         """In reading order, where the step fits with its branches, and also where it is."""
         step = self.step(key)
         own, room = {placed.key for placed in walk([step])}, tree.MAX_NESTING - _height(step)
@@ -76,7 +76,7 @@ class Arrangement:
             if (depth <= room and place.parent not in own) or place in (here, here.next())
         ]
 
-    def add(self, place: Place, kind: str) -> str:
+    def add(self, place: StepPlace, kind: str) -> str:
         """`kind` is an action's name, `if` or `wait_for`. Returns the new step's key."""
         step: Step
         if kind == BRANCH:
@@ -103,7 +103,7 @@ class Arrangement:
         self.insert(self.place_of(key).next(), step)
         return new
 
-    def move(self, key: str, target: Place) -> None:
+    def move(self, key: str, target: StepPlace) -> None:
         if target not in self.targets(key):
             raise ValidationError(_("The step does not fit there."), "does_not_fit")
         here = self.place_of(key)
@@ -119,13 +119,13 @@ class Arrangement:
         if 0 <= position < len(targets):
             self.move(key, targets[position])
 
-    def remove(self, key: str) -> tuple[Place, Step]:
+    def remove(self, key: str) -> tuple[StepPlace, Step]:
         place = self.place_of(key)
         step = self._list_at(place).pop(place.number)
         self._tidy()
         return place, step
 
-    def insert(self, place: Place, step: Step) -> str:
+    def insert(self, place: StepPlace, step: Step) -> str:
         if len([*walk(self.draft.steps), *walk([step])]) > tree.MAX_STEPS:
             message = _("A workflow can have %(limit)d steps at most.")
             raise ValidationError(message, "too_many_steps", {"limit": tree.MAX_STEPS})
@@ -135,7 +135,7 @@ class Arrangement:
         self._list_at(place).insert(place.number, step)
         return str(step["key"])
 
-    def _list_at(self, place: Place) -> list[Step]:
+    def _list_at(self, place: StepPlace) -> list[Step]:
         if not place.parent:
             return self.draft.steps
         parent = self.step(place.parent)
@@ -159,13 +159,13 @@ class Arrangement:
 
 def _gaps(
     steps: list[Step], parent: str = "", branch: str = "", depth: int = 0
-) -> Iterator[tuple[Place, int, Step | None]]:
+) -> Iterator[tuple[StepPlace, int, Step | None]]:
     """In reading order, each with its depth and the step that follows it."""
     for number, step in enumerate(steps):
-        yield Place(parent, branch, number), depth, step
+        yield StepPlace(parent, branch, number), depth, step
         for name in branches_of(step):
             yield from _gaps(step.get(name, []), step["key"], name, depth + 1)
-    yield Place(parent, branch, len(steps)), depth, None
+    yield StepPlace(parent, branch, len(steps)), depth, None
 
 
 def _height(step: Step) -> int:

@@ -6,7 +6,7 @@ from inspect import signature
 from django.core.exceptions import BadRequest, ValidationError
 from django.utils.translation import gettext as _
 
-from rules.admin.workflow.arranging import Arrangement, Place
+from rules.admin.workflow.arranging import Arrangement, StepPlace
 from rules.admin.workflow.editing import Editing, card_of
 from rules.workflows.tree import ON_FAILURE
 
@@ -16,14 +16,14 @@ class Scene:
     """What the page shows once, beside the draft."""
 
     focus: str = ""  # the id of an element
-    choosing: Place | None = None  # where the kinds of step are offered
+    choosing: StepPlace | None = None  # where the kinds of step are offered
     moving: str = ""  # the key of the step that is looking for a place
     is_fresh: bool = False  # the open card is new, and too young to be told off
     said: str = ""  # to a screen reader
     refusal: str = ""
 
 
-class Commands:
+class EditorCommands:
     """Each public method is one. All but `stay` begin with the open card closed."""
 
     def __init__(self, editing: Editing) -> None:
@@ -50,16 +50,16 @@ class Commands:
         return self.close()
 
     def choose(self, place: str) -> Scene:
-        return Scene(f"gap-{place}", choosing=Place.parse(place))
+        return Scene(f"gap-{place}", choosing=StepPlace.parse(place))
 
     def add(self, place: str, kind: str) -> Scene:
-        self._draft.open_card = card_of(self._steps.add(Place.parse(place), kind))
+        self._draft.open_card = card_of(self._steps.add(StepPlace.parse(place), kind))
         self._draft.deleted = None
         return Scene(self._draft.open_card, is_fresh=True)
 
     def catch(self, key: str) -> Scene:
         steps = self._steps.step(key).get(ON_FAILURE, ())
-        return self.choose(str(Place(key, ON_FAILURE, len(steps))))
+        return self.choose(str(StepPlace(key, ON_FAILURE, len(steps))))
 
     def copy(self, key: str) -> Scene:
         new, unread = self._steps.copy(key), self._draft.unread
@@ -70,7 +70,7 @@ class Commands:
         return Scene("notice", moving=self._steps.step(key)["key"])
 
     def move(self, key: str, place: str) -> Scene:
-        self._steps.move(key, Place.parse(place))
+        self._steps.move(key, StepPlace.parse(place))
         return self._rearranged(key, _("Step moved."))
 
     def up(self, key: str) -> Scene:
@@ -90,7 +90,7 @@ class Commands:
     def undelete(self) -> Scene:
         if not (deleted := self._draft.deleted):
             return self.stay()
-        key = self._steps.insert(Place.parse(deleted["place"]), deleted["step"])
+        key = self._steps.insert(StepPlace.parse(deleted["place"]), deleted["step"])
         return self._rearranged(key, "")
 
     def _rearranged(self, key: str, said: str) -> Scene:
@@ -101,12 +101,12 @@ class Commands:
 def carry_out(editing: Editing, command: str) -> Scene:
     name, *arguments = command.split(":")
     try:
-        method = {k: v for k, v in vars(Commands).items() if not k.startswith("_")}[name]
+        method = {k: v for k, v in vars(EditorCommands).items() if not k.startswith("_")}[name]
         signature(method).bind(editing, *arguments)
     except (KeyError, TypeError):
         raise BadRequest("There is no such command.") from None
     try:
-        scene: Scene = method(Commands(editing), *arguments)
+        scene: Scene = method(EditorCommands(editing), *arguments)
     except ValidationError as refused:
         return Scene("notice", refusal=" ".join(refused.messages))
     return scene

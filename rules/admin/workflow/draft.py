@@ -22,7 +22,7 @@ _EDITED = ("name", "mode", "action", "params", *TRIGGER, *SETTINGS)
 
 
 @dataclass(slots=True)
-class Draft:
+class EditorDraft:
     values: dict[str, Any]
     version: int = 0  # with which the editing began; 0 for a new workflow
     open_card: str = ""

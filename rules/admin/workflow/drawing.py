@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from rules.actions import ACTIONS
 from rules.admin.workflow import captions
-from rules.admin.workflow.arranging import Arrangement, Place, branches_of
+from rules.admin.workflow.arranging import Arrangement, StepPlace, branches_of
 from rules.admin.workflow.captions import Caption
 from rules.admin.workflow.commands import Scene
 from rules.admin.workflow.editing import (
@@ -38,19 +38,19 @@ class Card:
     key: str = ""
     number: int = 0
     counts: list[tuple[str, RunCount]] = field(default_factory=list)
-    branches: list["Branch"] = field(default_factory=list)
+    branches: list["DrawnBranch"] = field(default_factory=list)
     can_catch: bool = False  # it can be given steps for a failure
 
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    place: Place
+    place: StepPlace
     is_target: bool  # of the step that is being moved
     kinds: Sequence[tuple[str, str, str]]  # if a step is being chosen here: name, icon, label
 
 
 @dataclass(frozen=True, slots=True)
-class Branch:
+class DrawnBranch:
     name: str
     label: str
     rows: list[tuple[Gap, Card | None]]  # the last gap has no card after it
@@ -63,7 +63,7 @@ class Drawing:
         self.workflow = self.draft.as_rule(editing.request.company)
         self.numbers = {placed.key: n for n, placed in enumerate(walk(self.draft.steps), 1)}
         self.counts = step_counts(editing.saved) if editing.saved else {}
-        self.targets: set[Place] = set()
+        self.targets: set[StepPlace] = set()
         if scene.moving:
             steps = Arrangement(self.draft)
             here = steps.place_of(scene.moving)
@@ -78,13 +78,13 @@ class Drawing:
             "deleted": deleted and self.wording.title(deleted["step"]),
         }
 
-    def _branch(self, steps: list[Step], parent: Step | None, name: str, depth: int) -> Branch:
+    def _branch(self, steps: list[Step], parent: Step | None, name: str, depth: int) -> DrawnBranch:
         key, label = (parent["key"], branch_label(parent, name)) if parent else ("", "")
         cards = [*(self._step(step, depth) for step in steps), None]
-        rows = [(self._gap(Place(key, name, n), depth), card) for n, card in enumerate(cards)]
-        return Branch(name, label, rows)
+        rows = [(self._gap(StepPlace(key, name, n), depth), card) for n, card in enumerate(cards)]
+        return DrawnBranch(name, label, rows)
 
-    def _gap(self, place: Place, depth: int) -> Gap:
+    def _gap(self, place: StepPlace, depth: int) -> Gap:
         kinds = list(_kinds(depth)) if place == self.scene.choosing else []
         return Gap(place, place in self.targets, kinds)
 

@@ -10,7 +10,7 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from rules.admin.workflow import forms
-from rules.admin.workflow.draft import SETTINGS, TRIGGER, Draft
+from rules.admin.workflow.draft import SETTINGS, TRIGGER, EditorDraft
 from rules.authoring.service import rules
 from rules.models import Rule
 from rules.models.rule import BRANCH
@@ -39,14 +39,16 @@ def card_of(key: str) -> str:
 
 
 class Editing:
-    def __init__(self, request: Any, saved: Rule | None, draft: Draft) -> None:
+    def __init__(self, request: Any, saved: Rule | None, draft: EditorDraft) -> None:
         self.request, self.saved, self.draft = request, saved, draft
 
     @classmethod
     def sent(cls, request: Any, saved: Rule | None) -> "Editing":
         """With what the page's fields and the open card's hold."""
         typed = request.POST
-        self = cls(request, saved, Draft.unsealed(typed.get("draft", ""), request.company, saved))
+        self = cls(
+            request, saved, EditorDraft.unsealed(typed.get("draft", ""), request.company, saved)
+        )
         self.draft.values |= {name: typed.get(name, "").strip() for name in ("name", "mode")}
         if card := self.draft.open_card:
             self._read(card, typed)
@@ -92,7 +94,7 @@ class Editing:
         return self.draft.changes_to(self.original) if self.original else self.draft.values
 
     def is_unsaved(self) -> bool:
-        blank = Draft.new({}).as_rule(self.request.company)
+        blank = EditorDraft.new({}).as_rule(self.request.company)
         return bool(self.unread_cards() or self.draft.changes_to(self.original or blank))
 
     def unread_cards(self) -> list[str]:

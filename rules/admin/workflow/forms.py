@@ -14,7 +14,7 @@ from rules.actions.params import Params
 from rules.admin.editor.conditions import Offer
 from rules.admin.editor.palette import Chip
 from rules.admin.editor.parts import ActionForm, ConditionsForm, DelayForm, TriggerForm
-from rules.admin.workflow.draft import SETTINGS, Draft
+from rules.admin.workflow.draft import SETTINGS, EditorDraft
 from rules.language.conditions import validate_conditions
 from rules.language.delays import TIERS, validate_delay
 from rules.language.fields import Field
@@ -31,7 +31,7 @@ class CardForm(RecordAdminForm):
     template: str
     is_new = False
 
-    def __init__(self, request: Any, draft: Draft, data: Any) -> None:
+    def __init__(self, request: Any, draft: EditorDraft, data: Any) -> None:
         self.request, self.draft = request, draft
         self.workflow = draft.as_rule(request.company)
         super().__init__(data, instance=self.subject())
@@ -112,7 +112,7 @@ class StepForm(CardForm, DelayForm):
     )
     columns: dict[str, str] = {}  # by part of the step, the field that has another name
 
-    def __init__(self, request: Any, draft: Draft, data: Any, placed: Placed) -> None:
+    def __init__(self, request: Any, draft: EditorDraft, data: Any, placed: Placed) -> None:
         self.placed = placed
         super().__init__(request, draft, data)
         self.initial["label"] = placed.step.get("name", "")

@@ -20,7 +20,7 @@ from rules.admin.editor.form import SCRIPTS, STYLES, deal_chooser
 from rules.admin.pages import rule_at
 from rules.admin.workflow import captions, storing
 from rules.admin.workflow.commands import Scene, carry_out
-from rules.admin.workflow.draft import Draft
+from rules.admin.workflow.draft import EditorDraft
 from rules.admin.workflow.drawing import Drawing
 from rules.admin.workflow.editing import PAGE, START_CARD, Editing, Faults, faults_in
 from rules.authoring.cautions import cautions
@@ -68,7 +68,9 @@ def edit(request: Any, pk: int | None = None) -> HttpResponse:
     if saved and not saved.is_workflow:
         return redirect(saved.get_edit_url())
     if request.method != "POST":
-        draft = Draft.of(saved) if saved else Draft.new(starting.workflow_values(request))
+        draft = (
+            EditorDraft.of(saved) if saved else EditorDraft.new(starting.workflow_values(request))
+        )
         draft.open_card = "" if draft.steps else START_CARD
         editing = Editing(request, saved, draft)
         return _page(editing, Scene(), _of_cards(editing))
