@@ -159,4 +159,4 @@ class Situation:
     def text(self, source: str | None = None) -> str:
         """The rule's message, or another of its texts, filled in."""
         source = self.rule.message if source is None else source
-        return render(source, self.text_values(), self.company) or self.rule.name
+        return render(source, self.text_values(), self.company) or self.rule.public_name

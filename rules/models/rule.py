@@ -142,6 +142,11 @@ class Rule(WithoutCompanyIndex):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def public_name(self) -> str:
+        """What stands in for an empty text or subject. A customer must not read a step's key."""
+        return self.name.rsplit(" · ", 1)[0] if self.step_key else self.name
+
     def get_edit_url(self) -> str:
         """A step is edited on its workflow's page."""
         if self.workflow_id:

@@ -1,6 +1,6 @@
 from django.db import models
 from django.db.models import Q
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_lazy as _, pgettext_lazy
 
 from firmspace.core.columns import WithoutCompanyIndex
 
@@ -9,7 +9,7 @@ class RunStatus(models.TextChoices):
     RUNNING = "running", _("Under way")
     BLOCKED = "blocked", _("Needs a person")
     FINISHED = "finished", _("Finished")
-    STOPPED = "stopped", _("Stopped")
+    STOPPED = "stopped", pgettext_lazy("of a run", "Stopped")
     FAILED = "failed", _("Failed")
 
 

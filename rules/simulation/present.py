@@ -108,7 +108,8 @@ class Present(World):
         reason = approval.reason_to_ask(job, action, verdict, at, count=self._mail.count)
         if reason is None or (reason == Review.Reason.SPOT_CHECK and not job.pk):  # not drawn yet
             return ""
-        return _("Will wait for an approval. %(reason)s") % {"reason": reason.label}
+        why = reason.told(job.run_id is not None)
+        return _("Will wait for an approval. %(reason)s") % {"reason": why}
 
     @cached_property
     def _down(self) -> set[int]:

@@ -15,9 +15,11 @@ from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.retelling import retold
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import items, steering
-from rules.models import Attempt, Job, Run
+from rules.models import Attempt, Job, Rule, Run
 from rules.triggers import phrase_of
 from rules.undo.changes import with_undo
+from rules.workflows.tree import walk
+from rules.workflows.wording import Wording
 
 JOBS_OF_A_DEAL = 50
 
@@ -63,6 +65,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
     context = {
         "job": job,
         "trigger": MAIL_REQUESTED.phrase if job.rule.built_in else phrase_of(cause.type),
+        "step": job.run and _in_words(job.rule, job.run.workflow),
         "triggered_at": cause.at,
         "deal": Deal.objects.of(request.company).filter(pk__in=[job.deal_id]).first(),
         "attempts": job.tries.select_related("consultation"),
@@ -71,6 +74,11 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "review": items.reviews_for(*viewer).filter(job=job).order_by("pk").last(),
     }
     return render(request, "jobs/job.html", context)
+
+
+def _in_words(step: Rule, workflow: Rule) -> str:
+    found = [placed.step for placed in walk(workflow.steps) if placed.key == step.step_key]
+    return Wording(workflow.company).step(found[0]) if found and not step.archived_at else ""
 
 
 @requires(Role.ADMIN)

@@ -16,9 +16,10 @@ from rules.admin.listing.activity import DAYS, Activity, activities
 from rules.admin.listing.pending import Pending, pending
 from rules.admin.wording import sentence
 from rules.engine.queue.transitions import OPEN
-from rules.models import Job, Rule
+from rules.models import Job, Mode, Rule
 from rules.models.rule import BRANCH, START, WAIT
 from rules.workflows.counts import runs_url
+from rules.workflows.tree import walk
 from rules.workflows.wording import Wording
 
 _LISTED = OuterRef(OuterRef("pk"))
@@ -42,6 +43,12 @@ class AutomationRow:
     @property
     def is_on(self) -> bool:
         return self.rule.mode in switching.RUNNING
+
+    @property
+    def steps_that_ask(self) -> int:
+        """For an approval, although their workflow is live."""
+        steps = walk(self.rule.steps) if self.rule.mode == Mode.LIVE else ()
+        return sum(placed.step.get("review", False) for placed in steps)
 
     @property
     def history_url(self) -> str:

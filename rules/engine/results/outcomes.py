@@ -13,7 +13,7 @@ from rules.actions.base import Action
 from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Stop
 from rules.engine.decision import restore
 from rules.engine.decision.judge import Ask, Doubt
-from rules.models import Job, Review, Status
+from rules.models import Job, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,7 @@ class Outcome:
             case Doubt.RESTORE:
                 return after_a_restore()
             case Ask(approval):
-                reason = Review.Reason(approval.reason)
-                return cls(Status.WAITING_FOR_REVIEW, str(reason.label), reason.value)
+                return cls(Status.WAITING_FOR_REVIEW, approval.why, str(approval.reason))
 
     @classmethod
     def of_call(cls, failed: CallFailed) -> "Outcome":

@@ -13,6 +13,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.web.retelling import retold
 from rules.engine.decision.findings import Compared
 from rules.inbox import deliveries
+from rules.language.conditions import clauses
 from rules.models import Attempt, Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
 from rules.simulation.outlook import Entry
@@ -54,12 +55,17 @@ class Visit:
     delivery: Job | None
 
     @property
+    def is_unchanged(self) -> bool:
+        """If so, its question can be worded anew, in the reader's language."""
+        return self.step is not None and self.job.rule_version == self.job.rule.version
+
+    @property
     def result(self) -> str:
         """The title has a choice's question, unless the step has been named or changed since."""
         job = self.job
         if job.run.status == RunStatus.STOPPED and job.message == retold(job.run.reason):
             return ""  # the run's end says it
-        is_asked = self.step and "name" not in self.step and job.rule_version == job.rule.version
+        is_asked = self.is_unchanged and "name" not in (self.step or {})
         if not (is_asked and (branch := job.output.get("branch"))):
             return str(job.message or "")
         if job.is_wait:
@@ -69,9 +75,15 @@ class Visit:
     @property
     def compared(self) -> list[str]:
         """The values that a branch went by."""
-        values = self.job.output.get("values", []) if self.job.rule.action == BRANCH else []
-        found = (Compared(each["condition"], each["found"], holds=each["holds"]) for each in values)
-        return [in_words(each, self.job.rule.company) for each in found]
+        row = self.job.rule
+        values = self.job.output.get("values", []) if row.action == BRANCH else []
+        labels = [each["condition"] for each in values]
+        if self.is_unchanged:
+            labels = [str(condition) for clause in clauses(row.conditions) for condition in clause]
+        return [
+            in_words(Compared(label, each["found"], holds=each["holds"]), row.company)
+            for label, each in zip(labels, values, strict=False)
+        ]
 
 
 @dataclass(frozen=True, slots=True)

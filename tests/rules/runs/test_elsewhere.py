@@ -3,13 +3,24 @@
 from django.utils import timezone
 
 from firmspace.crm.models import Notification
+from firmspace.mail.models import Message
 from firmspace.monitoring.pages import audit
 from firmspace.monitoring.pages.figures import OverviewFigures
 from rules.engine.sweep import drain
 from rules.models import Incident, Job, Review
 from tests.api.client import Api
 from tests.rules.runs.samples import TELL, failing, follow_up, last_run, words
-from tests.rules.workflows.building import job_at, offer, reply, rewrite, runs, task, wait, workflow
+from tests.rules.workflows.building import (
+    job_at,
+    mail,
+    offer,
+    reply,
+    rewrite,
+    runs,
+    task,
+    wait,
+    workflow,
+)
 
 
 def decide(client, firm, act, **sent):
@@ -38,7 +49,7 @@ def test_a_waits_page_says_what_its_buttons_do_to_the_run(clock, owner_client, f
     page = owner_client.get(path)
     assert f'href="{flow.get_edit_url()}#step-reply"' in page.text
     assert "End the wait now Cancel and stop the run Edit the step" in words(page)
-    assert "When a deal enters a stage" in words(page)
+    assert "Step Wait up to 3 days until an e-mail is received Trigger When a deal" in words(page)
     assert "That ends 1 wait" in words(owner_client.post(f"{path}run/", follow=True))
 
     path = f"/admin/rules/job/{job_at(firm, 'call').pk}/"
@@ -86,11 +97,19 @@ def test_an_approval_names_the_step_that_asks_in_a_live_workflow(owner_client, f
     told = "Offer follow-up · Call This step asks for approval."
 
     assert told in words(owner_client.get("/inbox/"))
+    assert "1 step with approval" in words(owner_client.get("/admin/rules/rule/"))
     for path in (review.get_absolute_url(), f"/inbox/held/{review.job.rule_id}/review_mode/"):
         text = words(owner_client.get(path))
         assert told in text and "Without a yes it stops" in text
         assert "no longer asks" not in text and "run_id" not in text
     assert firm.all(Notification).get().body.endswith("This step asks for approval.")
+
+
+def test_a_customer_never_reads_a_steps_key_as_the_subject(firm, mailbox):
+    workflow(firm, mail())
+    offer(firm)
+    drain()
+    assert firm.all(Message).get().subject == "Offer follow-up"
 
 
 def test_figures_count_only_the_steps_that_act(client, firm):

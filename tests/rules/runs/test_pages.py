@@ -54,7 +54,7 @@ def test_a_deal_shows_what_is_next_once_and_who_must_approve_it(kim, firm):
 
     assert "As things stand: yes. Expected for 4 Mar 2027, 09:00" in ahead
     assert ahead.count("Call them") == 1 and "Expected for 5 Mar 2027, 09:00" in ahead
-    assert "Will wait for an approval." in ahead and "No other job is waiting" in ahead
+    assert "for an approval. This step asks" in ahead and "No other job is waiting" in ahead
 
     firm.move(deal, firm.lost)
     text = words(kim.get(deal.get_absolute_url()))
@@ -72,6 +72,14 @@ def test_a_runs_page_tells_each_choice_and_what_it_went_by(kim, firm, clock):
     assert "Done The time ran out." in text
     assert "No. " in text and "not true, with the value “1200" in text
     assert "Finished 4 Mar 2027, 09:00" in text and "Stop the run" not in text
+
+
+def test_a_choice_is_told_in_the_readers_language(kim, firm):
+    workflow(firm, branch("size", at_least(5000)))
+    offer(firm, amount=1)
+    User.objects.update(language="de")
+    text = words(kim.get(last_run(firm).get_absolute_url()))
+    assert text.count("Betrag des Deals") == 2 and "amount" not in text
 
 
 def test_a_step_that_has_changed_since_is_told_as_it_was(kim, firm):
