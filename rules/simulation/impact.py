@@ -73,6 +73,7 @@ class Impact:
 def impact(rule: Rule, draft: Rule) -> Impact:
     """Of saving the rule as `draft`, which `rules.validate` returns. Nothing is stored."""
     waiting = transitions.waiting_jobs(rule).select_related("event").order_by("run_at", "pk")
+    waiting = waiting.filter(rule__archived_at=None)  # the others are being passed over
     jobs, now = list(waiting[:MAX_JUDGED]), timezone.now()
     movable = list(waiting.filter(transitions.UNTOUCHED, pk__in=[job.pk for job in jobs]))
     was, rows = rows_if_saved(rule), rows_if_saved(draft)

@@ -211,5 +211,5 @@ def waiting_jobs(rule: Rule) -> QuerySet[Job]:
     """The jobs that switching the rule off would end."""
     if not rule.is_workflow:
         return rule.jobs.filter(UNSENT)
-    rows = [rule.pk, *rule.step_rows.filter(archived_at=None).values_list("pk", flat=True)]
+    rows = [rule.pk, *rule.step_rows.values_list("pk", flat=True)]
     return Job.across_companies.filter(UNSENT, rule__in=rows)

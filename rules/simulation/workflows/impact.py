@@ -125,7 +125,7 @@ def _add_early_ends(
     reasons: dict[int, Counter[str]] = {pk: Counter() for pk in steps}
     for pk, path in after.items():
         is_early = path.status not in (RunStatus.FINISHED, RunStatus.RUNNING)
-        if is_early and (before[pk].status, before[pk].code) != (path.status, path.code):
+        if is_early and before[pk].status != path.status:
             failed = (entry for entry in path.steps if entry.prediction.code == path.code)
             step_id = [path.steps[-1], *failed][-1].job.rule_id
             steps[step_id].stopping += path.status == RunStatus.STOPPED
