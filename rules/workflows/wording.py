@@ -9,6 +9,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _, ngettext
 
 from firmspace.companies.models import Company
+from firmspace.core.text import one_line
 from firmspace.crm.models import Stage
 from firmspace.events.catalogue import STAGE_ENTERED
 from rules.actions import ALL_ACTIONS
@@ -52,6 +53,12 @@ class Wording:
 
     def title(self, step: Step) -> str:
         return step.get("name") or self.step(step)
+
+    def caption(self, step: Step) -> str:
+        """Its title, with the beginning of its text, for where it stands among others like it."""
+        if "name" in step or not (text := one_line(step.get("message", ""), 40)):
+            return self.title(step)
+        return f"{self.step(step)} " + _("“%(name)s”") % {"name": text}
 
     def trigger(self, rule: Rule) -> str:
         """With its stage. Completes "When …"."""

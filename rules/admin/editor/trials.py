@@ -121,5 +121,5 @@ def _tried(rule: Rule, record: Any, coming: set[str]) -> Context:
         stations.append(
             (entry, wording.title(step), entry.branch and branch_label(step, entry.branch))
         )
-    left_out = list(map(wording.title, steps.values()))
+    left_out = list(map(wording.caption, steps.values()))
     return context | {"stations": stations, "left_out": left_out, "coming": coming}

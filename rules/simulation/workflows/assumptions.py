@@ -29,7 +29,7 @@ def assumption_of(result: Simulated) -> str:
 def _of_a_wait(step: Rule, chosen: Proposal) -> str:
     words = {"trigger": trigger_named(step.trigger).in_words(step)}
     if "event" not in chosen.values:
-        return _("Assumes that the wait until %(trigger)s runs out.") % words
+        return _("Assumes that the time runs out before %(trigger)s.") % words
     if chosen.values["event"]["id"] == SUPPOSED:
         return _("Assumes that halfway through the wait %(trigger)s.") % words
     return ""

@@ -74,7 +74,7 @@ def _steps(was: Mapping[int, Rule], rows: Mapping[int, Rule]) -> dict[int, StepI
     old, new = ({p.key: p.step for p in walk(each.steps)} for each in (saved, draft))
     for row in steps:
         key, before = row.step_key, was.get(row.pk) if row.pk > 0 else None
-        title = wording.title(old[key] if row.archived_at else new[key])
+        title = wording.caption(old[key] if row.archived_at else new[key])
         found[row.pk] = step = StepImpact(key, title, is_added=before is None)
         step.is_deleted = row.archived_at is not None
         if before and not step.is_deleted:

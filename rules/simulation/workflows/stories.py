@@ -1,22 +1,53 @@
 """Why a stored run has not come to a step: it has ended, gone another way, or begun too early."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from django.utils.translation import gettext as _
 
+from firmspace.crm.models import Deal
 from firmspace.web.retelling import retold
 from rules.engine.decision.findings import Compared
-from rules.models import Rule, Run, RunStatus
+from rules.models import Job, Rule, Run, RunStatus
+from rules.simulation.past.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
 from rules.simulation.predictions import in_words
 from rules.workflows.tree import ELSE, THEN, Step, walk
 from rules.workflows.wording import Wording, branch_label
 
+RUNS = 5  # of each workflow, the latest whose steps are explained
+
+
+def add_runs(
+    deal: Deal,
+    workflows: Sequence[Rule],
+    answers: Mapping[int, Sequence[Answer]],
+    versions: Mapping[int, Versions],
+) -> None:
+    """A start that has led to a run is told by that run, and each of its jobs gets an answer."""
+    starts = {(w.pk, a.event.pk): a for w in workflows for a in answers[w.pk] if a.job}
+    rows = Run.objects.of(deal.company).filter(event__in={pk for _workflow, pk in starts})
+    wording, stories, counts = Wording(deal.company), {}, Counter[int]()
+    for run in rows.order_by("-pk"):
+        if start := starts.get((run.workflow_id, run.event_id)):
+            story = Story(run, versions[run.workflow_id], wording)
+            run.event, run.workflow = start.event, story.last_version
+            start.run, start.reason, start.values = run, story.state(), story.never_seen()
+            counts[run.workflow_id] += 1
+            if counts[run.workflow_id] <= RUNS:
+                stories[run.pk] = start, story
+    jobs = Job.objects.of(deal.company).filter(run__in=stories).select_related("event")
+    jobs = jobs.order_by("pk").prefetch_related(*WITH_A_JOB)
+    of_steps = versions_of(deal, {job.rule_id for job in jobs})
+    for job in jobs:
+        (start, story), key = stories[job.run_id], job.rule.step_key
+        job.run = start.run
+        step = answer_to(job.event, job, of_steps[job.rule_id])
+        step.values = story.choice_at(key)
+        start.steps.append((story.title(key), step))
+
 
 class Story:
-    def __init__(
-        self, run: Run, versions: Sequence[tuple[datetime, Rule]], wording: Wording
-    ) -> None:
+    def __init__(self, run: Run, versions: Versions, wording: Wording) -> None:
         """The workflow's `versions` come latest first."""
         self._run, self._wording = run, wording
         today = versions[0][1]
@@ -27,7 +58,7 @@ class Story:
 
     def title(self, key: str) -> str:
         step = self._today.get(key) or self._tree.get(key)
-        return self._wording.title(step) if step else key
+        return self._wording.caption(step) if step else key
 
     def state(self) -> str:
         sentences: dict[str, str] = {
@@ -62,4 +93,4 @@ class Story:
         return [_("The branch “%(branch)s” was not taken: %(steps)s.") % words] if keys else []
 
     def _titles(self, keys: Sequence[str]) -> str:
-        return ", ".join(_("“%(name)s”") % {"name": self.title(key)} for key in keys)
+        return "; ".join(map(self.title, keys))

@@ -62,7 +62,7 @@ class Traffic:
     def __init__(self, workflow: Rule) -> None:
         wording = Wording(workflow.company)
         self.by_key = {
-            p.key: StepTraffic(p.key, wording.title(p.step)) for p in walk(workflow.steps)
+            p.key: StepTraffic(p.key, wording.caption(p.step)) for p in walk(workflow.steps)
         }
         self.steps = self._tree(workflow.steps)
         self.by_status = Counter[str]()  # the runs, as they would be today

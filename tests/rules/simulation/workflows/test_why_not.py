@@ -40,7 +40,7 @@ def test_the_branches_that_were_not_taken(firm, clock, boss):
 
     _asked, waited, chosen = lines(answer)
     assert answer.reason == "A run began, and is finished."
-    assert "“If it happens” was not taken: “Move the deal to" in waited
+    assert "“If it happens” was not taken: Move the deal to" in waited
     assert "not true, with the value “10.00”" in chosen and "“Yes” was not taken" in chosen
     assert "was not taken" in boss.get(f"/deals/{deal.pk}/why-not/").text
 
@@ -66,7 +66,7 @@ def test_a_stopped_run_and_a_step_that_came_too_late_for_it(firm, clock):
 
     assert answer.reason.startswith("A run began, and stopped. The workflow ends when")
     assert "true, with the value “9000.00”" in lines(answer)[0]
-    assert answer.values == ["Added after this run began, and so not part of it: “Later”."]
+    assert answer.values == ["Added after this run began, and so not part of it: Later."]
 
 
 def test_a_deal_that_a_run_created_is_told_of_that_run(firm, clock):
