@@ -2,7 +2,7 @@
 
 import pytest
 
-from firmspace.crm.services import deals
+from firmspace.crm.services import deals, tasks
 from firmspace.events.models import Event
 from rules.authoring.service import rules
 from rules.models import Job, Rule
@@ -137,3 +137,51 @@ def test_in_the_past_too_a_run_does_not_hear_its_own_trigger(firm, clock):
     runs = backtest(workflow(firm, wait("again", **watched), **watched), 30).runs
 
     assert runs.by_key["again"].taken == {"else": 1}
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        {"trigger": "schedule", "trigger_params": {"every": "week", "on": [2], "over": "deals"}},
+        {"trigger": "deal.idle", "trigger_params": {"days": 1}},
+        {"trigger": "task.created"},
+        {"trigger": "contact.created"},
+        {"trigger": "message.received"},
+    ],
+    ids=lambda trigger: trigger["trigger"],
+)
+def test_any_trigger_can_be_tried_and_replayed(firm, api, clock, trigger):
+    clock.advance(hours=1)
+    deal = offer(firm)
+    tasks.create(firm.actor, title="By hand", deal=deal), reply(firm, deal)
+    steps = task("one", "{{ customer.name }}"), wait("reply", timeout="1d", otherwise=[task("two")])
+    flow = workflow(firm, *steps, **trigger, mode="off")
+
+    path = api.post(f"workflows/{flow.pk}/dry-run", {"deal_id": deal.pk}).json()["steps"]
+    clock.advance(days=5)
+    runs = backtest(flow, 5).runs
+
+    assert [(step["key"], step["text"]) for step in path][::2] == [
+        ("one", "Customer of Roof"),
+        ("two", "two"),
+    ]
+    assert runs.by_status == {"finished": 1}
+    assert runs.by_key["one"].examples[0][2].text == "Customer of Roof"
+    assert runs.by_key["reply"].taken == {"else": 1}
+
+
+def test_in_the_past_a_step_finds_a_contact_with_a_deal_and_another_creates_one(firm, clock):
+    known = offer(firm)
+    clock.advance(days=2)
+    firm.contact("Somebody")
+    clock.advance(days=2)
+    values = {"customer.email": known.contact.email}
+    find = {"key": "who", "action": "upsert_contact", "params": {"values": values}}
+    new = {"key": "new", "action": "create_deal", "message": "After {{ deal.title }}"}
+    new["params"] = {"stage_id": firm.lead.pk}
+    say = task("say", "{{ deal.title }}, {{ deal.url }}", delay="1d")
+
+    runs = backtest(workflow(firm, find, new, say, trigger="contact.created"), 3).runs
+
+    [(_at, _about, said)] = runs.by_key["say"].examples
+    assert said.text.startswith("After Roof, http") and said.text.endswith("/deals/…/")
