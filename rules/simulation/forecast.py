@@ -74,7 +74,7 @@ class Forecast:
         shown = set(map(id, jobs))
         entries = [entry for entry in self.expected if id(entry.job) in shown]
         entries += self.judged([job for job in jobs if job.pk])
-        return sorted(entries, key=lambda entry: (entry.at, place(entry.job)))
+        return sorted(entries, key=_order)
 
     def judged(self, jobs: Sequence[Job]) -> list[Entry]:
         """What these stored jobs come to, after all that goes before them."""
@@ -209,6 +209,12 @@ class Forecast:
         outlook, firsts = self._outlook, {*waiting, *(t.rule_id for t in self._timers_of_deal)}
         firsts |= {rule.pk for rule, _event in self._rounds_of_deal}
         return any(_shares(step) for pk in firsts for step in outlook.steps_from(outlook.rules[pk]))
+
+
+def _order(entry: Entry) -> tuple[datetime, datetime, int]:
+    """A wait that is woken goes by that time, and not by its timeout."""
+    run_at, number = place(entry.job)
+    return entry.at, min(run_at, entry.at), number
 
 
 def _affects(rule: Rule) -> bool:

@@ -24,7 +24,7 @@ from rules.models.rule import WAIT
 from rules.simulation.announcing import announced, before_the_effect
 from rules.simulation.predictions import Fate, fate_of
 from rules.simulation.supposing import ending_of, switched_on
-from rules.simulation.workflows.runs import Runs
+from rules.simulation.workflows.runs import OpenRuns
 from rules.simulation.world import MADE_UP, Phase, RuleStep, Simulated, World
 from rules.triggers import REVERSIBLE, TIMED, is_meant_for
 from rules.triggers.base import REQUEST
@@ -54,7 +54,7 @@ class Simulation:
         self.world, self.until, self.followers = world, until, followers or {}
         self.listeners, self.has_effects = listeners or {}, has_effects
         self._numbers = count(MADE_UP)
-        self.runs = Runs(world, workflows, self._numbers)
+        self.runs = OpenRuns(world, workflows, self._numbers)
         self._soon: deque[RuleStep] = deque()  # the batch, in order
         self._later: list[RuleStep] = []  # a heap
         self._horizon = ALWAYS

@@ -94,6 +94,8 @@ def entries_of(
         if not (step := result.due):
             continue
         job = step.job or new_job(step.rule, step.event, company)
+        if job.run_id and not job.pk:
+            job.run_at = step.at  # its event may have woken it
         given, assumes = tuple(assumed[job.run_id]), assumption_of(result)
         if result.run and assumes:
             assumed[result.run.pk][assumes] = None

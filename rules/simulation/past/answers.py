@@ -87,7 +87,7 @@ def add_checks(deal: Deal, answers: list[Answer]) -> None:
         for number, a in enumerate(answers)
         if a.rule
     ]
-    runs = [answer.job.run for answer in answers if answer.job and answer.job.run_id]
+    runs = [answer.job.run for answer in answers if answer.job and answer.job.run]
     rules = [step.rule for step in steps] + [run.workflow for run in runs]
     past = Past(in_operation(deal.company), rules, steps[0].at)
     for run in runs:

@@ -31,7 +31,7 @@ class OpenRun(NamedTuple):
     facts: Facts | None = None  # of its own, once it has been held up
 
 
-class Runs:
+class OpenRuns:
     def __init__(self, world: World, rules: Iterable[Rule], numbers: Iterator[int]) -> None:
         self.open: dict[int | None, OpenRun] = {}
         self._world, self._numbers = world, numbers

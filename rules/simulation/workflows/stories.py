@@ -39,7 +39,7 @@ def add_runs(
     jobs = jobs.order_by("pk").prefetch_related(*WITH_A_JOB)
     of_steps = versions_of(deal, {job.rule_id for job in jobs})
     for job in jobs:
-        (start, story), key = stories[job.run_id], job.rule.step_key
+        (start, story), key = stories[job.run_id or 0], job.rule.step_key
         job.run = start.run
         step = answer_to(job.event, job, of_steps[job.rule_id])
         step.values = story.choice_at(key)

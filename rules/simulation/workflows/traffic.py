@@ -28,7 +28,7 @@ class StepTraffic:
     taken: Counter[str] = field(default_factory=Counter)  # by branch
     why: Counter[str] = field(default_factory=Counter)
     latest: deque[Simulated] = field(default_factory=lambda: deque(maxlen=EXAMPLES))
-    branches: list["Branch"] = field(default_factory=list)
+    branches: list["BranchTraffic"] = field(default_factory=list)
 
     @property
     def reached(self) -> int:
@@ -47,7 +47,7 @@ class StepTraffic:
 
 
 @dataclass(frozen=True, slots=True)
-class Branch:
+class BranchTraffic:
     name: str
     label: str
     of: StepTraffic
@@ -103,7 +103,9 @@ class Traffic:
             counted = self.by_key[step["key"]]
             names = [n for n in BRANCHES if n in step] if "action" in step else [THEN, ELSE]
             counted.branches = [
-                Branch(name, branch_label(step, name), counted, self._tree(step.get(name, ())))
+                BranchTraffic(
+                    name, branch_label(step, name), counted, self._tree(step.get(name, ()))
+                )
                 for name in names
             ]
         return [self.by_key[step["key"]] for step in steps]

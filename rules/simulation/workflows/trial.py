@@ -35,7 +35,7 @@ _FOR_EVER = datetime.max.replace(tzinfo=UTC)
 def entering(workflow: Rule, record: Any) -> tuple[Any, str]:
     """A deal that is not in the stage whose entry starts the workflow is supposed to enter it."""
     is_elsewhere = workflow.trigger == STAGE_ENTERED.name and record.stage_id != workflow.stage_id
-    stages = Stage.objects.of(workflow.company_id).filter(pk=workflow.stage_id)
+    stages = Stage.objects.of(workflow.company_id).filter(pk=workflow.stage_id or 0)
     if not (stage := stages.first() if is_elsewhere else None):
         return record, ""
     record = copy(record)

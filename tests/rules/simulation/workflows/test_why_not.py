@@ -27,7 +27,7 @@ def test_no_run(firm, boss):
 
     answer = answer_for(deal, flow)
 
-    assert answer.run is None and "“10.00”" in answer.values[0]
+    assert answer.run is None and "“10”" in answer.values[0]
     assert "No run" in boss.get(f"/deals/{deal.pk}/why-not/").text
 
 
@@ -41,7 +41,7 @@ def test_the_branches_that_were_not_taken(firm, clock, boss):
     _asked, waited, chosen = lines(answer)
     assert answer.reason == "A run began, and is finished."
     assert "“If it happens” was not taken: Move the deal to" in waited
-    assert "not true, with the value “10.00”" in chosen and "“Yes” was not taken" in chosen
+    assert "not true, with the value “10”" in chosen and "“Yes” was not taken" in chosen
     assert "was not taken" in boss.get(f"/deals/{deal.pk}/why-not/").text
 
 
@@ -53,7 +53,7 @@ def test_a_skipped_step_with_the_value_of_that_time(firm, clock):
 
     [(title, step)] = answer_for(deal, flow).steps
 
-    assert (title, step.job.status) == ("Call", "skipped") and "“10.00”" in step.values[0]
+    assert (title, step.job.status) == ("Call", "skipped") and "“10”" in step.values[0]
 
 
 def test_a_stopped_run_and_a_step_that_came_too_late_for_it(firm, clock):
@@ -65,7 +65,7 @@ def test_a_stopped_run_and_a_step_that_came_too_late_for_it(firm, clock):
     answer = answer_for(deal, flow)
 
     assert answer.reason.startswith("A run began, and stopped. The workflow ends when")
-    assert "true, with the value “9000.00”" in lines(answer)[0]
+    assert "true, with the value “9000”" in lines(answer)[0]
     assert answer.values == ["Added after this run began, and so not part of it: Later."]
 
 
