@@ -6,7 +6,6 @@ from rules.models import Rule
 def test_a_recipe_of_two_steps_is_saved_changed_restored_and_copied(page, log_in, firm):
     log_in(firm.owner)
     page.goto("/admin/rules/rule/")
-    page.get_by_role("link", name="Start from a recipe").click()
     page.get_by_role("link", name="Answer within four working hours").click()
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_label("Name", exact=True)).to_have_value("Remind of an unanswered enquiry")

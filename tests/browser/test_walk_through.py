@@ -45,7 +45,7 @@ def test_a_rule_fires_late_and_looks_again(page, demo):
     page.set_viewport_size({"width": 1600, "height": 1000})
     log_in_as_printed(page, demo)
 
-    click(page, "link", "Rules")
+    click(page, "link", "Automations")
     expect(page.get_by_role("button", name="Skip ahead 1 hour")).to_be_visible()
     page.locator(".object-tools .addlink").click()
     page.get_by_label("Name", exact=True).fill("Follow up")

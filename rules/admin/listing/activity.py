@@ -22,7 +22,7 @@ class Series:
 
 
 @dataclass(slots=True)
-class Activity:
+class RecentWork:
     today: date
     by_days_ago: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     last_acted: datetime | None = None
@@ -51,10 +51,10 @@ class Activity:
         return self.today - timedelta(days=ago)
 
 
-def activities(company: Company, credited: Mapping[int, int]) -> dict[int, Activity]:
+def activities(company: Company, credited: Mapping[int, int]) -> dict[int, RecentWork]:
     """`credited` names, for each rule whose jobs count, the automation that they count for."""
     today = company.today()
-    found: dict[int, Activity] = defaultdict(lambda: Activity(today))
+    found: dict[int, RecentWork] = defaultdict(lambda: RecentWork(today))
     days = (today - timedelta(days=ago) for ago in range(DAYS))
     midnights = [datetime.combine(day, time(), company.zone) for day in days]
     # Comparing with midnights spares the database a change of time zone for every row.

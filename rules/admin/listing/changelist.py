@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from firmspace.core.actor import Actor
 from rules.admin import starting, switching
-from rules.admin.listing.activity import DAYS, Activity, activities
+from rules.admin.listing.activity import DAYS, RecentWork, activities
 from rules.admin.listing.pending import Pending, pending
 from rules.admin.wording import sentence
 from rules.engine.queue.transitions import OPEN
@@ -37,7 +37,7 @@ class AutomationRow:
     rule: Rule
     is_later_step: bool  # of the sequence that begins above it
     sentence: str
-    activity: Activity
+    activity: RecentWork
     pending: list[Pending]
 
     @property

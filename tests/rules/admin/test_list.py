@@ -11,7 +11,7 @@ from firmspace.crm.services import custom_fields
 from rules.authoring.recipes import RECIPES
 from rules.models import Incident, Job, Rule
 from tests.admin.pages import act
-from tests.rules.workflows.building import at_least, branch, task, wait, workflow
+from tests.rules.workflows.building import at_least, branch, runs, task, wait, workflow
 
 LIST = "/admin/rules/rule/"
 
@@ -162,3 +162,12 @@ def test_more_automations_cost_no_more_queries(boss, firm):
         return len(queries)
 
     assert queries_with_more() == queries_with_more() == queries_with_more()
+
+
+def test_switching_a_workflow_off_warns_of_its_runs(boss, firm):
+    flow = workflow(firm, wait("reply"))
+    firm.deal("Roof", firm.offer)
+    warning = flip(boss, flow)
+    assert "1 run" in warning and "No jobs are waiting" not in warning
+    flip(boss, flow, post="yes")
+    assert runs(firm) == [("stopped", "switched_off")]
