@@ -95,7 +95,8 @@ def _facets(step: Step, wording: Wording, directory: Directory) -> Iterator[tupl
     yield _("Name"), step.get("name", "")
     yield _("Conditions"), all_in_words(step.get(BRANCH) or part.get("conditions", []))
     if WAIT in step:
-        yield _("Wait"), wording.step(step)
+        yield _("Trigger"), wording.trigger(_listener(step, directory))
+        yield _("Longest wait"), str(Delay.parse(step["timeout"]).length)
         return
     yield _("Delay"), str(Delay.parse(step.get("delay", "now")))
     if ACTION in step:
@@ -103,6 +104,11 @@ def _facets(step: Step, wording: Wording, directory: Directory) -> Iterator[tupl
         yield from parameters(step, "params", directory)
         yield _("Ask for approval first"), labelled("review" in step)
         yield _("Other rules hear it"), labelled("announce" in step)
+
+
+def _listener(step: Step, directory: Directory) -> Rule:
+    follows_id = step[WAIT].get("trigger_params", {}).get("rule_id")
+    return Rule(company=directory.company, follows_id=follows_id, **step[WAIT])
 
 
 def parameters(

@@ -46,8 +46,8 @@ def import_file(request: Any) -> HttpResponse:
             faults = error.messages
         else:
             message = ngettext(
-                "%(count)d rule was imported. Switched on: %(on)d.",
-                "%(count)d rules were imported. Switched on: %(on)d.",
+                "%(count)d automation was imported. Switched on: %(on)d.",
+                "%(count)d automations were imported. Switched on: %(on)d.",
                 len(made),
             )
             on = sum(rule.mode != Mode.OFF for rule in made)

@@ -120,5 +120,5 @@ def restore(request: Any, pk: int, number: int) -> HttpResponse:
 def _restore(request: Any, rule: Rule, values: dict[str, Any], number: int) -> HttpResponse:
     with switching.reporting_cancellations(request, [rule]):
         saving.settle(request, rules.update(request.actor, rule, **values))
-    messages.success(request, _("The rule is as in version %(number)d again.") % {"number": number})
+    messages.success(request, _("Version %(number)d has been restored.") % {"number": number})
     return redirect(rule.get_edit_url())

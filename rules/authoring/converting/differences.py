@@ -6,7 +6,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from rules.actions import ACTIONS
-from rules.authoring.converting.drafting import Draft
+from rules.authoring.converting.drafting import DraftedWorkflow
 from rules.authoring.converting.obstacles import about
 from rules.authoring.converting.sequence import RuleSequence, named
 from rules.language.conditions import fields_in
@@ -18,7 +18,7 @@ from rules.triggers.deals import CLOSING_KINDS
 _SHARED = ("working_hours", "owner", "urgent", "late_after_hours", "review_role")
 
 
-def differences(draft: Draft) -> Iterator[str]:
+def differences(draft: DraftedWorkflow) -> Iterator[str]:
     sequence = draft.sequence
     yield from _of_the_whole(sequence)
     for field in map(Rule._meta.get_field, _SHARED):
@@ -60,7 +60,7 @@ def _of_the_whole(sequence: RuleSequence) -> Iterator[str]:
         yield _("If the deal is reopened, its run stops. The later rules went on.")
 
 
-def _of_a_step(rule: Rule, draft: Draft) -> Iterator[str]:
+def _of_a_step(rule: Rule, draft: DraftedWorkflow) -> Iterator[str]:
     if rule.mode == Mode.REVIEW != draft.mode and rule.review_percent < 100:
         message = _("All of its jobs will wait for an approval, not only %(percent)d in 100.")
         yield message % {"percent": rule.review_percent}

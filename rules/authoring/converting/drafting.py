@@ -13,7 +13,7 @@ from rules.models.rule import BRANCH, START
 from rules.workflows.tree import ACTION, ON_FAILURE, THEN, Step
 
 
-class Draft:
+class DraftedWorkflow:
     def __init__(self, sequence: RuleSequence) -> None:
         self.sequence, first, rules = sequence, sequence.first, sequence.rules
         self.rules: dict[str, Rule] = {}  # by key, the rule that a step comes from

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from firmspace.core.actor import Actor
 from rules.authoring.converting.differences import differences
-from rules.authoring.converting.drafting import Draft
+from rules.authoring.converting.drafting import DraftedWorkflow
 from rules.authoring.converting.obstacles import about, obstacles
 from rules.authoring.converting.sequence import RuleSequence
 from rules.authoring.service import rules
@@ -16,7 +16,7 @@ from rules.models import Rule
 
 @dataclass(frozen=True, slots=True)
 class Conversion:
-    draft: Draft
+    draft: DraftedWorkflow
     workflow: Rule  # unsaved
     differences: list[str]
 
@@ -26,7 +26,7 @@ def plan(actor: Actor, rule: Rule) -> Conversion:
     sequence = RuleSequence(rule)
     if found := list(obstacles(sequence)):
         raise ValidationError([ValidationError(each, "not_a_tree") for each in found])
-    draft = Draft(sequence)
+    draft = DraftedWorkflow(sequence)
     try:
         workflow = rules.validate(actor, None, **draft.values)
     except ValidationError as error:
@@ -34,7 +34,7 @@ def plan(actor: Actor, rule: Rule) -> Conversion:
     return Conversion(draft, workflow, list(differences(draft)))
 
 
-def _by_rule(error: ValidationError, draft: Draft) -> Iterator[ValidationError]:
+def _by_rule(error: ValidationError, draft: DraftedWorkflow) -> Iterator[ValidationError]:
     for field, faults in error.update_error_dict({}).items():
         key = field.removeprefix("steps.").partition(".")[0]
         rule = draft.rules.get(key, draft.sequence.first)

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies, lock_triggers
-from rules.authoring.converting.drafting import Draft
+from rules.authoring.converting.drafting import DraftedWorkflow
 from rules.authoring.converting.planning import plan
 from rules.authoring.converting.sequence import RuleSequence
 from rules.authoring.service import rules
@@ -56,7 +56,7 @@ def _copy_uses(first: Rule, workflow: Rule) -> None:
     Use.across_companies.bulk_create(uses, batch_size=CHUNK, ignore_conflicts=True)
 
 
-def _copy_turns(draft: Draft, workflow: Rule) -> None:
+def _copy_turns(draft: DraftedWorkflow, workflow: Rule) -> None:
     turns = Turn.objects.of(workflow.company_id)
     last = dict(turns.filter(rule__in=draft.sequence.rules).values_list("rule", "user_id"))
     turns.bulk_create(

@@ -31,4 +31,4 @@ def load_takeovers(facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event
     )
     rows = repeats.values_list("company", "rule", "event__subject_id", "event__type")
     for company_id, workflow_id, subject_id, event_type in rows:
-        facts[company_id].begun_anew.add((workflow_id, subject_id, event_type))
+        facts[company_id].begun_anew.add((workflow_id, subject_id or 0, event_type))
