@@ -4,7 +4,6 @@ For each value, Django's bulk methods build and compile an expression, and `bulk
 of a CASE as well. That takes several times as long as the database does.
 """
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -12,6 +11,7 @@ from types import NoneType
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from pydantic_core import to_json
 
 _SQLITE_PARAMETERS = 30_000  # it takes 32,766 in one statement
 _PLAIN = {str, int, bool, NoneType}
@@ -31,31 +31,53 @@ def insert_rows(records: Sequence[models.Model]) -> None:
 
 
 def update_rows(records: Sequence[models.Model], attnames: Collection[str]) -> None:
-    """One prepared statement, run for each record."""
-    meta = records[0]._meta
+    """Like `bulk_update`, for records that are all different."""
+    meta, connection = records[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields = [field for field in meta.fields if field.attname in attnames]
+    update = _update_from_json if connection.vendor == "postgresql" else _update_each
+    with connection.cursor() as cursor:
+        update(cursor, f'"{meta.db_table}"', fields, records)
+
+
+def _update_from_json(
+    cursor: Any, table: str, fields: Sequence[Any], records: Sequence[models.Model]
+) -> None:
+    assignments = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
+    cursor.execute(
+        f"UPDATE {table} SET {assignments}"
+        f" FROM json_populate_recordset(NULL::{table}, %s) AS new WHERE {table}.id = new.id",
+        [_as_json([*fields, records[0]._meta.pk], records)],
+    )
+
+
+def _update_each(
+    cursor: Any, table: str, fields: Sequence[Any], records: Sequence[models.Model]
+) -> None:
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        statement = f'UPDATE "{meta.db_table}" SET {assignments} WHERE "{meta.pk.column}" = %s'
-        cursor.executemany(statement, _prepared([*fields, meta.pk], records))
+    rows = _prepared([*fields, records[0]._meta.pk], records)
+    cursor.executemany(f"UPDATE {table} SET {assignments} WHERE id = %s", rows)
 
 
 def _insert_as_json(
     cursor: Any, table: str, fields: Sequence[Any], records: Sequence[models.Model]
 ) -> Iterator[int]:
+    columns = _columns(fields)
+    cursor.execute(
+        f"INSERT INTO {table} ({columns})"
+        f" SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id",
+        [_as_json(fields, records)],
+    )
+    return (pk for (pk,) in cursor.fetchall())
+
+
+def _as_json(fields: Sequence[Any], records: Sequence[models.Model]) -> str:
     """PostgreSQL reads times and decimals from their text, and so needs one parameter in all."""
     names = [(field.column, field.attname) for field in fields]
     rows = [{column: values[name] for column, name in names} for values in map(vars, records)]
     for field in filter(_is_our_own, fields):
         for row in rows:
             row[field.column] = field.get_prep_value(row[field.column])
-    columns = _columns(fields)
-    cursor.execute(
-        f"INSERT INTO {table} ({columns})"
-        f" SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id",
-        [json.dumps(rows, default=str)],
-    )
-    return (pk for (pk,) in cursor.fetchall())
+    return to_json(rows, fallback=str).decode()
 
 
 def _insert_as_values(

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, prefetch_related_objects
 from django.utils import timezone
 
 from firmspace.companies.team import Team
@@ -40,7 +40,9 @@ def hear_endings(endings: Sequence[Ending]) -> None:
         return
     lock_companies(job.company_id for job, _ in endings)  # all at once, and so in order
     steps = live_steps(job.rule.workflow_id or job.rule_id for job, _ in starts + visits)
-    known = Run.across_companies.select_related("event").in_bulk({j.run_id for j, _ in visits})
+    known = Run.across_companies.in_bulk({job.run_id for job, _ in visits})
+    # Only a move is compared with the run's own event.
+    prefetch_related_objects([known[job.run_id] for job, end in visits if end.moved_to], "event")
     begun = [path.begin(steps[job.rule_id], job.event, steps) for job, _ in starts]
     insert_rows(begun)
     moves = [(run, *start) for run, start in zip(begun, starts, strict=True)]

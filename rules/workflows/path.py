@@ -123,8 +123,8 @@ def _remember(run: Run, job: Job, outcome: Outcome, now: datetime) -> None:
         run.listens_since = datetime.fromisoformat(heard["at"]) + timedelta.resolution
         run.moved_to, run.outlives_occasion = heard["stage_id"] or run.moved_to, True
     if has_effect and _is_done(outcome):
-        run.has_acted, run.listens_since = True, outcome.acted_at or now
+        run.has_acted, run.listens_since = True, max(run.listens_since, outcome.acted_at or now)
         run.has_shadowed |= outcome.code == "shadow"
         # A date that the run itself has moved on is no reason to stop it.
-        watched = run.event.data.get("timer", {}).get("field")
+        watched = job.event.data.get("timer", {}).get("field")
         run.outlives_occasion |= watched in step.params.get("values", ())

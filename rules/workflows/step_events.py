@@ -14,7 +14,7 @@ from rules.language.placeholders import OUTPUTS
 from rules.models import Job, Rule, Run
 from rules.models.rule import WAIT
 from rules.triggers.base import REQUEST, first_type
-from rules.triggers.steps import STEP
+from rules.triggers.steps import STEP, began_at
 
 Found = tuple[str, int]  # a kind of record, and its id
 
@@ -42,7 +42,7 @@ def step_event(run: Run, job: Job, outcome: Outcome, facts: Facts, now: datetime
         "run_id": run.pk,
         "heard_id": outcome.output["event"]["id"] if _has_heard(step, outcome) else None,
         "first_type": first_type(event),
-        "began_at": run.event.at.isoformat(),
+        "began_at": began_at(event).isoformat(),
     }
     data = event.data | _described(subject, run, facts) | {OUTPUTS: run.outputs, "after": after}
     data.pop(REQUEST, None)

@@ -37,3 +37,20 @@ def test_a_secret_is_sealed_even_if_nobody_cleaned_it(firm):
     rows.insert_rows([endpoint])
     stored = firm.all(Endpoint).get().secret
     assert (reveal(stored), "clear" in stored) == ("in the clear", False)
+
+
+def test_rows_are_updated_as_django_would_update_them(firm):
+    samples = [
+        {"title": "100% \\ 'O\"Neil' %s 😀", "amount": Decimal("1E+3"), "custom": {"a": None}},
+        {"title": "null", "close_date": date(987, 1, 2)},
+    ]
+    *changed, untouched = firm.deals(5)
+    for deal, sample in zip(changed, samples * 2, strict=True):
+        vars(deal).update(sample, stage_id=firm.won.pk, created_at=untouched.created_at)
+    names = ["title", "amount", "custom", "close_date", "created_at"]
+    rows.update_rows(changed[:2], names)
+    Deal.across_companies.bulk_update(changed[2:], names)
+
+    stored = list(firm.all(Deal).values_list(*names, "stage"))
+    assert stored[:2] == stored[2:4]
+    assert (stored[4][0], {row[-1] for row in stored}) == (untouched.title, {firm.lead.pk})

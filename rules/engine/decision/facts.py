@@ -188,7 +188,7 @@ def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
             event__subject_id__in={event.subject_id for event in others},
         )
         related |= Q(pk__in=list(later.values_list("pk", flat=True)))
-    return Job.across_companies.filter(related)
+    return Job.across_companies.filter(related, run=None)
 
 
 def _is_about_its_deal(event: Event) -> bool:

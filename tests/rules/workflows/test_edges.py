@@ -40,6 +40,12 @@ def test_a_runs_own_trigger_does_not_end_its_wait(firm, clock):
     assert firm.tasks() == ["silent"]
 
 
+def test_an_event_ends_only_one_wait_though_a_step_acts_at_the_same_moment(firm, clock):
+    workflow(firm, wait("first"), task("between"), wait("second", **EITHER))
+    reply(firm, offer(firm))
+    assert firm.tasks() == ["between"]
+
+
 def test_the_awaited_move_of_a_created_deal_is_not_that_of_the_triggers_deal(firm):
     renew = {"key": "renew", "action": "create_deal", "params": {"stage_id": firm.lead.pk}}
     moved = wait("moved", "deal.stage_entered", stage_id=firm.negotiation.pk, **EITHER)
