@@ -8,7 +8,7 @@ LOCAL = ("task", "note")
 
 @dataclass(frozen=True)
 class Case:
-    """One rule and one deal. Only the last three are the product's word."""
+    """One rule or step, and one deal. Only the last three are the product's word."""
 
     kind: str
     deal: str

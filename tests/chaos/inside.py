@@ -51,8 +51,9 @@ def lay_tripwire():
     apply, tripwire = action.apply, Tripwire()
 
     def apply_and_cross(*arguments):
-        apply(*arguments)
+        outputs = apply(*arguments)
         tripwire.cross()
+        return outputs
 
     action.apply = apply_and_cross
 

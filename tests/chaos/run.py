@@ -1,14 +1,14 @@
 """Feeds the work in waves, meets each wave with a fault, and reports."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 
 import requests
 
 from firmspace.companies import tokens
 from rules.engine.results.retry import GAPS
-from rules.models import Attempt, Job
-from tests.chaos import faults
+from rules.models import Attempt, Job, Run
+from tests.chaos import faults, runs
 from tests.chaos.count import Case, breaches, given_up
 from tests.chaos.scene import OutOfTime, Scene
 from tests.chaos.workload import COMPANIES, KINDS, open_jobs
@@ -33,10 +33,12 @@ def run(options, postgres, stack):
     except OutOfTime as awaited:
         scene.tripwire.clear()
         late.append(f"waited for {awaited}")
-    cases = gather(scene)
+    ways = gather_ways(scene.workload)
+    cases = gather(scene, ways)
     refusals = sum(receiver.done[554] for receiver in scene.receivers)
     wrong = breaches(cases) | given_up(cases, refusals)
     wrong |= {
+        "runs that went astray": [way for way in ways if way.is_astray],
         "processes that ended by themselves": scene.crew.deaths,
         "tracebacks": scene.crew.tracebacks(),
         "faults that hit nothing": [hit for hit in hits if not all(hit[1].values())],
@@ -46,6 +48,7 @@ def run(options, postgres, stack):
     print(f"{len(cases)} jobs of {COMPANIES} companies on {options.database}, seed {options.seed}")
     print_faults(hits)
     print_outcomes(scene, cases)
+    print_runs(ways)
     print_verdict(wrong)
     return not any(wrong.values())
 
@@ -64,21 +67,37 @@ def play(scene, plan, hits):
     scene.wait("the processes to start", scene.crew.is_up)
 
 
-def gather(scene):
-    rows = Job.across_companies.values_list(
-        "rule__name", "event__data", "status", "incident", "retries"
-    )
-    jobs = {(kind, data["deal"]["title"]): rest for kind, data, *rest in rows}
+def gather_ways(workload):
+    jobs = defaultdict(dict)
+    rows = Job.across_companies.exclude(run=None).order_by("pk")
+    for run_id, key, status in rows.values_list("run", "rule__step_key", "status"):
+        jobs[run_id][key] = status
+    rows = Run.across_companies.values_list("event__data__deal__title", "status", "pk")
+    stored = {deal: (status, jobs[pk]) for deal, status, pk in rows}
+    return [
+        runs.Way(deal, workload.stays[deal], reply, *stored.get(deal, (None, {})))
+        for deal, reply in workload.replies.items()
+    ]
+
+
+def gather(scene, ways):
+    """A case for each text that should have arrived somewhere, or has."""
+    workload, jobs = scene.workload, {}
+    columns = "rule__name", "rule__step_key", "event__data", "status", "incident", "retries"
+    for name, key, data, *rest in Job.across_companies.values_list(*columns):
+        deal = data["deal"]["title"]
+        jobs[(runs.KINDS.get(key), runs.text_of(key, deal)) if key else (name, deal)] = rest
+    wanted = {kind: dict(workload.stays) for kind in KINDS}
+    for way in ways:
+        for key in runs.KINDS.keys() & way.expected()[0]:
+            wanted[runs.KINDS[key]][runs.text_of(key, way.deal)] = True
     inbox, cases = open_incidents(scene), []
-    for kind, book in scene.workload.books.items():
+    for kind, book in workload.books.items():
         effects, confirmed = book.effects(), book.confirmed()
-        for deal in [*scene.workload.stays, *effects.keys() - scene.workload.stays.keys()]:
-            status, incident, retries = jobs.get((kind, deal), (None, None, 0))
-            arrived = effects[deal], deal in confirmed
-            wanted = scene.workload.stays.get(deal, False)
-            cases.append(
-                Case(kind, deal, wanted, *arrived, status, incident in inbox, retries < len(GAPS))
-            )
+        for text, is_wanted in (dict.fromkeys(effects, False) | wanted[kind]).items():
+            status, incident, retries = jobs.get((kind, text), (None, None, 0))
+            arrived, said = (effects[text], text in confirmed), (status, incident in inbox)
+            cases.append(Case(kind, text, is_wanted, *arrived, *said, retries < len(GAPS)))
     return cases
 
 
@@ -123,6 +142,13 @@ def print_outcomes(scene, cases):
     copies = scene.receivers[-1].copies_dropped()
     print(f"  {len(unknown)} unknown, of which {arrived} had arrived")
     print(f"  {retries} retries, of which {copies} were dropped as copies")
+
+
+def print_runs(ways):
+    ended = Counter(way.status for way in ways if way.status)
+    late = Counter("replied" in way.jobs for way in ways if way.reply == "late" and way.wanted)
+    print(f"\n{ended.total()} runs:", ", ".join(f"{n} {status}" for status, n in ended.items()))
+    print(f"  {late[True]} replies came just before their timeout, and {late[False]} just after")
 
 
 def print_verdict(wrong):

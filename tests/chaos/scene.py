@@ -57,7 +57,13 @@ class Scene:
 
     def wait(self, what, condition):
         """Wait while the product's time flies."""
-        return self.watch(what, lambda: hurry() or condition(), pause=0.2)
+
+        def is_met():
+            hurry()
+            self.workload.answer_late()
+            return condition()
+
+        return self.watch(what, is_met, pause=0.2)
 
     def work(self, what, condition):
         """As `wait`, with new deals whenever the jobs run out."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.chaos.count import Case, breaches, given_up
+from tests.chaos.runs import Way
 
 SENT = Case(
     "e-mail", "deal-0", wanted=True, effects=1, confirmed=True, status="succeeded", in_inbox=False
@@ -48,3 +49,32 @@ def test_an_engine_that_gives_up_early_or_on_most_is_found_out():
     assert found([SENT, replace(failed, retries_left=False)], refusals=0) == [0, 0]
     assert found([SENT, failed], refusals=0) == [1, 0]
     assert found([SENT, failed, failed], refusals=2) == [0, 1]
+
+
+def way(*keys, status="finished", reply=None, wanted=True, **ended):
+    return Way("deal-1", wanted, reply, status, {key: ended.get(key, "succeeded") for key in keys})
+
+
+REST = "if", "mail", "hook", "last"
+
+
+@pytest.mark.parametrize(
+    ("taken", "is_astray"),
+    [
+        (way("wait", "silent", *REST), False),
+        (way("wait", "silent", *REST, reply="late"), False),
+        (way("wait", "replied", *REST, reply="late"), False),
+        (way("wait", "silent", "if", "mail", mail="unknown", status="blocked"), False),
+        (way("wait", "silent", "if", "mail", "rescue", mail="failed", status="failed"), False),
+        (way(status=None, wanted=False), False),
+        (way(status=None), True),
+        (way("wait", "silent", *REST, reply="early"), True),
+        (way("wait", "replied", *REST), True),
+        (way("wait", "replied", "silent", *REST, reply="late"), True),
+        (way("wait", "silent", *REST, mail="unknown"), True),
+        (way("wait", "silent", "if", "mail", status="running"), True),
+        (way("wait", "silent", *REST, wanted=False), True),
+    ],
+)
+def test_what_counts_as_a_run_that_went_astray(taken, is_astray):
+    assert taken.is_astray == is_astray
