@@ -13,6 +13,7 @@ BENCHMARKS = {
     "scale": [[]],
     "fairness": [[]],
     "saving": [[], ["--postgres"]],
+    "workflows": [[], ["--postgres"]],
     "calls": [[], ["--postgres"]],
     "backtest": [[]],
     "schedule": [[]],

@@ -1,6 +1,7 @@
 """A throw-away installation to measure. Enter it before importing any model."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -37,6 +38,9 @@ def installation(*, postgres: bool) -> Iterator[None]:
 
 def use_database(name: str, *, copy_of: str | None = None) -> None:
     """From here on, for this process and those it starts. The first is named `postgres`."""
+    if connection.vendor == "sqlite":
+        _use_file(name, copy_of)
+        return
     if copy_of:
         use_database("template1")  # nobody may be connected to what is copied
         with connection.cursor() as cursor:
@@ -44,6 +48,15 @@ def use_database(name: str, *, copy_of: str | None = None) -> None:
     connection.close()
     connection.settings_dict["NAME"] = name
     os.environ["DATABASE_URL"] = f"{os.environ['DATABASE_URL'].rpartition('/')[0]}/{name}"
+
+
+def _use_file(name: str, copy_of: str | None) -> None:
+    """SQLite's databases lie side by side. This process alone changes over."""
+    folder = Path(connection.settings_dict["NAME"]).parent
+    connection.close()
+    if copy_of:
+        shutil.copy(folder / copy_of, folder / name)
+    connection.settings_dict["NAME"] = str(folder / name)
 
 
 @contextmanager

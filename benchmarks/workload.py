@@ -18,6 +18,7 @@ from firmspace.runtime.models import DailyRun
 from journal.models import LINES_KEPT, Line
 from rules.authoring.service import rules
 from rules.models import Attempt, Job, Rule
+from rules.models.rule import START
 
 RULES = 10
 
@@ -25,14 +26,21 @@ RULES = 10
 class Workload:
     """Its jobs wait until they are released, and can be drained any number of times."""
 
+    has_steps = False
+
     def __init__(self, name, *, deals_each, companies=20):
         self.deals_each, self.expected, self.company_ids = deals_each, [], []
         last = Job.across_companies.aggregate(last=Max("pk"))["last"] or 0
         for number in range(companies):
-            self._add_company(f"{name}-{number}")
-        self.size = companies * deals_each * RULES
-        self.jobs = Job.across_companies.filter(pk__gt=last, pk__lte=last + self.size)
-        assert self.jobs.count() == self.size
+            self._move_on(*self._add_company(f"{name}-{number}"))
+        newest = Job.across_companies.aggregate(last=Max("pk"))["last"]
+        made = Job.across_companies.filter(pk__gt=last, pk__lte=newest)
+        self.jobs = made.exclude(rule__action=START) if self.has_steps else made
+        self.size = self.jobs.count()
+        assert self.size == companies * deals_each * len(self.rules_for(["Task"] * RULES))
+
+    def rules_for(self, messages):
+        return [{"delay": "1d", "action": "create_task", "message": text} for text in messages]
 
     @transaction.atomic
     def _add_company(self, slug):
@@ -40,20 +48,12 @@ class Workload:
         actor = Actor(found_company(owner, name=slug, slug=slug), owner)
         company = actor.company
         _, offer, _, won, _ = Stage.objects.of(company).order_by("pk")
-        when = {"trigger": "deal.stage_entered", "stage": offer, "delay": "1d"}
-        steps = (
-            Rule(
-                name=f"Rule {n}",
-                action="create_task",
-                message=_step(slug, n, "{{ deal.title }}"),
-                **when,
-            )
-            for n in range(RULES)
-        )
-        rules.create_all([(actor, rule) for rule in steps])
+        when = {"trigger": "deal.stage_entered", "stage": offer}
+        messages = [_step(slug, n, "{{ deal.title }}") for n in range(RULES)]
+        made = enumerate(self.rules_for(messages))
+        rules.create_all([(actor, Rule(name=f"Rule {n}", **when, **rule)) for n, rule in made])
         drafts = (Deal(title=f"Deal {n}", stage=offer) for n in range(self.deals_each))
         made = deals.create_all([(actor, deal) for deal in drafts])
-        deals.update_all([(actor, deal.pk, {"stage": won}) for deal in made if deal.pk % 10 == 0])
         stayed = (deal for deal in made if deal.pk % 10)
         self.expected += [
             (deal.pk, _step(slug, n, deal.title)) for deal in stayed for n in range(RULES)
@@ -61,6 +61,11 @@ class Workload:
         self.company_ids.append(company.pk)
         # The daily run has a benchmark of its own.
         DailyRun.objects.create(company=company, day=day_due(company, timezone.now()))
+        return actor, made, won
+
+    def _move_on(self, actor, made, won):
+        """After the commit, at which a workflow's runs begin."""
+        deals.update_all([(actor, deal.pk, {"stage": won}) for deal in made if deal.pk % 10 == 0])
 
     def reset(self):
         """As if no job had run, and with full journals, so that every new line displaces one."""
@@ -110,11 +115,17 @@ class Workload:
         assert counts == {(LINES_KEPT, min(self.deals_each * RULES, LINES_KEPT))}, counts
         if history:
             done = len(self.expected)
-            ended = {"succeeded": done, "skipped": self.size - done}
-            assert Counter(self.jobs.values_list("status", flat=True)) == ended
+            ended = {"succeeded": done, "skipped": self._skipped()}
+            jobs = Job.across_companies.filter(pk__in=Attempt.across_companies.values("job"))
+            assert Counter(jobs.filter(**ours).values_list("status", flat=True)) == ended
             attempts = Attempt.across_companies.filter(**ours)
             assert Counter(attempts.values_list("outcome", flat=True)) == ended
             assert Change.across_companies.filter(record_type="task", **ours).count() == done
+
+    def _skipped(self):
+        """One job for each rule and deal that has moved on."""
+        count = len(self.company_ids) * self.deals_each
+        return (count - len(self.expected) // RULES) * self.size // count
 
 
 def _step(slug, number, title):
