@@ -40,7 +40,7 @@ class JobAdmin(ScopedAdmin):
 
     def get_fields(self, request: Any, obj: Any = None) -> list[Any]:
         applies = {"run_at": obj and obj.status == Status.QUEUED, "of_run": obj and obj.run_id}
-        return [name for name in self.fields if applies.get(name, True)]
+        return [name for name in self.fields if applies.get(str(name), True)]
 
     @admin.display(description=_("run"))
     def of_run(self, job: Job) -> str:

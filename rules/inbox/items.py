@@ -50,7 +50,7 @@ def review_groups(actor: Actor, role: str) -> QuerySet:
     """Open reviews, by rule and reason; urgent rules first, then by age."""
     reviews = open_reviews_for(actor, role)
     rule = ("job__rule", "job__rule__name", "job__rule__urgent", "job__rule__workflow")
-    groups = reviews.values(*rule, "reason")
+    groups: QuerySet = reviews.values(*rule, "reason")
     return groups.annotate(count=Count("pk"), since=Min("opened_at"), newest=Max("pk")).order_by(
         "-job__rule__urgent", "since", "newest"
     )

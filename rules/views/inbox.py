@@ -62,7 +62,7 @@ def incident_page(request: MemberRequest, pk: int) -> HttpResponse:
             if form.aside:
                 messages.info(request, form.aside)
             return redirect(request.get_full_path())
-    context = {"incident": incident, "form": form} | _outage(incident) | _jobs(request, incident)
+    context = _outage(incident) | _jobs(request, incident) | {"incident": incident, "form": form}
     stuck = context["stuck"]
     is_left_behind = stuck["count"] > 0 and not (stuck["failed"] or stuck["unknown"])
     context["advice"] = advice_for(incident, is_left_behind=is_left_behind)

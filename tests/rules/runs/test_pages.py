@@ -40,7 +40,7 @@ def test_a_deal_shows_what_is_done_and_what_its_run_waits_for(kim, firm):
     follow_up(firm)
     text = words(kim.get(offer(firm).get_absolute_url()))
 
-    assert "Offer follow-up Under way Started 1 Mar 2027, 09:00" in text
+    assert "Offer follow-up 1 Mar 2027, 09:00 Under way Started" in text
     assert "Waits until 4 Mar 2027, 09:00 at the latest." in text
     assert text.count("Created the task") == 1 and "Started the workflow" not in text
 
@@ -106,7 +106,7 @@ def test_a_contact_shows_the_runs_that_have_no_deal(kim, firm):
     workflow(firm, wait("reply"), name="Welcome", trigger="contact.created")
     follow_up(firm)
     text = words(kim.get(offer(firm).contact.get_absolute_url()))
-    assert "Welcome Under way" in text and "Offer follow-up" not in text
+    assert "Welcome 1 Mar 2027, 09:00 Under way" in text and "Offer follow-up" not in text
 
 
 def test_a_salesperson_stops_a_run_and_a_colleague_reads_why_in_german(kim, firm, client):
