@@ -47,7 +47,7 @@ def test_a_rule_that_asks_much_and_mails_several(page, log_in, firm, mailbox, ma
     )
     page.get_by_role("button", name="Save", exact=True).click()
 
-    sentence = page.locator(".field-in_words")
+    sentence = page.locator(".automations .sentence")
     expect(sentence).to_contain_text("after 4 working hours")
     expect(sentence).to_contain_text("Customer's won total is between “5000” and “7500”")
     expect(sentence).to_contain_text("Task's kind is “Call”")

@@ -10,7 +10,7 @@ def test_a_recipe_of_two_steps_is_saved_changed_restored_and_copied(page, log_in
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_label("Name", exact=True)).to_have_value("Remind of an unanswered enquiry")
     page.get_by_role("button", name="Save", exact=True).click()
-    page.get_by_role("link", name="Remind of an unanswered enquiry").click()
+    page.get_by_role("table").get_by_role("link", name="Remind of an unanswered enquiry").click()
     task, reminder = firm.all(Rule)
     assert reminder.follows == task
 

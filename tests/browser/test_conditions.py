@@ -35,7 +35,7 @@ def test_building_conditions_row_by_row(page, log_in, firm):
     expect(page.locator(".rule-condition")).to_have_count(3)
     page.get_by_role("button", name="Save", exact=True).click()
 
-    expect(page.locator(".field-in_words")).to_have_text(
+    expect(page.locator(".automations .sentence")).to_have_text(
         "When a deal enters a stage, after 10 days, create a task. Only if: (Deal's amount is more"
         " than “5000” or Deal's “region” is “South”) and The customer has not replied since."
         " In working hours only. At most once in 30 days for each record."

@@ -30,7 +30,7 @@ def row_for(page, field, value="", *, first=False):
 
 def save_and_win(page, firm, deal):
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator(".field-in_words")).to_be_visible()
+    expect(page.locator(".automations .sentence")).to_be_visible()
     firm.move(deal, firm.won)
     page.goto("/journal/")
 
