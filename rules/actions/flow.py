@@ -14,6 +14,7 @@ class FlowAction(LocalAction):
     """Its proposal's values are its output. `rules.engine.decision.steps` chooses the branch."""
 
     has_effect = False
+    outputs = {"branch": _("Branch taken: “then” or “else”")}
     will: ClassVar[Text] = "{text}"
     did: ClassVar[Text] = "{text}"
 

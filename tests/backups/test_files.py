@@ -43,7 +43,7 @@ def older_schema(transactional_db):
 def test_every_row_comes_back_and_no_id_is_given_out_again(
     firm, outsider, mailbox, file, monkeypatch
 ):
-    monkeypatch.setattr(restoring, "_hold_everything", lambda tried: 0)
+    monkeypatch.setattr(restoring, "_hold_everything", lambda made_at, tried: 0)
     firm.rule(delay="now")
     firm.deal('Dach "Süd" 🏠', firm.offer, amount="12345678.90")
     issued(outsider)
@@ -170,7 +170,7 @@ def test_an_older_backup_is_migrated_in_the_same_transaction(firm, older_schema,
     before = everything()
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(restoring, "_hold_everything", lambda tried: 1 / 0)
+        patch.setattr(restoring, "_hold_everything", lambda made_at, tried: 1 / 0)
         run("restore", file, "--replace")
     assert everything() == before
 

@@ -25,7 +25,7 @@ def other_database(tmp_path):
 
 
 def restore_and_work(file):
-    with patch.object(restoring, "_hold_everything", lambda tried: 0):
+    with patch.object(restoring, "_hold_everything", lambda made_at, tried: 0):
         run("restore", file)
     restored, newcomer = everything(), Firm("newcomer")
     newcomer.rule(delay="now")

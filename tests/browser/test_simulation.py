@@ -29,7 +29,8 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
 
     def condition(label):
         page.get_by_role("button", name="Add a condition").click()
-        field("Field").select_option(label=label)
+        conditions = page.get_by_role("group", name="Only if")
+        conditions.get_by_label("Field", exact=True).select_option(label=label)
 
     def backtest_and_save(expected):
         page.get_by_role("button", name="Backtest").click()

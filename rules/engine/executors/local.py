@@ -141,8 +141,9 @@ class LocalBatch:
     def carry_out(self) -> None:
         for action, work in self._work:
             outputs = action.apply([(actor, proposal) for actor, proposal, _ in work])
-            for (_, _, outcome), output in zip(work, outputs or (), strict=bool(outputs)):
-                outcome.output.update(output)
+            if outputs and action.outputs:  # what another action returns means nothing
+                for (_, _, outcome), output in zip(work, outputs, strict=True):
+                    outcome.output.update(output)
         uses.spend(job for job, outcome in self.endings if outcome.status == Status.SUCCEEDED)
         if self._approvals:
             # The journal will want the others' locks too: all at once, and so in order.

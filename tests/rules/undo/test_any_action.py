@@ -23,10 +23,8 @@ def as_job(firm):
     anchor = firm.deal("Anchor")
 
     def as_job(write):
-        def apply(work):
-            write(work[0][0])
-
-        with patch.object(LOCAL["add_note"], "apply", apply):
+        # What `apply` returns counts only if its action declares outputs.
+        with patch.object(LOCAL["add_note"], "apply", lambda work: write(work[0][0])):
             tasks.create(firm.actor, title="Start", deal=anchor)
         assert firm.jobs()[-1] == "succeeded"
 
