@@ -11,6 +11,7 @@ from rules.engine.decision.findings import Compared
 from rules.models import Job, Rule, Run, RunStatus
 from rules.simulation.past.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
 from rules.simulation.predictions import in_words
+from rules.simulation.workflows.choices import values_in_words
 from rules.workflows.tree import ELSE, THEN, Step, walk
 from rules.workflows.wording import Wording, branch_label
 
@@ -42,7 +43,7 @@ def add_runs(
         (start, story), key = stories[job.run_id or 0], job.rule.step_key
         job.run = start.run
         step = answer_to(job.event, job, of_steps[job.rule_id])
-        step.values = story.choice_at(key)
+        step.values = story.choice_at(key, step.rule)
         start.steps.append((story.title(key), step))
 
 
@@ -75,17 +76,13 @@ class Story:
         message = _("Added after this run began, and so not part of it: %(steps)s.")
         return [message % {"steps": self._titles(added)}] if added else []
 
-    def choice_at(self, key: str) -> list[str]:
+    def choice_at(self, key: str, then: Rule | None) -> list[str]:
         """Of a step that has chosen a branch: the values that it saw, and the steps left out."""
         output, step = self._run.outputs.get(key, {}), self._tree.get(key)
         if step is None or output.get("branch") not in (THEN, ELSE) or "action" in step:
             return []
-        company = self._wording.company
-        seen = (
-            Compared(v["condition"], v["found"], None, v["holds"]) for v in output.get("values", ())
-        )
         other = ELSE if output["branch"] == THEN else THEN
-        return [in_words(compared, company) for compared in seen] + self._left_out(step, other)
+        return values_in_words(output, then, self._wording.company) + self._left_out(step, other)
 
     def _left_out(self, step: Step, branch: str) -> list[str]:
         keys = [placed.key for placed in walk(step.get(branch, ()))]

@@ -18,6 +18,7 @@ from rules.models import Attempt, Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
 from rules.simulation.outlook import Entry
 from rules.simulation.predictions import in_words
+from rules.simulation.workflows.choices import values_in_words
 from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results
 from rules.workflows.tree import THEN, Step, walk
@@ -76,14 +77,8 @@ class Visit:
     def compared(self) -> list[str]:
         """The values that a branch went by."""
         row = self.job.rule
-        values = self.job.output.get("values", []) if row.action == BRANCH else []
-        labels = [each["condition"] for each in values]
-        if self.is_unchanged:
-            labels = [str(condition) for clause in clauses(row.conditions) for condition in clause]
-        return [
-            in_words(Compared(label, each["found"], holds=each["holds"]), row.company)
-            for label, each in zip(labels, values, strict=False)
-        ]
+        output = self.job.output if row.action == BRANCH else {}
+        return values_in_words(output, row if self.is_unchanged else None, row.company)
 
 
 @dataclass(frozen=True, slots=True)
