@@ -15,8 +15,12 @@ from rules.simulation.predictions import in_words
 
 def values_in_words(output: Mapping[str, Any], then: Rule | None, company: Company) -> list[str]:
     """With the step as it was `then`, in the reader's language; or else as they were stored."""
-    seen = [Compared(v["condition"], v["found"], holds=v["holds"]) for v in output.get("values", ())]
-    asked = [condition for clause in clauses(then.conditions) for condition in clause] if then else []
+    seen = [
+        Compared(v["condition"], v["found"], holds=v["holds"]) for v in output.get("values", ())
+    ]
+    asked = (
+        [condition for clause in clauses(then.conditions) for condition in clause] if then else []
+    )
     if len(asked) == len(seen):
         seen = [
             replace(one, label=str(its), worded=partial(shown_value, field_at(its.field), its.op))

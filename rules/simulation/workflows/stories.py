@@ -7,10 +7,8 @@ from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Deal
 from firmspace.web.retelling import retold
-from rules.engine.decision.findings import Compared
 from rules.models import Job, Rule, Run, RunStatus
 from rules.simulation.past.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
-from rules.simulation.predictions import in_words
 from rules.simulation.workflows.choices import values_in_words
 from rules.workflows.tree import ELSE, THEN, Step, walk
 from rules.workflows.wording import Wording, branch_label

@@ -11,13 +11,10 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.crm.models import Contact, Deal
 from firmspace.web.retelling import retold
-from rules.engine.decision.findings import Compared
 from rules.inbox import deliveries
-from rules.language.conditions import clauses
 from rules.models import Attempt, Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
 from rules.simulation.outlook import Entry
-from rules.simulation.predictions import in_words
 from rules.simulation.workflows.choices import values_in_words
 from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results
