@@ -49,8 +49,9 @@ def counted_incidents_for(actor: Actor, role: str) -> QuerySet[Incident]:
 def review_groups(actor: Actor, role: str) -> QuerySet:
     """Open reviews, by rule and reason; urgent rules first, then by age."""
     reviews = open_reviews_for(actor, role)
-    rule = ("job__rule", "job__rule__name", "job__rule__urgent", "job__rule__workflow")
-    groups: QuerySet = reviews.values(*rule, "reason")
+    groups = reviews.values(
+        "job__rule", "job__rule__name", "job__rule__urgent", "job__rule__workflow", "reason"
+    )
     return groups.annotate(count=Count("pk"), since=Min("opened_at"), newest=Max("pk")).order_by(
         "-job__rule__urgent", "since", "newest"
     )

@@ -62,11 +62,12 @@ def incident_page(request: MemberRequest, pk: int) -> HttpResponse:
             if form.aside:
                 messages.info(request, form.aside)
             return redirect(request.get_full_path())
-    context = _outage(incident) | _jobs(request, incident) | {"incident": incident, "form": form}
-    stuck = context["stuck"]
+    jobs = _jobs(request, incident)
+    stuck = jobs["stuck"]
     is_left_behind = stuck["count"] > 0 and not (stuck["failed"] or stuck["unknown"])
-    context["advice"] = advice_for(incident, is_left_behind=is_left_behind)
-    return render(request, "inbox/incident.html", context)
+    advice = advice_for(incident, is_left_behind=is_left_behind)
+    context = {"incident": incident, "advice": advice, "form": form}
+    return render(request, "inbox/incident.html", context | _outage(incident) | jobs)
 
 
 def _outage(incident: Incident) -> dict[str, Any]:

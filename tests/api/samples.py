@@ -63,8 +63,8 @@ def _workflow(firm):
 
 
 def _run(firm):
-    flow = workflow(firm, task("call"), task("again", delay="1d"))
-    firm.deal(stage=firm.offer)
+    flow = workflow(firm, task("call"), task("again", delay="1d"), trigger="deal.created")
+    firm.deal()
     firm.edit(flow, mode="off")
     return firm.all(Run).last()
 

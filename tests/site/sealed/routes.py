@@ -115,6 +115,7 @@ def _bodies(firm):
         "api:approve_review": {"fingerprint": firm.review.fingerprint},
         "api:claim_work": {"topic": "print"},
         "api:complete_work": lease,
+        "api:dry_run_workflow": {"deal_id": deal},
         "api:extend_work": lease,
         "api:fail_work": lease | {"error_class": "transient_error", "message": "No paper."},
         "api:hand_over_review": {"owner_id": firm.owner.pk},
