@@ -15,7 +15,7 @@ from firmspace.crm.models import Contact, Deal, Note, Task
 from firmspace.events.models import Change, Event
 from firmspace.events.snapshots import snapshot
 from firmspace.mail.models import Message
-from firmspace.privacy.wording import Wording, identifying, name_parts, telling, words_of
+from firmspace.privacy.wording import IdentifyingWords, identifying, name_parts, telling, words_of
 from journal.models import Line
 from rules.models import Attempt, Job, Review, Run
 
@@ -148,8 +148,8 @@ class Subject:
         return {version.get("email", "").lower() for version in self.versions} - {""}
 
     @cached_property
-    def as_recipient(self) -> Wording:
-        return Wording(self._unshared(self._addresses), unmistakable=True)
+    def as_recipient(self) -> IdentifyingWords:
+        return IdentifyingWords(self._unshared(self._addresses), unmistakable=True)
 
     @cached_property
     def jobs_that_copied(self) -> set[int]:
@@ -169,22 +169,24 @@ class Subject:
         return set().union(*map(identifying, self.versions))
 
     @cached_property
-    def in_their_records(self) -> Wording:
-        return Wording(self._identifying.union(*map(telling, self.versions)))
+    def in_their_records(self) -> IdentifyingWords:
+        return IdentifyingWords(self._identifying.union(*map(telling, self.versions)))
 
     @cached_property
-    def in_other_records(self) -> Wording:
+    def in_other_records(self) -> IdentifyingWords:
         """What may mean them, or just as well a namesake, a firm or a neighbour."""
-        return Wording(self._identifying, unmistakable=True)
+        return IdentifyingWords(self._identifying, unmistakable=True)
 
     @cached_property
-    def anywhere(self) -> Wording:
+    def anywhere(self) -> IdentifyingWords:
         """Leaves out what someone else shares: a namesake's name, an office's phone."""
-        return Wording(self._unshared(self._identifying), unmistakable=True)
+        return IdentifyingWords(self._unshared(self._identifying), unmistakable=True)
 
     @cached_property
-    def _own_names(self) -> Wording:
-        return Wording(self._unshared(self._identifying.union(*map(name_parts, self.versions))))
+    def _own_names(self) -> IdentifyingWords:
+        return IdentifyingWords(
+            self._unshared(self._identifying.union(*map(name_parts, self.versions)))
+        )
 
     def _unshared(self, texts: set[str]) -> set[str]:
         own = {text: words_of(text) for text in texts}

@@ -53,7 +53,7 @@ class Passage(NamedTuple):
     after: str
 
 
-class Wording:
+class IdentifyingWords:
     """`unmistakable` texts spell no key or code of ours, so those of other systems are searched."""
 
     def __init__(self, texts: Iterable[str], *, unmistakable: bool = False) -> None:

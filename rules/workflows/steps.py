@@ -1,5 +1,6 @@
 """The rule row of each step. The workflow's tree is the original, and every save renews them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ _OF_A_DEAL = ("customer", "deal", "stage", "owner")
 # By the record that a step finds, the placeholders that later steps gain. A contact may bring
 # their open deal along.
 _GAINED = {"deal": _OF_A_DEAL, "contact": _OF_A_DEAL, "document": ("document",)}
+KEY_STEMS = {BRANCH: "check", WAIT: "wait"}  # that of an acting step is its action
 _SHARED = ("owner_id", "urgent", "late_after_hours", "review_role")
 
 
@@ -44,10 +46,9 @@ def _kind_of_row(row: Rule) -> str:
 def row_values(workflow: Rule, placed: Placed, like: str) -> dict[str, Any]:
     """`like` is the workflow's `data_trigger`."""
     step, kind = placed.step, kind_of(placed.step)
-    label = step.get("name", placed.key)[:80]
     is_reviewed = kind == ACTION and step.get("review", False)
     values = {name: getattr(workflow, name) for name in _SHARED} | {
-        "name": f"{workflow.name[:115]} · {label}",
+        "name": f"{workflow.name[:115]} · {_label(workflow, step)[:80]}",
         "step_key": placed.key,
         "trigger": STEP.name,
         "trigger_params": {"like": gaining(like, _groups_gained(placed))},
@@ -65,6 +66,16 @@ def row_values(workflow: Rule, placed: Placed, like: str) -> dict[str, Any]:
     if kind == WAIT:  # it listens as any rule does
         values |= {"trigger": "", "trigger_params": {}, "delay": step["timeout"], **step[WAIT]}
     return values
+
+
+def _label(workflow: Rule, step: Step) -> str:
+    """A key that only tells the kind of step was made by the editor, and is not for people."""
+    made = re.fullmatch(r"(.+?)(?:_([0-9]+))?", step["key"])
+    action = ALL_ACTIONS.get(step.get(ACTION) or kind_of(step))
+    if "name" in step or not (made and action and made[1] in (*ALL_ACTIONS, *KEY_STEMS.values())):
+        return str(step.get("name", step["key"]))
+    with workflow.company.locale():
+        return f"{action.phrase} ({made[2]})" if made[2] else str(action.phrase)
 
 
 def trigger_of(workflow: Rule, placed: Placed) -> str:

@@ -113,7 +113,7 @@ def test_three_deals_take_the_three_paths_of_a_workflow_built_here(page, firm, c
     assert firm.all(Deal).get(stage=negotiation).title == "Roof"
     assert firm.all(Task).get().deal.title == "Hall"
     page.goto(flow.get_edit_url())
-    expect(page.locator("#step-wait footer")).to_have_text("3 passed")
+    expect(page.locator("#step-wait .flow-counts")).to_have_text("3 passed")
     page.locator("#step-create_task").get_by_role("link", name="1 passed").click()
     expect(page.locator("main")).to_contain_text("Hall")
     expect(page.locator("main")).not_to_contain_text("Shed")

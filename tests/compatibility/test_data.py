@@ -71,7 +71,8 @@ def restore_untouched(release):
 def losses(release):
     """Each table, row, value and id counter of the release that the database no longer has."""
     frozen = release.database()
-    today = {model._meta.db_table: model for model in apps.get_models(include_auto_created=True)}
+    models = apps.get_models(include_auto_created=True)
+    today = {model._meta.db_table: model for model in models if not model._meta.proxy}
     stored = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN (?, ?)"
     for (table,) in frozen.execute(stored, ["django_migrations", "sqlite_sequence"]):
         model, rows = today[table], frozen.execute(f"SELECT * FROM {table}")

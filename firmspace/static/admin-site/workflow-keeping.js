@@ -18,10 +18,10 @@ document.addEventListener("DOMContentLoaded", () => {
     const body = new URLSearchParams(kept);
     for (const name of ["name", "mode"]) form.elements[name].value = body.get(name);
     document.getElementById("kept").hidden = false;
-    form.dispatchEvent(new CustomEvent("resume", { detail: body }));
+    form.dispatchEvent(new CustomEvent("workflow-command", { detail: { command: "stay", body } }));
   }
 
-  for (const type of ["input", "change"]) {
+  for (const type of ["input", "change", "drawn"]) {
     form.addEventListener(type, ({ target }) => {
       if (target.matches(".flow-fields *, #id_name, #id_mode")) flow().dataset.unsaved = "";
       if (!target.closest("#rule-trial")) keep();

@@ -5,10 +5,11 @@
 document.addEventListener("DOMContentLoaded", () => {
   const TYPING_PAUSE = 300; // milliseconds
   const SHORTCUTS = { "Alt+ArrowUp": "up", "Alt+ArrowDown": "down", Delete: "delete" };
+  const REARRANGING = /^(add|copy|move|up|down|delete|undelete)\b/;
   const form = document.getElementById("rule_form");
   const flow = () => document.getElementById("flow");
   let queue = Promise.resolve();
-  let timer, dragged;
+  let timer;
 
   async function post(command, body = new FormData(form)) {
     // With the token as a header, the server does not take this for the form being sent.
@@ -22,8 +23,8 @@ document.addEventListener("DOMContentLoaded", () => {
 
   // One after the other, since each needs the draft that the one before has made.
   function run(command, { from, body } = {}) {
-    const isRepeat = from && flow().ariaBusy;
-    if (isRepeat) return; // a click on a flow that is about to be replaced
+    // A click on a flow that is about to be replaced may mean a gap that has moved.
+    if (from && flow().ariaBusy && !command.startsWith("open:")) return;
     flow().ariaBusy = "true";
     queue = queue.then(async () => {
       flow().ariaBusy = "true";
@@ -33,7 +34,8 @@ document.addEventListener("DOMContentLoaded", () => {
       if (fields) fields.inert = true; // what was typed now would be lost
       try {
         show(await (await sent).text(), from?.closest(".flow-card, .flow-gap"));
-        document.getElementById("unreachable").hidden = true;
+        for (const notice of form.querySelectorAll(".workflow-bar .errornote")) notice.hidden = true;
+        if (REARRANGING.test(command)) flow().dispatchEvent(new Event("change", { bubbles: true }));
       } catch {
         document.getElementById("unreachable").hidden = false;
         flow().ariaBusy = null;
@@ -44,16 +46,16 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 
   function show(html, anchor) {
-    const top = anchor?.getBoundingClientRect().top;
+    const top = anchor?.isConnected && anchor.getBoundingClientRect().top;
     clearTimeout(timer);
     flow().outerHTML = html;
     setUp();
     // What was clicked stays where it was, although a card above it may have closed.
-    const again = anchor && document.getElementById(anchor.id);
+    const again = top && document.getElementById(anchor.id);
     if (again) scrollBy(0, again.getBoundingClientRect().top - top);
     focus();
     document.getElementById("said").textContent = flow().dataset.said;
-    flow().dispatchEvent(new Event("change", { bubbles: true }));
+    flow().dispatchEvent(new Event("drawn", { bubbles: true }));
   }
 
   function setUp() {
@@ -81,7 +83,9 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 
   function openLinkedCard() {
-    if (location.hash.startsWith("#step-")) run(`open:${location.hash.slice(1)}`);
+    if (!location.hash.startsWith("#step-")) return;
+    run(`open:${location.hash.slice(1)}`);
+    history.replaceState(null, "", location.pathname + location.search); // or every save would open it
   }
 
   form.addEventListener("submit", (event) => {
@@ -92,7 +96,7 @@ document.addEventListener("DOMContentLoaded", () => {
     if (isSaving) queue.then(() => form.requestSubmit(submitter));
     else run(submitter.value, { from: submitter });
   });
-  form.addEventListener("resume", ({ detail }) => run("stay", { body: detail }));
+  form.addEventListener("workflow-command", ({ detail: { command, body } }) => run(command, { body }));
   addEventListener("hashchange", openLinkedCard);
 
   for (const type of ["input", "change"]) {
@@ -115,42 +119,23 @@ document.addEventListener("DOMContentLoaded", () => {
     }
   });
 
-  const dropGap = ({ target }) => {
-    const gap = dragged && target.closest?.(".flow-gap");
-    return gap && !dragged.contains(gap) ? gap : null;
-  };
-  form.addEventListener("dragstart", ({ target, dataTransfer }) => {
-    if (!target.matches?.("header[draggable]")) return;
-    dragged = target.closest(".flow-step");
-    dataTransfer.setData("text/plain", "");
-    dragged.classList.add("is-moving");
-    flow().classList.add("is-dragging");
-  });
-  form.addEventListener("dragover", (event) => {
-    flow().querySelector(".is-under")?.classList.remove("is-under");
-    const gap = dropGap(event);
-    gap?.classList.add("is-under");
-    if (gap) event.preventDefault();
-  });
-  form.addEventListener("drop", (event) => {
-    const gap = dropGap(event);
-    if (!gap) return;
-    event.preventDefault();
-    run(`move:${dragged.querySelector("[data-key]").dataset.key}:${gap.dataset.place}`);
-  });
-  form.addEventListener("dragend", () => {
-    dragged?.classList.remove("is-moving");
-    flow().classList.remove("is-dragging");
-    dragged = null;
-  });
-
-  // The flow shows the path of a dry run too.
-  form.addEventListener("tried", ({ target, detail: trial }) => {
+  // The flow shows the path of a dry run too, until something is changed.
+  let visited = [];
+  function markPath() {
     for (const card of flow().querySelectorAll("[data-key]")) {
-      const isVisited = target.querySelector(`[data-step="${card.dataset.key}"]`);
-      card.classList.toggle("is-visited", trial === "dry_run" && Boolean(isVisited));
+      card.classList.toggle("is-visited", visited.includes(card.dataset.key));
     }
+  }
+  form.addEventListener("tried", ({ target, detail: trial }) => {
+    const stations = trial === "dry_run" ? target.querySelectorAll("[data-step]") : [];
+    visited = [...stations].map(({ dataset }) => dataset.step);
+    markPath();
   });
+  form.addEventListener("change", () => {
+    visited = [];
+    markPath();
+  });
+  form.addEventListener("drawn", markPath);
 
   setUp();
   focus();

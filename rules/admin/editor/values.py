@@ -40,7 +40,7 @@ class ValueRows(forms.Widget):
             values = self.param.portable(values or {})
         except (ValidationError, TypeError, AttributeError):  # from a link to a filled-in form
             values = {}
-        return [ValueRow(path, _text(value), value is None) for path, value in values.items()]
+        return [ValueRow(path, text_of(value), value is None) for path, value in values.items()]
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> SentRows:
         found = (re.fullmatch(rf"({name}-([0-9]{{1,6}}))-field", key) for key in data)
@@ -120,7 +120,7 @@ class ValueRowsField(forms.JSONField):
         return True
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, int | float):

@@ -15,6 +15,7 @@ from rules.admin.workflow.draft import EditorDraft
 from rules.language.placeholders import OUTPUTS
 from rules.models.rule import BRANCH, WAIT
 from rules.workflows import tree
+from rules.workflows.steps import KEY_STEMS
 from rules.workflows.tree import ACTION, BRANCHES, ELSE, ON_FAILURE, THEN, Step, walk
 
 
@@ -80,16 +81,16 @@ class Arrangement:
         """`kind` is an action's name, `if` or `wait_for`. Returns the new step's key."""
         step: Step
         if kind == BRANCH:
-            stem, step = "check", {BRANCH: []}
+            step = {BRANCH: []}
         elif kind == WAIT:
-            stem, step = "wait", {WAIT: {"trigger": MESSAGE_RECEIVED.name}, "timeout": "3d"}
+            step = {WAIT: {"trigger": MESSAGE_RECEIVED.name}, "timeout": "3d"}
         elif kind in ACTIONS:
             fields = ACTIONS[kind].params.base_fields.items()
             usual = {name: field.initial for name, field in fields if field.initial}
-            stem, step = kind, {ACTION: kind} | ({"params": usual} if usual else {})
+            step = {ACTION: kind} | ({"params": usual} if usual else {})
         else:
             raise BadRequest("There is no such kind of step.")
-        return self.insert(place, step | {"key": self._new_key(stem)})
+        return self.insert(place, step | {"key": self._new_key(KEY_STEMS.get(kind, kind))})
 
     def copy(self, key: str) -> dict[str, str]:
         """Right after the original. Returns the new key for each old one."""
@@ -112,12 +113,11 @@ class Arrangement:
         self._list_at(target).insert(target.number - is_further_down, step)
         self._tidy()
 
-    def nudge(self, key: str, *, down: bool) -> None:
-        """To the next gap as one reads, which leads into branches and out of them."""
+    def neighbour(self, key: str, *, down: bool) -> StepPlace | None:
+        """The next gap as one reads, which leads into branches and out of them."""
         targets, here = self.targets(key), self.place_of(key)
         position = targets.index(here.next()) + 1 if down else targets.index(here) - 1
-        if 0 <= position < len(targets):
-            self.move(key, targets[position])
+        return targets[position] if 0 <= position < len(targets) else None
 
     def remove(self, key: str) -> tuple[StepPlace, Step]:
         place = self.place_of(key)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext as _
 
+from firmspace.companies.models import Company
 from firmspace.core.text import one_line
 from rules.actions import ACTIONS
 from rules.actions.writing.param import ValuesField
+from rules.admin.editor.values import text_of
 from rules.admin.wording import provisos
 from rules.admin.workflow.editing import EXIT_CARD, SETTINGS_CARD, START_CARD, card_of
 from rules.language.conditions import all_in_words
@@ -67,17 +70,22 @@ def of_card(card: str, workflow: Rule, wording: Wording) -> Caption:
 def _of_step(step: Step, wording: Wording) -> Caption:
     sentence = _("Branch on a condition") if step.get(BRANCH) == [] else wording.step(step)
     notes = [sentence] if "name" in step else []
+    params = step.get("params", {})
+    notes += _values(params.get("values", {}), wording.company)
     notes += _only_if(step.get(WAIT, step).get("conditions"))
     if step.get("review"):
         notes.append(_("Asks for approval first."))
     icon = icon_of(step.get(ACTION) or kind_of(step))
-    return Caption(icon, step.get("name", sentence), notes, one_line(_text(step), QUOTED))
+    text = " · ".join(filter(None, [params.get("subject"), step.get("message")]))
+    return Caption(icon, step.get("name", sentence), notes, one_line(text, QUOTED))
 
 
-def _text(step: Step) -> str:
-    params = step.get("params", {})
-    written = (": ".join(pair) for pair in ValuesField().in_words(params.get("values", {})))
-    return " · ".join(filter(None, [params.get("subject"), step.get("message"), *written]))
+def _values(values: Mapping[str, Any], company: Company) -> Iterator[str]:
+    param = ValuesField()
+    param.offer(company)
+    for path, value in values.items():
+        text = _("(cleared)") if value is None else one_line(text_of(value), QUOTED)
+        yield f"{param.field_at(path).label}: {text}"
 
 
 def _only_if(conditions: list | None) -> Iterator[str]:
@@ -89,7 +97,9 @@ def _exits(workflow: Rule) -> Iterator[str]:
     if workflow.stage_id:
         yield _("When someone takes the deal out of its stage.")
     if workflow.exit_when:
-        yield _("As soon as: %(conditions)s.") % {"conditions": all_in_words(workflow.exit_when)}
+        yield _("Before the next step, if: %(conditions)s.") % {
+            "conditions": all_in_words(workflow.exit_when)
+        }
     elif not workflow.stage_id:
         yield _("No exit conditions.")
 

@@ -67,19 +67,21 @@ class EditorCommands:
         return self._rearranged(new[key], _("Step copied."))
 
     def pick(self, key: str) -> Scene:
-        return Scene("notice", moving=self._steps.step(key)["key"])
+        nearest = self._steps.neighbour(key, down=True) or self._steps.neighbour(key, down=False)
+        focus = f"gap-{nearest}" if nearest else "notice"
+        return Scene(focus, moving=key, said=_("Where should the step go?"))
 
     def move(self, key: str, place: str) -> Scene:
         self._steps.move(key, StepPlace.parse(place))
         return self._rearranged(key, _("Step moved."))
 
     def up(self, key: str) -> Scene:
-        self._steps.nudge(key, down=False)
-        return self._rearranged(key, _("Step moved."))
+        place = self._steps.neighbour(key, down=False)
+        return self.move(key, str(place)) if place else self.close(card_of(key))
 
     def down(self, key: str) -> Scene:
-        self._steps.nudge(key, down=True)
-        return self._rearranged(key, _("Step moved."))
+        place = self._steps.neighbour(key, down=True)
+        return self.move(key, str(place)) if place else self.close(card_of(key))
 
     def delete(self, key: str) -> Scene:
         place, step = self._steps.remove(key)

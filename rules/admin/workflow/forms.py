@@ -159,8 +159,8 @@ class SeeingForm(StepForm):
             title = f"{numbers[key]}. {Truncator(wording.title(steps[key])).chars(24)}"
             if name == "branch":
                 names = tuple(branch_label(steps[key], branch) for branch in (THEN, ELSE))
-                label = f"{title} › {gettext('Branch taken')}"
-                yield Field(output.path, label, "", (THEN, ELSE), names)
+                label = gettext("Branch taken")
+                yield Field(output.path, f"{title} › {label}", "", (THEN, ELSE), names)
             else:
                 yield Field(output.path, f"{title} › {output.label}")
 
@@ -178,8 +178,11 @@ class ActingForm(SeeingForm, ActionForm):
         self.initial["review"] = self.placed.step.get("review", False)
 
     def palette(self) -> list[Chip]:
+        """The outputs come first, but for the branches taken, which few texts want."""
         outputs = [Chip(str(each.label), each.path, self.triggers()) for each in self.outputs()]
-        return [*outputs, *super().palette()]
+        return sorted(
+            [*outputs, *super().palette()], key=lambda c: c.expression.endswith(".branch")
+        )
 
     def parts(self) -> dict[str, Any]:
         parts = super().parts() | {"review": self.cleaned_data["review"]}

@@ -37,7 +37,10 @@ class PageForm(forms.Form):
 
     class Media:
         css = {"all": [*STYLES["all"], "admin-site/workflow.css"]}
-        js = [*SCRIPTS, "admin-site/workflow.js", "admin-site/workflow-keeping.js"]
+        js = [
+            *SCRIPTS,
+            *(f"admin-site/workflow{part}.js" for part in ("", "-dragging", "-keeping")),
+        ]
 
 
 @admin.register(Workflow, site=site)
@@ -142,6 +145,7 @@ def _page(editing: Editing, scene: Scene, faults: Faults, **context: Any) -> Htt
     request, saved, values = editing.request, editing.saved, editing.draft.values
     form = PageForm(initial={"name": values["name"], "mode": values["mode"]})
     form.fields["preview_deal"] = deal_chooser(request.company)
+    form.fields["name"].widget.attrs["autofocus"] = not (values["name"] or scene.focus)
     form.cleaned_data = {}
     for name, errors in faults.get(PAGE, {}).items():
         form.add_error("name" if name == "name" else None, errors)  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 from rules.admin.wording import sentence
 from rules.workflows.wording import Wording
+from tests.firm import Firm
 from tests.rules.workflows.building import at_least, branch, mail, move, task, wait, workflow
 
 
@@ -32,3 +33,14 @@ def test_a_workflow_is_one_sentence_and_its_steps_lead_to_its_page(firm):
     page = f"/admin/rules/workflow/{flow.pk}/change/"
     assert flow.get_edit_url() == page
     assert flow.step_rows.get(step_key="more").get_edit_url() == f"{page}#step-more"
+
+
+def test_the_journal_shows_no_key_that_the_editor_has_made(transactional_db):
+    steps = [task("create_task_2"), wait("wait"), task("call"), task("create_task", name="Ask")]
+    flow = workflow(Firm("muster", language="de"), *steps, name="W")
+    assert [row.name for row in flow.step_rows.order_by("pk")] == [
+        "W · eine Aufgabe erstellen (2)",
+        "W · auf ein Ereignis warten",
+        "W · call",
+        "W · Ask",
+    ]
