@@ -52,18 +52,19 @@ def _steps(company: Company) -> list[FirstStep]:
     mailboxes = Mailbox.objects.of(company)
     working = mailboxes.filter(dependency__failures=0, dependency__unconfirmed_since=None)
     state = Company.objects.filter(pk=company.pk).values_list(
-        Exists(Contact.objects.of(company)) | Exists(Deal.objects.of(company)),
+        Exists(Contact.objects.of(company)),
+        Exists(Deal.objects.of(company)),
         Exists(mailboxes),
         Exists(working.exclude(dependency__state__in=Dependency.NOT_WORKING)),
         Exists(Rule.listed(company)),
     )
-    has_data, has_mailbox, can_mail, has_rule = state.get()
+    has_contact, has_deal, has_mailbox, can_mail, has_rule = state.get()
     return [
         FirstStep(
             _("Bring your data"),
             _("Import contacts and deals from a CSV file, or add the first by hand."),
             reverse("import"),
-            has_data,
+            has_contact or has_deal,
         ),
         FirstStep(
             _("Connect a mailbox"),

@@ -104,7 +104,7 @@ class Wording:
 
     @cached_property
     def _rules(self) -> dict[int, Rule]:
-        return Rule.objects.of(self.company).only("name", "archived_at").in_bulk()
+        return Rule.objects.of(self.company).defer("params", "conditions", "message").in_bulk()
 
     def _named(self, rows: Callable[..., Any]) -> dict[int, str]:
         if rows not in self._names:
