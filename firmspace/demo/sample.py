@@ -144,6 +144,9 @@ def play_last_week(today: datetime, connect: Callable[[Company], object] | None 
 
     firm.at(1, "10:05")
     follow_up.approve(firm.actor(), gutters)
+    firm.finish_tasks(stable)
+    for deal, outcome in (stable, "Won"), (dormers, "Won"), (porch, "Lost"):
+        firm.move(deal, outcome)
     firm.lead("Warehouse insulation", 38_000, firm.customer("Logistics"), north)
     firm.lead("Green roof", 17_600, hotel, owner)
     firm.at(1, "14:20")

@@ -35,6 +35,7 @@ def step_changes(old: Rule, new: Rule, directory: Directory) -> Differences:
     """A step is the same one for as long as it has its key."""
     wording = Wording(directory.company)
     before, after = dict(_steps(old.steps)), dict(_steps(new.steps))
+    titles = _titles(before, wording) | _titles(after, wording)
     moved, found = _moved(before, after), Differences()
     for key in {**after, **before}:
         step = (after.get(key) or before[key])[0]
@@ -47,9 +48,11 @@ def step_changes(old: Rule, new: Rule, directory: Directory) -> Differences:
             changes = compared(*facets)
             changes |= compared_text(before[key][0].get("message", ""), step.get("message", ""))
         if key in moved:
-            changes[_("moved")] = [Stretch(added=_place(key, after))]
+            changes[_("moved")] = [Stretch(added=_place(key, after, titles))]
         label = _("Step “%(step)s”, %(what)s")
-        found |= {label % {"step": key, "what": what}: each for what, each in changes.items()}
+        found |= {
+            label % {"step": titles[key], "what": what}: each for what, each in changes.items()
+        }
     return found
 
 
@@ -58,6 +61,14 @@ def _steps(steps: Sequence[Step], branch: Branch = None) -> Iterator[tuple[str, 
         yield step["key"], (step, branch)
         for name in BRANCHES:
             yield from _steps(step.get(name, ()), (step, name))
+
+
+def _titles(steps: Mapping[str, Any], wording: Wording) -> dict[str, str]:
+    """By key. They are numbered as in the editor."""
+    return {
+        key: f"{number}. {wording.title(step | {'delay': 'now'})}"
+        for number, (key, (step, _branch)) in enumerate(steps.items(), 1)
+    }
 
 
 def _moved(before: Mapping[str, Any], after: Mapping[str, Any]) -> set[str]:
@@ -75,14 +86,14 @@ def _branch_id(branch: Branch) -> tuple[str, str] | None:
     return (branch[0]["key"], branch[1]) if branch else None
 
 
-def _place(key: str, steps: Mapping[str, Any]) -> str:
+def _place(key: str, steps: Mapping[str, Any], titles: Mapping[str, str]) -> str:
     branch = steps[key][1]
     siblings = [k for k, (_step, its) in steps.items() if _branch_id(its) == _branch_id(branch)]
     if position := siblings.index(key):
-        return _("after “%(step)s”") % {"step": siblings[position - 1]}
+        return _("after “%(step)s”") % {"step": titles[siblings[position - 1]]}
     if branch is None:
         return _("to the beginning")
-    words = {"step": branch[0]["key"], "branch": branch_label(*branch)}
+    words = {"step": titles[branch[0]["key"]], "branch": branch_label(*branch)}
     return _("into the branch “%(branch)s” of “%(step)s”") % words
 
 

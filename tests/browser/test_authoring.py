@@ -30,6 +30,6 @@ def test_a_recipe_of_two_steps_is_saved_changed_restored_and_copied(page, log_in
 
     page.get_by_role("link", name="Restore").click()
     page.get_by_role("button", name="Restore").click()
-    expect(page.get_by_label("Delay", exact=True)).to_have_value("other")
+    expect(page.get_by_label("Delay", exact=True)).to_have_value("4wh")
     page.get_by_role("button", name="Duplicate").click()
     expect(page.get_by_text("This is the copy.")).to_be_visible()

@@ -32,7 +32,9 @@ def log_in_as_printed(page, demo):
 
 def drag(page, title, stage):
     column = page.get_by_role("region", name=stage, exact=True)
-    page.get_by_role("article").filter(has_text=title).drag_to(column)
+    # At its top: to reach its middle the page would scroll, and bring another card under the mouse.
+    card = page.get_by_role("article").filter(has_text=title)
+    card.drag_to(column, target_position={"x": 40, "y": 60})
     expect(column.locator("article.moved")).to_contain_text(title)
 
 

@@ -23,7 +23,8 @@ def is_watched() -> dict[type[Model], RawSQL]:
         model: RawSQL(
             f"EXISTS (SELECT 1 FROM {Rule._meta.db_table} AS watcher"
             f" WHERE watcher.company_id = {model._meta.db_table}.company_id"
-            ' AND watcher."trigger" = %s AND watcher.mode <> %s)',
+            ' AND watcher."trigger" = %s AND watcher.mode <> %s'
+            " AND watcher.replaced_by_id IS NULL)",
             (name, Mode.OFF.value),
             BooleanField(),
         )
@@ -59,6 +60,7 @@ def _fields_watched(writes: Sequence[Write[Any]]) -> dict[int, list[Watched]]:
     """By company, in the order of their rules."""
     rules = Rule.across_companies.filter(
         company__in={write.record.company_id for write in writes},
+        replaced_by=None,
         trigger__in=[name for name, model in CHANGED.items() if type(writes[0].record) is model],
     )
     rows = rules.exclude(mode=Mode.OFF).order_by("pk").values_list("company", "trigger_params")

@@ -20,7 +20,7 @@ def follow_calendar(before: Company, after: Company, **signal: Any) -> None:
         return
     counting = RuleVersion.objects.of(after).filter(definition__delay__icontains="w")
     ahead = Job.objects.of(after).filter(transitions.UNTOUCHED, due_at__gt=timezone.now())
-    for rule in Rule.listed(after).filter(pk__in=counting.values("rule")):
+    for rule in Rule.with_steps(after).filter(pk__in=counting.values("rule")):
         versions = [(version.at, version.as_rule()) for version in rule.versions.all()]
         jobs, last = ahead.filter(rule=rule).only("due_at", "event__at").order_by("pk"), 0
         while chunk := list(jobs.filter(pk__gt=last).select_related("event")[:CHUNK]):

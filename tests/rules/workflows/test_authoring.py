@@ -1,10 +1,12 @@
 """Files, copies, versions, warnings and whatever else looks into a workflow's steps."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from django.urls import reverse
 
+from firmspace.companies.configuration import configure
 from firmspace.crm.models import CustomField
 from firmspace.crm.services import constants, stages
 from firmspace.people.handover import hand_over
@@ -20,8 +22,10 @@ from tests.rules.authoring.test_files import NOTE, refused
 from tests.rules.workflows.building import (
     at_least,
     branch,
+    job_at,
     mail,
     move,
+    offer,
     rewrite,
     task,
     wait,
@@ -99,14 +103,15 @@ def test_versions_say_what_changed_in_which_step_and_can_be_restored(boss, firm)
     rewrite(firm, flow, changed, task("c"), branch("size", at_least(5), [task("b")]))
 
     page = boss.get(url(flow, "history")).text
-    assert "Step “a”, Message:</strong> Call them <del>soon</del><ins>now</ins>" in page
-    assert "Step “a”, For:</strong> <ins>acme owner</ins>" in page
-    assert "Step “b”, moved:</strong> <ins>into the branch “Yes” of “size”</ins>" in page
-    assert "Step “d”, deleted:</strong> <del>Create a task: d</del>" in page
-    assert "Step “size”, added" in page and "Step “c”" not in page
+    first_step = "Step “1. Create a task for acme owner”"
+    assert f"{first_step}, Message:</strong> Call them <del>soon</del><ins>now</ins>" in page
+    assert f"{first_step}, For:</strong> <ins>acme owner</ins>" in page
+    assert "“4. Create a task”, moved:</strong> <ins>into the branch “Yes” of “3. Check" in page
+    assert "“4. Create a task”, deleted:</strong> <del>Create a task: d</del>" in page
+    assert page.count("”, added") == 1 and "Step “2." not in page
 
     restore = reverse("admin:rules_rule_restore", args=[flow.pk, 1])
-    assert "Step “d”, added" in boss.get(restore).text
+    assert "added:</strong> <ins>Create a task: d</ins>" in boss.get(restore).text
     assert boss.post(restore).url == flow.get_edit_url()
     flow.refresh_from_db()
     assert (flow.version, flow.steps) == (3, first)
@@ -186,3 +191,12 @@ def test_a_leavers_steps_are_handed_over_in_the_tree(firm):
     flow.refresh_from_db()
     row = flow.step_rows.get(step_key="call")
     assert flow.steps[0]["then"][0]["params"] == row.params == {"assignee_id": sam.pk}
+
+
+def test_a_waiting_step_counts_its_working_days_anew_when_they_change(firm, clock):
+    clock.set("2027-03-01 10:00")
+    workflow(firm, wait("reply", timeout="1wd"))
+    offer(firm)
+    on_tuesday = job_at(firm, "reply").run_at
+    configure(firm.actor, working_days=[1, 3, 4, 5])
+    assert job_at(firm, "reply").run_at == on_tuesday + timedelta(days=1)
