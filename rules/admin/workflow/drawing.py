@@ -118,4 +118,4 @@ def _kinds(depth: int) -> Iterator[tuple[str, str, str]]:
         yield BRANCH, captions.icon_of(BRANCH), _("Branch on a condition")
         yield WAIT, captions.icon_of(WAIT), _("Wait for an event")
     for name, action in ACTIONS.items():
-        yield name, captions.icon_of(name), str(capfirst(action.phrase))
+        yield name, captions.icon_of(name), capfirst(str(action.phrase))

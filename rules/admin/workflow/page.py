@@ -1,5 +1,6 @@
 """The editor's addresses. Its list, versions, copies and deletion are those of the rules."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -11,6 +12,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _, gettext_lazy
 from django.views.decorators.http import require_POST
+from django.views.generic import RedirectView
 
 from firmspace.web.admin import site
 from firmspace.web.admin.scoped import ScopedAdmin
@@ -45,25 +47,25 @@ class PageForm(forms.Form):
 
 @admin.register(Workflow, site=site)
 class WorkflowAdmin(ScopedAdmin):
-    def has_module_permission(self, request: Any) -> bool:
+    def has_module_permission(self, request: Any, obj: Any = None) -> bool:
         return False  # they are listed with the rules
 
     def get_urls(self) -> list[URLPattern]:
-        def as_a_rule(name: str) -> Any:
-            to = f"admin:rules_rule_{name}"
-            return lambda request, **route: redirect(to, *route.values())
-
         pages: list[tuple[str, str, Any]] = [
-            ("", "changelist", as_a_rule("changelist")),
+            ("", "changelist", RedirectView.as_view(pattern_name="admin:rules_rule_changelist")),
             ("add/", "add", edit),
             ("trial/", "trial", try_draft),
             ("<int:pk>/change/", "change", edit),
             ("<int:pk>/trial/", "trial", try_draft),
-            ("<int:pk>/history/", "history", as_a_rule("history")),
-            ("<int:pk>/delete/", "delete", as_a_rule("delete")),
+            ("<int:pk>/history/", "history", partial(_as_a_rule, "history")),
+            ("<int:pk>/delete/", "delete", partial(_as_a_rule, "delete")),
         ]
         guarded = self.admin_site.admin_view
         return [path(at, guarded(view), name=f"rules_workflow_{name}") for at, name, view in pages]
+
+
+def _as_a_rule(page: str, request: Any, pk: int) -> HttpResponse:
+    return redirect(f"admin:rules_rule_{page}", rule_at(request, pk).pk)
 
 
 def edit(request: Any, pk: int | None = None) -> HttpResponse:
@@ -148,7 +150,7 @@ def _page(editing: Editing, scene: Scene, faults: Faults, **context: Any) -> Htt
     form.fields["name"].widget.attrs["autofocus"] = not (values["name"] or scene.focus)
     form.cleaned_data = {}
     for name, errors in faults.get(PAGE, {}).items():
-        form.add_error("name" if name == "name" else None, errors)  # type: ignore[arg-type]
+        form.add_error("name" if name == "name" else None, errors)
     context |= site.each_context(request) | _flow(editing, scene, faults)
     context |= {"title": saved or _("New workflow"), "opts": Workflow._meta, "page_form": form}
     if saved:

@@ -28,7 +28,7 @@ class ConditionsForm(RecordAdminForm):
     conditions = ConditionsField(label=_("Conditions"), required=False)
 
     def adapt_fields(self) -> None:
-        self.fields["conditions"].widget.offers = self.offers()  # type: ignore[attr-defined]
+        self.fields["conditions"].widget.offers = self.offers()
         for name in self.in_sentence():
             self.fields[name].widget.attrs["aria-label"] = self.fields[name].label
 
