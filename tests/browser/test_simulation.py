@@ -25,12 +25,11 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
             return firm.deal(title, firm.offer, contact=customer, **values)
 
     def field(label):
-        return page.get_by_label(label, exact=True)
+        return page.get_by_label(label, exact=True).filter(visible=True)
 
     def condition(label):
         page.get_by_role("button", name="Add a condition").click()
-        conditions = page.get_by_role("group", name="Only if")
-        conditions.get_by_label("Field", exact=True).select_option(label=label)
+        field("Field").select_option(label=label)
 
     def backtest_and_save(expected):
         page.get_by_role("button", name="Backtest").click()
