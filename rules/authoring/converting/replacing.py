@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
-from firmspace.core.locks import lock_companies, lock_triggers
+from firmspace.core.locks import lock_triggers
 from rules.authoring.converting.drafting import DraftedWorkflow
 from rules.authoring.converting.planning import plan
 from rules.authoring.converting.sequence import RuleSequence
@@ -30,7 +30,6 @@ def convert(actor: Actor, rule: Rule, versions: str) -> Rule:
     workflow = rules.create(actor, began_as=first.pk, **draft.values)
     _take_timers(first, workflow)
     rules.update_all([(actor, each.pk, {"replaced_by": workflow}) for each in sequence.rules])
-    lock_companies([actor.company.pk])  # nor is a use counted
     _copy_uses(first, workflow)
     _copy_turns(draft, workflow)
     return workflow
@@ -48,11 +47,12 @@ def _copy_uses(first: Rule, workflow: Rule) -> None:
     """A waiting job counts as a run that has started. Else the two could both act."""
     if not first.has_frequency_limit:
         return
+    # The jobs first: one that ends meanwhile has left its use by the time those are read.
+    waiting = first.jobs.filter(OPEN).select_related("event").defer("event__data")
+    begun = [] if first.mode == Mode.SHADOW else list(waiting)
     used = Use.objects.of(first.company_id).filter(rule=first).values("record", "event_id", "at")
     uses = [Use(company_id=first.company_id, rule=workflow, **values) for values in used]
-    if first.mode != Mode.SHADOW:
-        waiting = first.jobs.filter(OPEN).select_related("event").defer("event__data")
-        uses += (Use.by(workflow, job.event, job.event.at) for job in waiting)
+    uses += (Use.by(workflow, job.event, job.event.at) for job in begun)
     Use.across_companies.bulk_create(uses, batch_size=CHUNK, ignore_conflicts=True)
 
 

@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.urls import reverse
 
 from firmspace.companies.configuration import configure
@@ -187,7 +188,8 @@ def test_deleting_warns_of_the_steps_that_need_it(firm, mailbox):
 def test_a_leavers_steps_are_handed_over_in_the_tree(firm):
     kim, sam = firm.member("kim"), firm.member("sam")
     flow = workflow(firm, wait("w", then=[task("call", params={"assignee_id": kim.pk})]))
-    assert hand_over(firm.actor, kim, sam) == []
+    with transaction.atomic():
+        assert hand_over(firm.actor, kim, sam) == []
     flow.refresh_from_db()
     row = flow.step_rows.get(step_key="call")
     assert flow.steps[0]["then"][0]["params"] == row.params == {"assignee_id": sam.pk}
