@@ -1,5 +1,6 @@
 """Actions, steps and workflows in words, in the reader's language."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,7 @@ from rules.triggers import trigger_named
 from rules.workflows.tree import ACTION, ELSE, ON_FAILURE, THEN, Step, kind_of, walk
 
 TOLD_STEPS = 3  # in a workflow's sentence
+_TAG = re.compile(r"\{[{%][^{}]*[}%]\}")
 
 
 class Wording:
@@ -56,7 +58,8 @@ class Wording:
 
     def caption(self, step: Step) -> str:
         """Its title, with the beginning of its text, for where it stands among others like it."""
-        if "name" in step or not (text := one_line(step.get("message", ""), 40)):
+        text = one_line(_TAG.sub("…", step.get("message", "")), 40)
+        if "name" in step or not text.strip("… "):
             return self.title(step)
         return f"{self.step(step)} " + _("“%(name)s”") % {"name": text}
 

@@ -16,8 +16,8 @@ def assumption_of(result: Simulated) -> str:
     if result.run is None:
         return ""
     step, verdict = result.situation.rule, result.verdict
-    sentences = [_("Assumes that what is held up is approved or released in time.")]
-    sentences = sentences if result.waits_for else []
+    not_held = _("Assumes that no approval, pause or outage delays the run.")
+    sentences = [not_held] if result.waits_for else []
     chosen = verdict.instead if isinstance(verdict, Shadow) else verdict
     if step.action == WAIT and isinstance(chosen, Proposal):
         sentences.append(_of_a_wait(step, chosen))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from firmspace.crm.models import Deal
 from firmspace.web.retelling import retold
 from rules.models import Job, Rule, Run, RunStatus
+from rules.models.rule import BRANCH
 from rules.simulation.past.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
 from rules.simulation.workflows.choices import values_in_words
 from rules.workflows.tree import ELSE, THEN, Step, walk
@@ -42,6 +43,8 @@ def add_runs(
         job.run = start.run
         step = answer_to(job.event, job, of_steps[job.rule_id])
         step.values = story.choice_at(key, step.rule)
+        if job.rule.action == BRANCH and step.values:  # they say it, in the reader's language
+            step.reason = ""
         start.steps.append((story.title(key), step))
 
 

@@ -87,7 +87,9 @@ def test_what_follows_an_approval_is_shown_and_changes_no_other_prediction(firm)
     held, following, other = ahead(firm)
 
     assert "approval" in held.waits_for
-    assert following.prediction.text == "Now in Negotiation" and "approved" in following.depends_on
+    assert (
+        following.prediction.text == "Now in Negotiation" and "no approval" in following.depends_on
+    )
     assert other.prediction.verdict == "act"
 
 

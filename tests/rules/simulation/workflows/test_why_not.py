@@ -41,7 +41,10 @@ def test_the_branches_that_were_not_taken(firm, clock, boss):
     _asked, waited, chosen = lines(answer)
     assert answer.reason == "A run began, and is finished."
     assert "“If it happens” was not taken: Move the deal to" in waited
-    assert "not true, with the value “10”" in chosen and "“Yes” was not taken" in chosen
+    assert (
+        "not true, with the value “10”" in chosen
+        and "“Yes” was not taken: Create a task “Call about …”" in chosen
+    )
     assert "was not taken" in boss.get(f"/deals/{deal.pk}/why-not/").text
 
 
