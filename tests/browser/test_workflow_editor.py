@@ -7,7 +7,16 @@ from firmspace.crm.models import Deal, Task
 from firmspace.crm.services import custom_fields
 from rules.engine.sweep import drain
 from rules.models import Review, Rule
-from tests.rules.workflows.building import at_least, branch, offer, reply, runs, task, workflow
+from tests.rules.workflows.building import (
+    at_least,
+    branch,
+    offer,
+    reply,
+    runs,
+    task,
+    wait,
+    workflow,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -167,3 +176,17 @@ def test_what_was_typed_outlasts_leaving_until_it_is_saved(page, firm):
     expect(page.locator("#step-two")).to_contain_text("After {{ steps.one.id }}")
     expect(page.get_by_text("your unsaved changes from before")).to_be_hidden()
     assert asked == ["beforeunload"]
+
+
+def test_trying_it_on_a_deal_marks_the_path_of_the_unsaved_workflow(page, firm):
+    flow = workflow(firm, wait("reply", then=[task("read")], otherwise=[task("call")]))
+    offer(firm)
+    page.goto(flow.step_rows.get(step_key="read").get_edit_url())
+    page.get_by_label("Title of the task").fill("Answer about {{ deal.title }}")
+
+    press(page, "Try it on a deal")
+    expect(page.locator("#step-call.is-visited")).to_be_visible()
+    page.get_by_label("Suppose that it happens").check()
+    expect(page.locator("#trial-result")).to_contain_text("Answer about Roof")
+    expect(page.locator("#step-read.is-visited")).to_be_visible()
+    expect(page.locator("#step-call.is-visited")).to_have_count(0)

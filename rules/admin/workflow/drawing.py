@@ -70,7 +70,8 @@ class Drawing:
             self.targets = set(steps.targets(scene.moving)) - {here, here.next()}
 
     def context(self) -> dict[str, Any]:
-        deleted = self.draft.deleted
+        is_busy = self.draft.open_card or self.scene.choosing  # the notice would be in the way
+        deleted = None if is_busy else self.draft.deleted
         return {
             "start": self._card(START_CARD),
             "trunk": self._branch(self.draft.steps, None, "", 0),
