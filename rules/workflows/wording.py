@@ -77,7 +77,9 @@ class Wording:
     def action(self, name: str, params: Mapping[str, Any]) -> str:
         action = ALL_ACTIONS[name]
         fields = action.params.base_fields
-        told = (key for key in fields if params.get(key) and f"%({key})s" in action.phrase_with)
+        told = (
+            key for key in fields if params.get(key) and f"%({key})s" in str(action.phrase_with)
+        )
         return action.in_words({key: self._shown(fields[key], params[key]) for key in told})
 
     def _gist(self, step: Step) -> str:
