@@ -76,7 +76,7 @@ class Wording:
 
     def action(self, name: str, params: Mapping[str, Any]) -> str:
         action = ALL_ACTIONS[name]
-        fields = action.params.base_fields
+        fields, phrase = action.params.base_fields, str(action.phrase_with)
         told = (
             key for key in fields if params.get(key) and f"%({key})s" in str(action.phrase_with)
         )

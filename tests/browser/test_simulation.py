@@ -54,7 +54,7 @@ def test_three_rules_are_built_backtested_and_seen_ahead(page, log_in, firm, mai
     page.locator("#id_message").fill("{{ deal.title }} is idle")
     condition("Deal's amount")
     field("Comparison").select_option(label="is more than")
-    field("Value").fill("5000")
+    page.locator(".rule-condition").get_by_label("Value", exact=True).fill("5000")
     page.get_by_role("button", name="Dry run").click()
     expect(page.locator("#trial-result")).to_contain_text("true, with the value “9000”")
     backtest_and_save("Old roof is idle")
