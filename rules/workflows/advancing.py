@@ -13,7 +13,7 @@ from django.utils import timezone
 from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
 from firmspace.core.locks import lock_companies
-from firmspace.crm.models import Contact, Deal, Stage
+from firmspace.crm.models import Deal, Stage
 from firmspace.events.rows import insert_rows, update_rows
 from rules.actions import LOCAL
 from rules.actions.situation import Facts
@@ -79,6 +79,8 @@ def _move(moves: Sequence[tuple[Run, Job, Outcome]], steps: path.Steps) -> None:
 def _with_send_times(visits: Sequence[Ending]) -> list[Ending]:
     """A reply can come between a mail and its confirmation, or a person's word that it arrived."""
     calls = [job.pk for job, end in visits if end.is_success and job.rule.action not in LOCAL]
+    if not calls:
+        return list(visits)
     tries = Attempt.across_companies.filter(job__in=calls).values_list("job").order_by()
     sent = dict(tries.annotate(Max("sent_at")))
     return [(j, replace(end, acted_at=sent[j.pk]) if j.pk in sent else end) for j, end in visits]
@@ -107,13 +109,15 @@ def _records(moves: Sequence[tuple[Run, Job, Outcome]]) -> Iterator[Any]:
             ids[found[0]].add(found[1])
             found_contacts |= {found[1]} if found[0] == "contact" and not run.deal_id else set()
     deals = list(Deal.across_companies.filter(pk__in=ids.pop("deal") - {None}))
-    deals += Deal.across_companies.filter(contact__in=found_contacts, stage__kind=Stage.Kind.OPEN)
+    if found_contacts:
+        theirs = Deal.across_companies.filter(contact__in=found_contacts)
+        deals += theirs.filter(stage__kind=Stage.Kind.OPEN)
     yield from deals
     yield from Stage.across_companies.filter(pk__in={deal.stage_id for deal in deals})
-    contacts = ids.pop("contact") | {deal.contact_id for deal in deals}
-    yield from Contact.across_companies.filter(pk__in=contacts - {None})
-    for kind, wanted in ids.items():
-        yield from SUBJECTS[kind].across_companies.filter(pk__in=wanted) if wanted else ()
+    ids["contact"] |= {deal.contact_id for deal in deals}
+    for kind, pks in ids.items():
+        if wanted := pks - {None}:
+            yield from SUBJECTS[kind].across_companies.filter(pk__in=wanted)
 
 
 def _older_than(begun: Sequence[Run]) -> list[Run]:
