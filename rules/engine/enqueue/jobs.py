@@ -24,9 +24,8 @@ from rules.triggers.steps import run_id_of
 def new_job(rule: Rule, event: Event, company: Company) -> Job:
     """Unsaved. A simulation leaves it so."""
     due = due_time(rule, event.at, company)
-    job = Job.new(deal_id=event.deal_id, run_id=run_id_of(event), due_at=due, run_at=due)
-    job.company, job.rule, job.event = company, rule, event
-    return job
+    about = {"deal_id": event.deal_id, "run_id": run_id_of(event)}
+    return Job(company=company, rule=rule, event=event, due_at=due, run_at=due, **about)
 
 
 def enqueue(wanted: Sequence[tuple[Actor, Event, Rule]]) -> list[Job]:

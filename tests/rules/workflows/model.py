@@ -105,7 +105,7 @@ class Model:
         if how == "retry":
             run.status, run.visits[-1][1], run.due = "running", "queued", self.now
         elif how == "mark_done":
-            run.listens_since = run.called_at
+            run.listens_since = max(run.listens_since, run.called_at)
             self.leave(run, "succeeded")
         else:
             run.status, run.visits[-1][1] = "stopped", "cancelled"
@@ -186,7 +186,7 @@ class Model:
             status = calls_end_as if step.kind == "call" else status
         rescue = run.ahead[0][1].get("on_failure", [])
         if status == "succeeded":
-            run.listens_since = self.now
+            run.listens_since = max(run.listens_since, self.now)  # an event ends only one wait
             self.leave(run, status)
         elif status == "failed" and any(self.exists(step) for step, _ in rescue):
             run.visits[-1][1], run.ahead, run.has_failed = status, list(rescue), True

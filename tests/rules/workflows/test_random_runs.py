@@ -54,6 +54,13 @@ def killed_after(statements, work):
     return bool(commits)
 
 
+def way_of(status, visits):
+    """A late step and the start of a newer run may come in either order. Both stop the run."""
+    *before, (key, last) = visits
+    has_given_way = status == "stopped" and last in ("skipped", "cancelled")
+    return status, before, key, "did not act" if has_given_way else last
+
+
 class Play:
     def __init__(self, firm, clock, seed):
         self.firm, self.clock, self.random = firm, clock, Random(seed)
@@ -234,12 +241,12 @@ class Play:
         for run, *visit in self.firm.all(Job).values_list("run", "rule__step_key", "status"):
             visits[run].append(visit)
         for pk, deal, status in self.firm.all(Run).values_list("pk", "deal_id", "status"):
-            runs[deal].append((status, visits[pk]))
+            runs[deal].append(way_of(status, visits[pk]))
         for deal, title in self.firm.all(Task).values_list("deal", "title"):
             tasks[deal].append(title)
         stages = dict(self.firm.all(Deal).values_list("pk", "stage__name"))
         for deal in self.model.deals:
-            assert runs[deal.pk] == [(run.status, run.visits) for run in deal.runs]
+            assert runs[deal.pk] == [way_of(run.status, run.visits) for run in deal.runs]
             assert (tasks[deal.pk], self.calls[deal.pk]) == (deal.tasks, deal.calls)
             assert stages.get(deal.pk) == (deal.stage and deal.stage.title())
 
