@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.billing.models import ReminderText
 from firmspace.companies.models import Constant, Variable
-from firmspace.crm.models import Stage
+from firmspace.crm.models import CustomField, Stage
 from firmspace.mail.models import Mailbox
 from firmspace.web.admin import warners
 from rules.actions import ACTIONS
@@ -41,8 +41,14 @@ def affected_rules(records: Sequence[Any]) -> Iterator[str]:
 
 
 def affected_texts(records: Sequence[Any]) -> Iterator[str]:
-    """A missing constant or variable stops nothing: the text goes out with a gap."""
-    if not isinstance(records[0], Constant | Variable):
+    """A missing value stops nothing: the text goes out with a gap."""
+    if isinstance(records[0], CustomField):
+        paths = [record.path for record in records]
+        message = _("“%(name)s” uses “%(path)s”, which the pages will no longer ask for.")
+    elif isinstance(records[0], Constant | Variable):
+        paths = [f"{record._meta.model_name}s.{record.name}" for record in records]
+        message = _("“%(name)s” uses “%(path)s”, which will be empty there.")
+    else:
         return
     company = records[0].company
     rules, reminders = Rule.with_steps(company), ReminderText.objects.of(company)
@@ -50,8 +56,7 @@ def affected_texts(records: Sequence[Any]) -> Iterator[str]:
         *((r, _texts_of(r)) for r in rules.order_by("name")),
         *((r, f"{r.subject} {r.body}") for r in reminders.order_by("level")),
     ]
-    message = _("“%(name)s” uses “%(path)s”, which will be empty there.")
-    for path in (f"{record._meta.model_name}s.{record.name}" for record in records):
+    for path in paths:
         for user, text in texts:
             if re.search(rf"\b{re.escape(path)}\b", text):
                 yield message % {"name": user, "path": path}
@@ -59,7 +64,8 @@ def affected_texts(records: Sequence[Any]) -> Iterator[str]:
 
 def _texts_of(rule: Rule) -> str:
     """A workflow's steps answer for themselves."""
-    return f"{rule.message} {rule.exit_when if rule.is_workflow else rule.params} {rule.conditions}"
+    own = rule.exit_when if rule.is_workflow else rule.params
+    return f"{rule.message} {own} {rule.conditions} {rule.trigger_params}"
 
 
 def affected_mail(records: Sequence[Any]) -> Iterator[str]:

@@ -91,11 +91,8 @@ def outputs_for(placed: Placed) -> Iterator[Placeholder]:
 
 def outputs_of(step: Step, *, with_event: bool = True) -> Iterator[Placeholder]:
     start, kind = f"{OUTPUTS}.{step['key']}", kind_of(step)
-    if kind == ACTION:
-        declared = ALL_ACTIONS[step[ACTION]].outputs if step[ACTION] in ALL_ACTIONS else {}
-        yield from (Placeholder(f"{start}.{name}", label) for name, label in declared.items())
-        return
-    yield Placeholder(f"{start}.branch", _("Branch taken: “then” or “else”"))
+    if action := ALL_ACTIONS.get(step.get(ACTION, kind)):
+        yield from (Placeholder(f"{start}.{name}", label) for name, label in action.outputs.items())
     if kind == WAIT and with_event:
         groups = set(trigger_named(step[WAIT]["trigger"]).groups).intersection(TOLD_BY_AN_EVENT)
         for each in PLACEHOLDERS:

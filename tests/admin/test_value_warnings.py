@@ -3,7 +3,7 @@
 import pytest
 
 from firmspace.billing.models import ReminderText
-from firmspace.crm.services import constants, variables
+from firmspace.crm.services import constants, custom_fields, variables
 from tests.admin.pages import Form, url
 
 
@@ -20,3 +20,17 @@ def test_deleting_or_renaming_a_value_names_what_uses_it(boss, firm, service, gr
         for user in ("Text", "Condition", "Reminder 1"):
             assert f"“{user}” uses “{path}”, which will be empty there." in page.text
         assert "“Other” uses" not in page.text
+
+
+def test_deleting_a_custom_field_names_what_uses_it(boss, firm):
+    field, path = custom_fields.create(firm.actor, name="tier"), "deal.custom.tier"
+    firm.rule(name="Watching", trigger="deal.changed", trigger_params={"field": path})
+    firm.rule(name="Writing", action="set_fields", params={"values": {path: "A"}})
+    firm.rule(name="Other")
+
+    page = boss.get(url(field, "delete")).text
+
+    assert [name for name in ("Watching", "Writing", "Other") if f"“{name}” uses" in page] == [
+        "Watching",
+        "Writing",
+    ]
