@@ -77,9 +77,7 @@ class Wording:
     def action(self, name: str, params: Mapping[str, Any]) -> str:
         action = ALL_ACTIONS[name]
         fields, phrase = action.params.base_fields, str(action.phrase_with)
-        told = (
-            key for key in fields if params.get(key) and f"%({key})s" in str(action.phrase_with)
-        )
+        told = (key for key in fields if params.get(key) and f"%({key})s" in phrase)
         return action.in_words({key: self._shown(fields[key], params[key]) for key in told})
 
     def _gist(self, step: Step) -> str:

@@ -10,8 +10,11 @@ from firmspace.companies.models import Company, Member, Role, User
 from firmspace.crm import services
 from firmspace.crm.models import Deal
 from firmspace.web.admin import site
+from rules.models import Workflow
+from rules.models.rule import START
 from tests.admin.pages import url
 from tests.billing import line
+from tests.rules.workflows.building import move, workflow
 
 MODELS = list(site._registry)
 
@@ -21,6 +24,7 @@ def fill(firm, word):
     pipeline = services.pipelines.create(actor, name=word)
     stage = services.stages.create(actor, name=word, pipeline=pipeline)
     firm.rule(name=word, stage=stage, owner=person)
+    workflow(firm, move("on", stage, name=word), name=word, owner=person)
     deal = firm.deal(word, stage, contact=firm.contact(word), owner=person)
     services.tasks.create(actor, title=word, deal=deal, assignee=person)
     services.notes.create(actor, body=word, deal=deal, contact=deal.contact)
@@ -31,7 +35,8 @@ def fill(firm, word):
 
 
 def records(firm):
-    first = (firm.company if model is Company else firm.all(model).first() for model in MODELS)
+    own = {Company: firm.company, Workflow: firm.all(Workflow).filter(action=START).first()}
+    first = (own[model] if model in own else firm.all(model).first() for model in MODELS)
     return [record for record in first if record]
 
 
