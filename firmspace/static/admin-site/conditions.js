@@ -1,19 +1,13 @@
-// A rule's conditions: adds and removes rows, and fits each row's inputs to its field.
+// A rule's conditions: fits each row's inputs to its field.
 "use strict";
 
 document.addEventListener("rule-fields", ({ target: holder }) => {
   const list = holder.querySelector("#rule-conditions");
   if (!list) return;
-  const add = list.querySelector("[data-add]");
-  const rows = () => [...list.querySelectorAll(".rule-condition")];
-  const part = (row, name) => row.querySelector(`[name$="-${name}"]`);
-  let nextNumber = rows().length;
-  const blank = rows().at(-1);
-  blank.remove();
 
   function fitRow(row) {
-    const field = part(row, "field");
-    const op = part(row, "op");
+    const field = partOfRow(row, "field");
+    const op = partOfRow(row, "op");
     const { kind = "" } = field.selectedOptions[0].dataset;
     const trigger = holder.dataset.likeTrigger; // set by fields.js
     for (const option of field.options) {
@@ -25,10 +19,10 @@ document.addEventListener("rule-fields", ({ target: holder }) => {
       option.text = (kind === "date" && option.dataset.ofDates) || option.dataset.phrase;
     }
     if (op.selectedOptions[0].disabled) op.value = "eq";
-    part(row, "path").hidden = field.value !== "other";
-    row.classList.toggle("alternative", part(row, "join").value === "or");
-    for (const name of ["value", "upto"]) fitValue(part(row, name), op.value, field.selectedOptions[0].dataset);
-    part(row, "upto").hidden = row.querySelector("[data-upto]").hidden = op.value !== "between";
+    partOfRow(row, "path").hidden = field.value !== "other";
+    row.classList.toggle("alternative", partOfRow(row, "join").value === "or");
+    for (const name of ["value", "upto"]) fitValue(partOfRow(row, name), op.value, field.selectedOptions[0].dataset);
+    partOfRow(row, "upto").hidden = row.querySelector("[data-upto]").hidden = op.value !== "between";
   }
 
   function fitValue(old, op, { kind = "", choices, names = choices, places = "", currency = "" }) {
@@ -61,32 +55,10 @@ document.addEventListener("rule-fields", ({ target: holder }) => {
     input.hidden = ["empty", "not_empty"].includes(op);
   }
 
-  function fitAll() {
-    rows().forEach(fitRow);
-    for (const button of list.querySelectorAll("button")) button.hidden = false;
-    add.disabled = rows().length >= Number(list.dataset.limit);
+  // The next row now begins this group, and must not join the one above.
+  function handOverJoin(row, next) {
+    if (next && partOfRow(row, "join").value === "and") partOfRow(next, "join").value = "and";
   }
 
-  add.addEventListener("click", () => {
-    const row = blank.cloneNode(true);
-    for (const input of row.querySelectorAll("[name]")) {
-      input.name = input.name.replace(/-\d+-/, `-${nextNumber}-`);
-    }
-    nextNumber += 1;
-    add.before(row);
-    fitAll();
-    part(row, "field").focus();
-  });
-  list.addEventListener("click", ({ target }) => {
-    if (!target.matches("[data-remove]")) return;
-    const row = target.closest(".rule-condition");
-    // The next row now begins this group, and must not join the one above.
-    const next = row.nextElementSibling;
-    if (next !== add && part(row, "join").value === "and") part(next, "join").value = "and";
-    row.remove();
-    add.dispatchEvent(new Event("change", { bubbles: true }));
-    add.focus();
-  });
-  holder.addEventListener("change", fitAll);
-  fitAll();
+  holder.addEventListener("change", editableRows(list, ".rule-condition", fitRow, handOverJoin));
 });
