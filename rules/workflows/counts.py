@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, F, Q, QuerySet, TextChoices, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.urls import reverse
 from django.utils.translation import pgettext_lazy
 
 from rules.actions.flow import FLOW
-from rules.models import Job, Rule, RunStatus, Status
+from rules.models import Job, Review, Rule, RunStatus, Status
 
 
 class AtStep(TextChoices):
@@ -18,6 +18,9 @@ class AtStep(TextChoices):
     STOPPED = "stopped", pgettext_lazy("runs at a step", "stopped here")
 
 
+_UNAPPROVED = Review.across_companies.filter(
+    job=OuterRef("pk"), status__in=[Review.Status.REJECTED, Review.Status.EXPIRED]
+)
 # Of a step's job. The first that fits counts.
 _AT_STEP = Case(
     When(ended_at=None, then=Value(AtStep.WAITING)),
@@ -25,6 +28,7 @@ _AT_STEP = Case(
     When(status__in=[Status.FAILED, Status.UNKNOWN], then=Value(AtStep.FAILED)),
     When(run__status=RunStatus.STOPPED, run__step=F("rule"), then=Value(AtStep.STOPPED)),
     When(~Q(error_class=""), then=Value(AtStep.FAILED)),  # and has been discarded since
+    When(Exists(_UNAPPROVED), then=Value(AtStep.FAILED)),  # its run took the steps for a failure
     default=Value(AtStep.SKIPPED),
 )
 

@@ -8,6 +8,7 @@ from rules.approvals import answering, reminders
 from rules.engine import by_hand
 from rules.engine.sweep import drain
 from rules.models import Job, Review, Run
+from rules.workflows.counts import step_counts
 from tests.rules.workflows.building import (
     job_at,
     mail,
@@ -108,7 +109,7 @@ def test_in_review_mode_only_the_steps_that_act_wait_for_a_yes(firm):
 @pytest.mark.parametrize("code", ["review_rejected", "review_expired"])
 @pytest.mark.parametrize(("parts", "status"), [(TELL, "failed"), ({}, "stopped")])
 def test_without_a_yes_the_run_fails_or_stops(firm, clock, code, parts, status):
-    workflow(firm, task("one", review=True, **parts), task("after"))
+    flow = workflow(firm, task("one", review=True, **parts), task("after"))
     offer(firm)
     if code == "review_rejected":
         answering.reject(firm.actor, seen(firm))
@@ -117,6 +118,7 @@ def test_without_a_yes_the_run_fails_or_stops(firm, clock, code, parts, status):
         reminders.remind_and_expire(firm.company)
 
     assert (firm.tasks(), runs(firm)) == (["tell"] if parts else [], [(status, code)])
+    assert [what for what, count in step_counts(flow)["one"].items() if count.number] == [status]
 
 
 def test_a_run_that_waits_outlasts_pruning_with_its_outputs(firm, clock):
