@@ -30,9 +30,13 @@ def write_workflow(actor: Actor, stages: dict[str, Stage]) -> None:
 
 
 def _steps(negotiation: Stage) -> list[dict[str, Any]]:
-    tell = {"key": "tell", "action": "notify", "message": "No mail went out for {{ deal.title }}."}
+    tell = {
+        "key": "notify",
+        "action": "notify",
+        "message": "No mail went out for {{ deal.title }}.",
+    }
     mail = {
-        "key": "mail",
+        "key": "send_email",
         "delay": "1d",
         "action": "send_email",
         "params": {"subject": "Our offer: {{ deal.title }}"},
@@ -40,15 +44,15 @@ def _steps(negotiation: Stage) -> list[dict[str, Any]]:
         "review": True,
         "on_failure": [tell],
     }
-    talk = {"key": "talk", "action": "move_stage", "params": {"stage_id": negotiation.pk}}
-    call = {"key": "call", "action": "create_task", "message": "Call {{ customer.name }}"}
+    talk = {"key": "move_stage", "action": "move_stage", "params": {"stage_id": negotiation.pk}}
+    call = {"key": "create_task", "action": "create_task", "message": "Call {{ customer.name }}"}
     is_large = [{"field": "deal.amount", "op": "gte", "value": "5000"}]
     reply = {
-        "key": "reply",
+        "key": "wait",
         "wait_for": {"trigger": "message.received"},
         "timeout": "3wd",
         "then": [talk | {"announce": True}],
-        "else": [{"key": "size", "if": is_large, "then": [call]}],
+        "else": [{"key": "check", "if": is_large, "then": [call]}],
     }
     return [mail, reply]
 

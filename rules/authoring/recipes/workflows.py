@@ -1,4 +1,4 @@
-"""Ready-made workflows."""
+"""Ready-made workflows. Their keys are like the editor's, as pages would show any other."""
 
 from typing import Any
 
@@ -28,11 +28,16 @@ def _task(key: str, title: Promise | str, **params: Any) -> Step:
 
 def _mail(subject: Promise | str, text: Promise | str, **parts: Any) -> Step:
     tell = {
-        "key": "tell",
+        "key": "notify",
         "action": "notify",
         "message": _("No e-mail went out about {{ deal.title }}."),
     }
-    mail = {"key": "mail", "action": "send_email", "params": {"subject": subject}, "message": text}
+    mail = {
+        "key": "send_email",
+        "action": "send_email",
+        "params": {"subject": subject},
+        "message": text,
+    }
     return mail | parts | {"on_failure": [tell]}
 
 
@@ -56,19 +61,19 @@ WORKFLOWS = {
             review=True,
         ),
         {
-            "key": "reply",
+            "key": "wait",
             "wait_for": _A_REPLY,
             "timeout": "3wd",
             "then": [
-                {"key": "talk", "action": "move_stage", "params": {"stage": _("Negotiation")}}
+                {"key": "move_stage", "action": "move_stage", "params": {"stage": _("Negotiation")}}
             ],
             "else": [
                 {
-                    "key": "size",
+                    "key": "check",
                     "if": [{"field": "deal.amount", "op": "gte", "value": "5000"}],
                     "then": [
                         _task(
-                            "call",
+                            "create_task",
                             _("Call {{ customer.name }}: no reply about {{ deal.title }}"),
                             kind="call",
                         )
@@ -87,24 +92,24 @@ WORKFLOWS = {
             "If 5 working days pass first, a call, and then a last reminder."
         ),
         {
-            "key": "answer",
+            "key": "wait",
             "wait_for": {"trigger": "quote.accepted"},
             "timeout": "5wd",
-            "then": [_task("confirm", _CONFIRM)],
+            "then": [_task("create_task", _CONFIRM)],
             "else": [
                 _task(
-                    "call",
+                    "create_task_2",
                     _("Ask {{ customer.name }} about the quote {{ document.number }}"),
                     kind="call",
                 ),
                 {
-                    "key": "late_answer",
+                    "key": "wait_2",
                     "wait_for": {"trigger": "quote.accepted"},
                     "timeout": "10wd",
-                    "then": [_task("confirm_late", _CONFIRM)],
+                    "then": [_task("create_task_3", _CONFIRM)],
                     "else": [
                         {
-                            "key": "remind",
+                            "key": "notify",
                             "action": "notify",
                             "message": _(
                                 "{{ customer.name }} has still not accepted "
@@ -134,11 +139,11 @@ WORKFLOWS = {
             review=True,
         ),
         {
-            "key": "reply",
+            "key": "wait",
             "wait_for": _A_REPLY,
             "timeout": "5wd",
-            "then": [_task("answer", _("Answer {{ customer.name }} about {{ deal.title }}"))],
-            "else": [_task("decide", _("No reply about {{ deal.title }}: is it lost?"))],
+            "then": [_task("create_task", _("Answer {{ customer.name }} about {{ deal.title }}"))],
+            "else": [_task("create_task_2", _("No reply about {{ deal.title }}: is it lost?"))],
         },
         trigger="deal.idle",
         trigger_params={"days": 21},
@@ -152,21 +157,22 @@ WORKFLOWS = {
             "A task to plan the work, and a reminder unless a task is done within 3 working days. "
             "30 days later, a call to ask how it went."
         ),
-        _task("plan", _("Plan the work on {{ deal.title }}"), due_in_days=2) | {"delay": "1h"},
+        _task("create_task", _("Plan the work on {{ deal.title }}"), due_in_days=2)
+        | {"delay": "1h"},
         {
-            "key": "planned",
+            "key": "wait",
             "wait_for": {"trigger": "task.completed"},
             "timeout": "3wd",
             "else": [
                 {
-                    "key": "remind",
+                    "key": "notify",
                     "action": "notify",
                     "message": _("The work on {{ deal.title }} has not been planned yet."),
                 }
             ],
         },
         _task(
-            "ask",
+            "create_task_2",
             _("Ask {{ customer.name }} how {{ deal.title }} went, and for a referral"),
             kind="call",
             due_in_days=5,

@@ -38,6 +38,12 @@ def test_each_can_be_saved_as_it_comes_and_lacks_only_a_mailbox(transactional_db
     assert talk["params"] == {"stage_id": firm.negotiation.pk}
 
 
+def test_no_page_calls_a_recipes_step_by_its_key(firm):
+    for recipe in WORKFLOWS.values():
+        flow = rules.create(firm.actor, **recipe.values(firm.company) | {"mode": "off"})
+        assert not [row for row in flow.step_rows.all() if row.name.endswith(f"· {row.step_key}")]
+
+
 def test_an_offer_is_moved_on_called_about_or_left(firm, clock, mailbox, mail_server):
     start(firm, "offer-follow-up")
     answered = offer(firm, "Answered")

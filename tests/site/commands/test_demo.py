@@ -67,12 +67,12 @@ def test_the_sample_has_a_history_and_keeps_quiet_for_a_day(
     assert Job.across_companies.filter(status="queued").count() >= 3
     assert not Rule.listed_rules(lines[0].company).filter(stage__name__in=["Offer", "Won"]).exists()
     assert list(Run.across_companies.order_by("pk").values_list("status", "step__step_key")) == [
-        ("finished", "call"),
-        ("finished", "size"),
-        ("failed", "tell"),
-        ("finished", "talk"),
-        ("stopped", "mail"),
-        ("running", "reply"),
+        ("finished", "create_task"),
+        ("finished", "check"),
+        ("failed", "notify"),
+        ("finished", "move_stage"),
+        ("stopped", "send_email"),
+        ("running", "wait"),
     ]
 
 
