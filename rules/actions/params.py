@@ -63,6 +63,8 @@ class MessageField(forms.CharField):
 
 
 class Params(forms.Form):
+    below_message: tuple[str, ...] = ()  # those that a page asks for after the action's text
+
     def __init__(self, company: Company, data: Any = None, **options: Any) -> None:
         super().__init__(data, **options)
         for field in self.fields.values():

@@ -12,8 +12,18 @@ from django.views.decorators.http import require_POST
 
 from firmspace.core.ids import is_id
 from firmspace.core.search import matching
-from firmspace.web.admin import RecordsAdmin, site
-from rules.admin import announcing, converting, files, saving, starting, switching, undo, versions
+from firmspace.web.admin import site
+from rules.admin import (
+    announcing,
+    converting,
+    deleting,
+    files,
+    saving,
+    starting,
+    switching,
+    undo,
+    versions,
+)
 from rules.admin.editor import trials
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.preview import preview
@@ -32,7 +42,7 @@ MORE_OPTIONS = ("owner", "review_role", "urgent", "late_after_hours")
 
 
 @admin.register(Rule, site=site)
-class RuleAdmin(RecordsAdmin):
+class RuleAdmin(deleting.DeletingAdmin):
     service = rules
     form = RuleForm
     fieldsets = [
@@ -56,6 +66,7 @@ class RuleAdmin(RecordsAdmin):
         switching.pause,
         switching.switch_off,
         files.export,
+        deleting.delete_selected,
     ]
 
     def get_queryset(self, request: Any) -> QuerySet[Rule]:
@@ -151,19 +162,6 @@ class RuleAdmin(RecordsAdmin):
     def response_add(self, request: Any, obj: Rule, *args: Any, **kwargs: Any) -> HttpResponse:
         usual = super().response_add(request, obj, *args, **kwargs)
         return starting.next_step(request, obj) or usual
-
-    # Deleting
-
-    def consequences(self, records: Sequence[Rule]) -> list[str]:
-        return [switching.cost(records), *super().consequences(records)]
-
-    def delete_model(self, request: Any, obj: Rule) -> None:
-        with switching.reporting_cancellations(request, [obj]):
-            super().delete_model(request, obj)
-
-    def delete_queryset(self, request: Any, queryset: QuerySet[Rule]) -> None:
-        with switching.reporting_cancellations(request, list(queryset)):
-            super().delete_queryset(request, queryset)
 
     # A rule's history is its versions, which outlive the stored changes.
 

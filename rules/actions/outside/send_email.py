@@ -29,11 +29,13 @@ from rules.models import Rule
 
 
 class EmailParams(params.Params):
+    below_message = ("cc", "bcc", "mailbox_id", "unsubscribe_link")
+
     subject = params.MessageField(
         label=_("Subject"),
         required=False,
         max_length=1000,
-        help_text=_("If empty, the rule's name is the subject."),
+        help_text=_("If empty, the name of the rule or workflow is the subject."),
     )
     to = params.MessageField(
         label=_("To"),

@@ -11,7 +11,7 @@ from rules.authoring.recipes import RECIPES
 from rules.authoring.service import rules
 from rules.models import Rule
 from rules.workflows.tree import MAX_NESTING, MAX_STEPS
-from tests.admin.pages import Form
+from tests.admin.pages import Form, act, url
 from tests.rules.workflows.building import (
     at_least,
     branch,
@@ -230,3 +230,23 @@ def test_a_rules_address_leads_to_the_editor(owner_client, firm):
 )
 def test_what_no_page_sends_is_a_bad_request(owner_client, firm, sent):
     assert Editor(owner_client, workflow(firm, task("one"))).submit(**sent).status_code == 400
+
+
+def test_a_mail_asks_for_its_text_before_its_copies(owner_client, firm):
+    card = Editor(owner_client, workflow(firm, mail())).press("open:step-mail").card("step-mail")
+    names = ["send_email-subject", "send_email-to", "message", "send_email-cc", "send_email-bcc"]
+    assert sorted(names, key=lambda name: card.index(f'name="{name}"')) == names
+    assert "the name of the rule or workflow is the subject" in card
+
+
+def test_deleting_does_not_call_a_workflow_a_rule(owner_client, firm):
+    flow = workflow(firm, task("one"))
+    assert "delete the workflow" in owner_client.get(url(flow, "delete")).text
+    answer = owner_client.post(url(flow, "delete"), {"post": "yes"}, follow=True)
+    assert "“Offer follow-up” is deleted." in answer.text
+
+    both = [firm.rule(), workflow(firm, task("one"))]
+    question = act(owner_client, "delete_selected", both).text
+    assert all(part in question for part in ("selected automations", "Rules: 1", "Workflows: 1"))
+    answer = act(owner_client, "delete_selected", both, post="yes")
+    assert "2 automations are deleted." in answer.text and not Rule.listed(firm.company)

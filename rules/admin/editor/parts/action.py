@@ -31,8 +31,15 @@ class ActionForm(ConditionsForm):
         return ["action"]
 
     def parameters(self) -> dict[str, list[forms.BoundField]]:
-        """By action."""
-        return {a: [self[name] for name in params.field_names(a).values()] for a in ACTIONS}
+        """By action, those that stand above its text."""
+        return {action: self._parameters(action, are_below=False) for action in ACTIONS}
+
+    def later_parameters(self) -> dict[str, list[forms.BoundField]]:
+        return {action: self._parameters(action, are_below=True) for action in ACTIONS}
+
+    def _parameters(self, action: str, are_below: bool) -> list[forms.BoundField]:
+        below, names = ACTIONS[action].params.below_message, params.field_names(action)
+        return [self[name] for key, name in names.items() if (key in below) == are_below]
 
     def text_actions(self) -> list[Action]:
         return [action for action in ACTIONS.values() if action.message_label]
