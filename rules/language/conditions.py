@@ -3,11 +3,12 @@
 [{"field": "deal.amount", "op": "gte", "value": "1000"}, {"any": [{...}, {...}]}]
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.core.numbers import page_language, written
@@ -55,15 +56,34 @@ class Condition(NamedTuple):
         return self.value if self.op in (*LISTS, "between") else [self.value]
 
     def __str__(self) -> str:
+        """For beside the value that was found, so both are quoted and written alike."""
+        return self._worded(str(field_at(self.field).label), _quoted)
+
+    def in_a_sentence(self) -> str:
+        return self._worded(field_at(self.field).in_a_sentence, _spoken)
+
+    def _worded(self, subject: str, write: Callable[[Field, str, Any], str]) -> str:
         field = field_at(self.field)
         if field.kind == "boolean" and self.op in ("eq", "ne"):
             is_yes = as_boolean(self.value) == (self.op == "eq")
-            return str(field.label) if is_yes else _("not “%(fact)s”") % {"fact": field.label}
-        shown = (shown_value(field, self.op, value) for value in self.values)
+            return subject if is_yes else _("not “%(fact)s”") % {"fact": field.label}
         between = f" {_('and')} " if self.op == "between" else ", "
-        values = between.join(_("“%(name)s”") % {"name": v} for v in shown)
+        values = between.join(write(field, self.op, value) for value in self.values)
         phrase = OPERATORS[self.op].worded(field.kind or inferred_kind(self.op, *self.values))
-        return f"{field.label} {phrase} {values}".strip()
+        return f"{subject} {phrase} {values}".strip()
+
+
+def _quoted(field: Field, op: str, value: Any) -> str:
+    return _("“%(name)s”") % {"name": shown_value(field, op, value)}
+
+
+def _spoken(field: Field, op: str, value: Any) -> str:
+    if not field.kind and as_text(value) in ("true", "false"):
+        return _("yes") if as_boolean(value) else _("no")
+    # In a list, the commas of large numbers could not be told from those between them.
+    if field.kind in ("number", "money") and op not in LISTS and is_readable(value, "number"):
+        return number_format(as_number(value).normalize(), use_l10n=True, force_grouping=True)
+    return _quoted(field, op, value)
 
 
 def shown_value(field: Field, op: str, value: Any) -> str:
@@ -89,7 +109,7 @@ def fields_in(conditions: Sequence[Any]) -> set[str]:
 
 
 def in_words(clause: Clause) -> str:
-    return f" {_('or')} ".join(map(str, clause))
+    return f" {_('or')} ".join(map(Condition.in_a_sentence, clause))
 
 
 def all_in_words(conditions: Sequence[Any]) -> str:

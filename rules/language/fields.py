@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from django.utils.functional import Promise
 from django.utils.translation import gettext, gettext_lazy as _
 
+from firmspace.core.numbers import page_language
 from firmspace.crm.models import CustomField, Task
 from rules.language.placeholders import PLACEHOLDERS, Placeholder
 
@@ -17,6 +18,15 @@ class Field(Placeholder):
     kind: str = ""  # a key of `firmspace.crm.kinds.READERS`; if empty, the values tell
     choices: tuple[str, ...] = ()
     names: tuple[Promise | str, ...] = ()  # of the choices, if those are codes
+
+    @property
+    def in_a_sentence(self) -> str:
+        """Within a sentence, an English label loses its capital and needs "the"."""
+        label = str(self.label)
+        if page_language() != "en" or self.label == self.path:
+            return label
+        label = label[0].lower() + label[1:]
+        return label if label.startswith(("the ", "your ")) else f"the {label}"
 
     def name_of(self, choice: str) -> str:
         return str(dict(zip(self.choices, self.names, strict=False)).get(choice, choice))

@@ -39,7 +39,7 @@ class FieldChanged(Trigger):
         params = rule.trigger_params
         field = field_at(params["field"])
         values = {side: shown_value(field, "eq", params[side]) for side in SIDES if side in params}
-        return str(_IN_WORDS[tuple(values)]) % {"field": field.label, **values}
+        return str(_IN_WORDS[tuple(values)]) % {"field": field.in_a_sentence, **values}
 
     def is_meant_for(self, rule: Rule, event: Event) -> bool:
         field = event.data.get(CHANGE, {}).get("field")  # erasing a contact takes it away

@@ -36,7 +36,7 @@ class Wording:
 
     def workflow(self, workflow: Rule) -> str:
         steps = [placed.step for placed in walk(workflow.steps)]
-        told = [self._gist(step) for step in workflow.steps[:TOLD_STEPS]]
+        told = [self._timed(step) for step in workflow.steps[:TOLD_STEPS]]
         words = {"trigger": self.trigger(workflow), "steps": ", ".join(told)}
         if more := len(steps) - len(told):
             return ngettext(
@@ -48,10 +48,7 @@ class Wording:
 
     def step(self, step: Step) -> str:
         """Without its own name and its texts, and with no full stop."""
-        phrase, delay = self._gist(step), Delay.parse(step.get("delay", "now"))
-        if delay.amount:
-            phrase = _("%(delay)s, %(action)s") % {"delay": delay, "action": phrase}
-        return str(capfirst(phrase))
+        return str(capfirst(self._timed(step)))
 
     def title(self, step: Step) -> str:
         return step.get("name") or self.step(step)
@@ -80,6 +77,11 @@ class Wording:
         told = (key for key in fields if params.get(key) and f"%({key})s" in phrase)
         return action.in_words({key: self._shown(fields[key], params[key]) for key in told})
 
+    def _timed(self, step: Step) -> str:
+        phrase, delay = self._gist(step), Delay.parse(step.get("delay", "now"))
+        words = {"delay": delay, "action": phrase}
+        return _("%(delay)s, %(action)s") % words if delay.amount else phrase
+
     def _gist(self, step: Step) -> str:
         if ACTION in step:
             return self.action(step[ACTION], step.get("params", {}))
@@ -96,7 +98,7 @@ class Wording:
             names, ids = self._named(field.rows), value if isinstance(value, list) else [value]
             return ", ".join(names.get(pk) or _("(no longer available)") for pk in ids)
         if isinstance(field, ValuesField):
-            return ", ".join(str(self._values.field_at(path).label) for path in value)
+            return ", ".join(self._values.field_at(path).in_a_sentence for path in value)
         return str(value)
 
     @cached_property

@@ -36,8 +36,8 @@ def test_building_conditions_row_by_row(page, log_in, firm):
     page.get_by_role("button", name="Save", exact=True).click()
 
     expect(page.locator(".automations .sentence")).to_have_text(
-        "When a deal enters a stage, after 10 days, create a task. Only if: (Deal's amount is more"
-        " than “5000” or Deal's “region” is “South”) and The customer has not replied since."
-        " In working hours only. At most once in 30 days for each record."
+        "When a deal enters a stage, after 10 days, create a task. Only if: (the deal's amount is"
+        " more than 5,000 or the deal's “region” is “South”) and the customer has not replied"
+        " since. In working hours only. At most once in 30 days for each record."
     )
     assert firm.all(Rule).get().version == 1

@@ -37,7 +37,7 @@ def test_they_are_checked_at_the_event_and_again_on_live_values(firm, clock):
 
     assert firm.tasks() == ["Follow up on Stays"]
     assert firm.journal() == [("skipped", "no_longer_true"), ("ok", "")]
-    assert "Deal's amount is at least “1000”" in firm.all(Line).first().message
+    assert "the deal's amount is at least 1,000" in firm.all(Line).first().message
 
 
 def test_one_of_a_group_is_enough_and_custom_values_need_no_definition(firm, outsider):

@@ -35,8 +35,8 @@ def test_the_deal_came_back(firm, clock):
         (NO_REPLY, "The customer has replied in the meantime."),
         (NO_REPLY | {"op": "ne", "value": False}, "The customer has replied in the meantime."),
         (NO_REPLY | {"field": "customer.email_opt_out", "value": "no"}, "wants no e-mail."),
-        (BIG, "It requires: Deal's amount is more than"),
-        ({"any": [NO_REPLY, BIG]}, "It requires: The customer has not replied since or"),
+        (BIG, "It requires: the deal's amount is more than"),
+        ({"any": [NO_REPLY, BIG]}, "It requires: the customer has not replied since or"),
     ],
 )
 def test_a_condition_no_longer_holds(firm, clock, condition, reason):

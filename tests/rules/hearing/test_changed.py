@@ -161,4 +161,4 @@ def test_a_value_that_is_renamed_draws_a_warning(firm):
 def test_the_sentence_names_the_field_and_its_values(firm):
     rule = watcher(firm, "deal.amount", {"from": 1500, "to": "20.5"})
 
-    assert sentence(rule, None).startswith("When Deal's amount changes from “1500” to “20.5”,")
+    assert sentence(rule, None).startswith("When the deal's amount changes from “1500” to “20.5”,")

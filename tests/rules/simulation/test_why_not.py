@@ -43,7 +43,7 @@ def test_each_event_is_judged_by_the_rule_and_the_values_of_its_moment(firm, clo
         in_lead,
         (
             2,
-            "A condition does not hold. It requires: Deal's amount is more than “5000”.",
+            "A condition does not hold. It requires: the deal's amount is more than 5,000.",
             "Deal's amount is more than “5000”: not true, with the value “100”.",
         ),
         in_lead,
