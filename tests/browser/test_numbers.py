@@ -51,4 +51,4 @@ def test_an_added_line_and_an_added_condition(page, firm):
     page.locator(".rule-condition [name$=-value]").press_sequentially("7.500")
     expect(page.locator("#understood")).to_have_text("= 7.500,00 €")
     page.locator("[name=_save]").click()
-    expect(page.locator(".automations .sentence")).to_contain_text("„7500“")
+    expect(page.locator(".automations .sentence")).to_contain_text("7.500")

@@ -153,7 +153,7 @@ def test_a_range_has_two_inputs(firm, owner_client):
     assert now(rule).conditions[0]["value"] == ["1000", "7500.5"]
     assert Form(owner_client, url(rule)).values[upto] == "7500,5"
     with firm.company.locale():
-        assert "liegt zwischen „1000“ und „7500,5“" in conditions_in_words(rule)
+        assert "liegt zwischen 1.000 und 7.500,5" in conditions_in_words(rule)
 
 
 @pytest.mark.parametrize(("op", "typed"), [("gt", "7.5"), ("gt", "7,500"), ("in", "10,20")])
