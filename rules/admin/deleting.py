@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin, messages
 from django.contrib.admin import actions
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _, gettext_lazy, ngettext
 
 from firmspace.web.admin import RecordsAdmin
@@ -45,8 +46,8 @@ class DeletingAdmin(RecordsAdmin):
 def delete_selected(model_admin: Any, request: Any, chosen: QuerySet[Rule]) -> HttpResponse | None:
     """Takes the place of Django's action of this name."""
     if not request.POST.get("post"):
-        question: Any = actions.delete_selected(model_admin, request, chosen)
-        question.context_data["objects_name"] = _("automations")
+        question = cast(TemplateResponse, actions.delete_selected(model_admin, request, chosen))
+        question.context_data = {**(question.context_data or {}), "objects_name": _("automations")}
         return question
     count = len(chosen)
     model_admin.delete_queryset(request, chosen)
