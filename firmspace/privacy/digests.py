@@ -7,7 +7,7 @@ from firmspace.billing.models import Document
 from firmspace.core.text import ERASED
 from firmspace.crm.models import Contact, Deal, Task
 from firmspace.privacy.subject import Subject
-from rules.engine.decision.digests import BULLET
+from rules.engine.decision.facts.digests import BULLET
 
 # The journal has the lines in a row, and may cut the last one off before its link.
 _LINE = re.compile(rf"{BULLET} [^{BULLET}\n]*(?:\S(?P<page>/[a-z]+/\d+/(?:edit/)?)(?![\w/])|…)")

@@ -11,7 +11,7 @@ from rules.models.rule import BRANCH, START, WAIT
 
 
 class FlowAction(LocalAction):
-    """Its proposal's values are its output. `rules.engine.decision.steps` chooses the branch."""
+    """Its proposal's values are its output. The engine's `checks.steps` chooses the branch."""
 
     has_effect = False
     outputs = {"branch": _("Branch taken: “then” or “else”")}

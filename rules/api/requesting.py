@@ -10,7 +10,7 @@ from firmspace.api import ApiRequest, Input, Integer, Problem, Routes
 from firmspace.api.resources import Resource
 from firmspace.billing.models import Document
 from firmspace.events.models import Event
-from rules.engine.decision.facts import SUBJECTS
+from rules.engine.decision.facts.loading import SUBJECTS
 from rules.engine.enqueue.jobs import request_job
 from rules.models import Rule
 from rules.simulation.past.changes import supposed_change

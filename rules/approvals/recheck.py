@@ -18,8 +18,8 @@ from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Wait
 from rules.approvals.responsibility import pass_on_stranded
 from rules.engine.decision import approval
-from rules.engine.decision.digests import facts_of_jobs
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.digests import facts_of_jobs
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.decision.verdict import decide
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions

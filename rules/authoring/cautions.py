@@ -14,7 +14,7 @@ from rules.actions.outside.send_email import CUSTOMER, SendEmail
 from rules.authoring import step_cautions
 from rules.authoring.converting.sequence import named
 from rules.authoring.references import STAGE, Directory
-from rules.engine.decision.checks import LONGEST_CHAIN
+from rules.engine.decision.checks.basic import LONGEST_CHAIN
 from rules.language.conditions import fields_in
 from rules.language.fields import NOT_REPLIED
 from rules.models import Mode, Rule

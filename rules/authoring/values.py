@@ -12,7 +12,7 @@ from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal
 from rules.actions.writing.param import ValuesField
 from rules.authoring.proofreading import fills, typos
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.language.fields import field_at
 from rules.language.text import TextFailed
 from rules.models import Rule

@@ -15,7 +15,7 @@ from firmspace.core.actor import Actor
 from firmspace.core.validation import check_values, refusal
 from rules.actions import SENDING
 from rules.actions.verdicts import Stop
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
 from rules.engine.queue.transitions import RESTARTABLE, STUCK, UNSENT, rows_of

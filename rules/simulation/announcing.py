@@ -11,7 +11,7 @@ from firmspace.events.models import Event
 from firmspace.events.records import Write
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
-from rules.engine.decision.facts import Pair
+from rules.engine.decision.facts.loading import Pair
 from rules.models import Rule
 from rules.triggers.changed import CHANGED, change_event, rows_in, watched_by
 from rules.triggers.deals import ARRIVALS

@@ -15,9 +15,9 @@ from firmspace.events.models import Event
 from firmspace.mail.models import Message
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal, Skip
-from rules.engine.decision.digests import add_digests, why_unlisted
-from rules.engine.decision.facts import SUBJECTS, load_facts
-from rules.engine.decision.rounds import left_the_scope
+from rules.engine.decision.checks.rounds import left_the_scope
+from rules.engine.decision.facts.digests import add_digests, why_unlisted
+from rules.engine.decision.facts.loading import SUBJECTS, load_facts
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company, Variable
 from rules.actions import ALL_ACTIONS, LOCAL
-from rules.engine.decision.activity import activity_of
-from rules.engine.decision.facts import Pair, needs_of
+from rules.engine.decision.facts.activity import activity_of
+from rules.engine.decision.facts.loading import Pair, needs_of
 from rules.engine.enqueue import timer_upkeep, timers
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Status, Timer, TimerSetup

@@ -15,8 +15,8 @@ from firmspace.events.models import Event
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Wait
 from rules.engine.decision.approval import as_approved
-from rules.engine.decision.restarts import can_restart
-from rules.engine.decision.rounds import left_the_scope
+from rules.engine.decision.checks.restarts import can_restart
+from rules.engine.decision.checks.rounds import left_the_scope
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import decide, fits, misfit, simulate_effect
 from rules.models import Mode, Rule

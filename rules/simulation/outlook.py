@@ -14,7 +14,7 @@ from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
 from rules.actions.verdicts import Stop
 from rules.engine.decision import approval
-from rules.engine.decision.facts import Pair, load_facts
+from rules.engine.decision.facts.loading import Pair, load_facts
 from rules.engine.decision.timing import acting_time
 from rules.engine.enqueue.jobs import new_job
 from rules.models import Job, Mode, Rule, Run

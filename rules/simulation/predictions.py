@@ -12,7 +12,7 @@ from firmspace.core import formats
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
-from rules.engine.decision.findings import Compared
+from rules.engine.decision.checks.findings import Compared
 from rules.models import Rule
 from rules.models.rule import WAIT
 from rules.triggers import trigger_named

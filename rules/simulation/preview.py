@@ -12,8 +12,8 @@ from firmspace.crm.models import Deal
 from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
-from rules.engine.decision.digests import add_digests
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.digests import add_digests
+from rules.engine.decision.facts.loading import load_facts
 from rules.models import Rule
 from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named

@@ -12,8 +12,8 @@ from firmspace.companies.team import Team
 from firmspace.crm.models import Stage
 from firmspace.events.models import Event
 from rules.actions.situation import Facts, Situation
-from rules.engine.decision.digests import gather, owner_of
-from rules.engine.decision.facts import Pair, load_facts
+from rules.engine.decision.facts.digests import gather, owner_of
+from rules.engine.decision.facts.loading import Pair, load_facts
 from rules.engine.enqueue.rounds import rounds_ahead
 from rules.models import Job, Mode, Rule
 from rules.models.timer import ROUND

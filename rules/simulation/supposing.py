@@ -8,7 +8,7 @@ from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Verdict
-from rules.engine.decision.facts import earlier_uses
+from rules.engine.decision.facts.loading import earlier_uses
 from rules.models import Frequency, Mode, Rule, Status
 from rules.triggers.sequences import ending_event
 

@@ -11,8 +11,8 @@ from firmspace.companies.models import Operation
 from firmspace.crm.models import Deal
 from firmspace.events.once import is_claimed
 from rules.actions.situation import Situation
-from rules.engine.decision.digests import owner_of, why_unlisted
-from rules.engine.decision.limits import in_rollout
+from rules.engine.decision.checks.limits import in_rollout
+from rules.engine.decision.facts.digests import owner_of, why_unlisted
 from rules.engine.enqueue.rounds import once_key
 from rules.models import Mode, Rule
 from rules.simulation.past.facts import Past

@@ -17,8 +17,8 @@ from firmspace.crm.models import Deal, Stage
 from firmspace.events.rows import insert_rows, update_rows
 from rules.actions import LOCAL
 from rules.actions.situation import Facts
-from rules.engine.decision.facts import SUBJECTS
-from rules.engine.decision.steps import is_replaceable, replaced
+from rules.engine.decision.checks.steps import is_replaceable, replaced
+from rules.engine.decision.facts.loading import SUBJECTS
 from rules.engine.enqueue.jobs import enqueue
 from rules.engine.enqueue.signals import wake_if_answered
 from rules.engine.executors.local import run_at_once

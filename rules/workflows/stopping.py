@@ -15,8 +15,8 @@ from firmspace.core.locks import lock_companies
 from firmspace.events.rows import update_rows
 from rules.actions.verdicts import Stop
 from rules.engine import by_hand
-from rules.engine.decision.facts import attach_rules
-from rules.engine.decision.runs import about
+from rules.engine.decision.facts.loading import attach_rules
+from rules.engine.decision.facts.runs import about
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
 from rules.engine.queue.due import BATCH

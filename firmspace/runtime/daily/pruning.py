@@ -22,7 +22,7 @@ from firmspace.mail.models import Message
 from firmspace.monitoring.models import Alert
 from firmspace.runtime.models import DailyRun
 from journal.models import Line
-from rules.engine.decision.activity import last_moves
+from rules.engine.decision.facts.activity import last_moves
 from rules.models import Arrival, Incident, Job, Run, Signal, Status
 
 BATCH = 500

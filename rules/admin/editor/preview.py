@@ -20,7 +20,7 @@ from rules.admin.editor.values import ValueRowsField
 from rules.authoring.proofreading import check_conditions, missing_values
 from rules.authoring.timetables import check_fits
 from rules.authoring.values import check_values
-from rules.engine.decision import conditions
+from rules.engine.decision.checks import conditions
 from rules.language.conditions import validate_conditions
 from rules.language.text import TextFailed
 from rules.models import Rule

@@ -15,7 +15,7 @@ from rules.actions.outside.ai import AI
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Cancel, Proposal, Refusal, Skip, Wait
 from rules.engine.decision import answers, approval, restore
-from rules.engine.decision.digests import facts_of_jobs
+from rules.engine.decision.facts.digests import facts_of_jobs
 from rules.engine.decision.verdict import decide
 from rules.models import Job, Review, Rule, Status
 

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
-from rules.engine.decision import limits, steps
-from rules.engine.decision.checks import AT_THE_EVENT, when_due
-from rules.engine.decision.findings import Check, Finding
+from rules.engine.decision.checks import limits, steps
+from rules.engine.decision.checks.basic import AT_THE_EVENT, when_due
+from rules.engine.decision.checks.findings import Check, Finding
 from rules.language.text import TextFailed
 from rules.models import Mode, Rule
 

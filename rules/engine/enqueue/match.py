@@ -15,7 +15,7 @@ from firmspace.events.publishing import Publication
 from firmspace.events.records import Write
 from rules.actions.situation import Facts, Situation
 from rules.engine import faults
-from rules.engine.decision.facts import Pair, load_facts
+from rules.engine.decision.facts.loading import Pair, load_facts
 from rules.engine.decision.verdict import fits
 from rules.engine.enqueue import signals, timer_upkeep
 from rules.engine.enqueue.jobs import enqueue

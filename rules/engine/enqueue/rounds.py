@@ -14,7 +14,7 @@ from firmspace.core.actor import Actor
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed
 from firmspace.events.rows import insert_rows
-from rules.engine.decision.digests import owners
+from rules.engine.decision.facts.digests import owners
 from rules.engine.enqueue.jobs import enqueue
 from rules.engine.enqueue.match import fitting
 from rules.engine.enqueue.timer_upkeep import goes_on

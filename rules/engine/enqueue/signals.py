@@ -18,7 +18,7 @@ from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.events.models import Event
 from firmspace.events.rows import insert_rows
 from rules.engine import faults
-from rules.engine.decision.runs import about, load_signals
+from rules.engine.decision.facts.runs import about, load_signals
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue import transitions
 from rules.engine.queue.transitions import rows_of

@@ -12,7 +12,7 @@ from firmspace.core.locks import paced_transaction
 from firmspace.core.text import one_line
 from firmspace.outbound.errors import CallFailed
 from rules.actions.outside.external import EXTERNAL
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.executors import outside
 from rules.engine.executors.leased import Call, begin
 from rules.engine.queue import transitions

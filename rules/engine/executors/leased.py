@@ -16,7 +16,7 @@ from rules.actions.outside.external import EXTERNAL
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Wait
 from rules.engine import faults
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.decision.judge import Act, Ask, Decision, Doubt, ModelsChoice, judge
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.claim import claim_under_lease

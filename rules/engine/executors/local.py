@@ -15,7 +15,7 @@ from firmspace.events.rows import insert_rows
 from rules.actions import ALL_ACTIONS, LOCAL
 from rules.actions.verdicts import Proposal, Shadow, Wait
 from rules.engine import faults
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.decision.judge import Act, Ask, Decision, judge
 from rules.engine.decision.verdict import simulate_effect
 from rules.engine.executors.grouping import GroupedWork

@@ -14,7 +14,7 @@ from firmspace.core.locks import paced_transaction
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions import SENDING
 from rules.engine import faults
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.executors.leased import Call, Cleared, begin, blame, look_at, still_ours
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.claim import pick_from_lane

@@ -10,7 +10,7 @@ from firmspace.companies.models import Company
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event
 from firmspace.outbound import health
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.due import BATCH, local_jobs
 from rules.engine.queue.lanes import Lane, calls_under_way

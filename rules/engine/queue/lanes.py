@@ -16,7 +16,7 @@ from firmspace.events.models import Event
 from firmspace.outbound import health
 from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.engine.queue.due import WITHOUT_EFFECT, due_jobs
 from rules.models import Job, Mode, Rule, Status
 

@@ -8,7 +8,7 @@ from firmspace.companies.models import Company
 from firmspace.core.locks import paced_transaction
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.engine import faults
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.queue.claim import pick
 from rules.engine.results import attempts, calls, retry

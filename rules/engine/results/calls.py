@@ -13,7 +13,7 @@ from firmspace.outbound.models import Dependency
 from rules.actions import CONFIRMED
 from rules.actions.verdicts import Proposal
 from rules.engine import faults
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.results import approvals, attempts, incidents, outages, retry, uses
 from rules.engine.results.endings import conclude, write_lines

@@ -17,7 +17,7 @@ from firmspace.events.publishing import publish
 from journal import writer
 from journal.models import Line
 from rules.actions import ALL_ACTIONS
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import transitions
 from rules.engine.results import approvals, incidents
 from rules.engine.results.attempts import actor_of

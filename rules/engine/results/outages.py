@@ -16,8 +16,8 @@ from firmspace.outbound.models import Dependency
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Wait
-from rules.engine.decision.digests import facts_of_jobs
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.digests import facts_of_jobs
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.decision.verdict import decide
 from rules.engine.queue import transitions
 from rules.engine.queue.claim import pick

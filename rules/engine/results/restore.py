@@ -12,8 +12,8 @@ from firmspace.companies.models import Company
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
-from rules.engine.decision.digests import facts_of_jobs
-from rules.engine.decision.facts import attach_rules
+from rules.engine.decision.facts.digests import facts_of_jobs
+from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.decision.restore import CODE
 from rules.engine.queue import transitions
 from rules.engine.queue.due import IN_HOUSE

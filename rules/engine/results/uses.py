@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
-from rules.engine.decision.facts import earlier_uses
+from rules.engine.decision.facts.loading import earlier_uses
 from rules.models import Job, Rule, Use
 from rules.models.memory import record_of
 

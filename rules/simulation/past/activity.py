@@ -12,7 +12,7 @@ from typing import Any
 from firmspace.crm.models import Deal, Task
 from firmspace.events.models import Change
 from rules.actions.activity import ActivityFacts
-from rules.engine.decision.activity import old_arrivals, stage_moves
+from rules.engine.decision.facts.activity import old_arrivals, stage_moves
 from rules.language.placeholders import DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_TASKS
 from rules.models import Touch
 from rules.simulation.past.reading import among

@@ -14,9 +14,9 @@ from firmspace.crm.models import Contact, CustomField, Deal, Stage, Task
 from firmspace.events.models import Change, Event
 from rules.actions.outside.recipients import spelling
 from rules.actions.situation import Facts
-from rules.engine.decision.activity import activity_of
-from rules.engine.decision.facts import SUBJECTS, needs_of
-from rules.engine.decision.opt_outs import needs_opt_outs
+from rules.engine.decision.facts.activity import activity_of
+from rules.engine.decision.facts.loading import SUBJECTS, needs_of
+from rules.engine.decision.facts.opt_outs import needs_opt_outs
 from rules.language.delays import Delay
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Turn

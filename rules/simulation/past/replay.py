@@ -9,7 +9,7 @@ from operator import itemgetter
 from django.db.models import Q
 
 from firmspace.events.models import Change
-from rules.engine.decision.activity import activity_of
+from rules.engine.decision.facts.activity import activity_of
 from rules.models import Job, Rule
 from rules.models.rule import WAIT
 from rules.simulation.loop import Simulation

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from firmspace.companies.models import Company
 from firmspace.events.models import Change, Event
 from rules.actions.situation import Facts, Situation
-from rules.engine.decision.digests import CHUNK
+from rules.engine.decision.facts.digests import CHUNK
 from rules.models import Rule
 from rules.models.timer import ROUND
 from rules.simulation.past.events import notional

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from firmspace.companies.models import Company
-from rules.engine.decision.findings import Compared
+from rules.engine.decision.checks.findings import Compared
 from rules.language.conditions import clauses, shown_value
 from rules.language.fields import field_at
 from rules.models import Rule

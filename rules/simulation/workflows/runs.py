@@ -9,7 +9,7 @@ from typing import NamedTuple
 from firmspace.events.models import Event
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Wait
-from rules.engine.decision.steps import is_replaceable, replaced
+from rules.engine.decision.checks.steps import is_replaceable, replaced
 from rules.engine.decision.timing import due_time
 from rules.engine.enqueue.signals import new_signal
 from rules.models import Job, Rule, Run

@@ -12,7 +12,7 @@ from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.events.catalogue import MESSAGE_RECEIVED, STAGE_ENTERED
 from firmspace.events.models import Event
 from rules.actions.situation import Facts
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.language.placeholders import PLACEHOLDERS
 from rules.models import Rule
 from rules.simulation.announcing import records_heard_of

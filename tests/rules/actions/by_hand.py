@@ -6,7 +6,7 @@ from django.utils import timezone
 from rules.actions import ACTIONS
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
-from rules.engine.decision.facts import attach_rules, load_facts
+from rules.engine.decision.facts.loading import attach_rules, load_facts
 from rules.engine.decision.verdict import decide
 from rules.models import Job
 

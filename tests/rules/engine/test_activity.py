@@ -8,7 +8,7 @@ from firmspace.crm.models import Deal, Note, Task
 from firmspace.crm.services import deals, notes, tasks
 from firmspace.events.models import Change
 from firmspace.runtime.daily.pruning import prune
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.engine.sweep import sweep
 from rules.language.placeholders import ACTIVITY
 from rules.models import Job, Review

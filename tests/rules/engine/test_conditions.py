@@ -8,7 +8,7 @@ from firmspace.crm.services import contacts, custom_fields, deals, variables
 from journal.models import Line
 from rules.actions.situation import Situation
 from rules.authoring.service import rules
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.engine.decision.verdict import decide, explain
 from rules.engine.sweep import sweep
 from rules.models import Job
@@ -93,7 +93,8 @@ def test_a_condition_sees_what_its_batch_has_done(firm, clock):
 
 
 @pytest.mark.parametrize(
-    "step", ["rules.engine.enqueue.match.load_facts", "rules.engine.decision.conditions.compare"]
+    "step",
+    ["rules.engine.enqueue.match.load_facts", "rules.engine.decision.checks.conditions.compare"],
 )
 def test_a_fault_at_the_event_spares_the_save_and_leaves_it_to_the_job(
     firm, clock, monkeypatch, step

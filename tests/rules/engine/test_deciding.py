@@ -10,7 +10,7 @@ from journal.models import Line
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Proposal, Wait
 from rules.authoring.service import rules
-from rules.engine.decision.facts import load_facts
+from rules.engine.decision.facts.loading import load_facts
 from rules.engine.decision.verdict import decide
 from rules.engine.sweep import sweep
 from rules.models import Attempt, Incident, Job, Rule

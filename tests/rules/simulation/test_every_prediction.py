@@ -19,7 +19,7 @@ from rules.actions import LOCAL
 from rules.admin.switching import cost
 from rules.authoring import waiting
 from rules.authoring.service import rules
-from rules.engine.decision.activity import activity_of
+from rules.engine.decision.facts.activity import activity_of
 from rules.engine.queue.transitions import waiting_jobs
 from rules.models import Job, Review, Rule
 from rules.simulation.backtest import backtest

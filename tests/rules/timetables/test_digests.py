@@ -4,7 +4,7 @@ from django.utils import timezone
 from firmspace.companies.models import Company, Member
 from firmspace.crm.services import deals, tasks
 from rules.approvals.recheck import recheck_approvals
-from rules.engine.decision import digests
+from rules.engine.decision.facts import digests
 from rules.engine.sweep import drain, sweep
 from rules.models import Job, Review
 from tests.billing import at_once, issued, pay

@@ -16,7 +16,7 @@ from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip
-from rules.engine.decision.findings import Compared, Objection
+from rules.engine.decision.checks.findings import Compared, Objection
 from rules.language.comparing import ANY_DAY, DATED, compare
 from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words, shown_value
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at

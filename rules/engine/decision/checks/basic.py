@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _, gettext_lazy
 from firmspace.companies.models import Operation
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Refusal, Skip, Stop, Wait
-from rules.engine.decision import conditions, evidence, limits, restarts, rounds, steps
-from rules.engine.decision.findings import Check, Objection
+from rules.engine.decision.checks import conditions, evidence, limits, restarts, rounds, steps
+from rules.engine.decision.checks.findings import Check, Objection
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import is_meant_for, trigger_behind, trigger_for

@@ -17,13 +17,13 @@ from firmspace.mail.models import MailRequest, Message
 from firmspace.mail.requesting import compose
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts
-from rules.engine.decision import conditions
-from rules.engine.decision.activity import activity_in, load_activity
-from rules.engine.decision.contacts import load_contacts
-from rules.engine.decision.opt_outs import load_opt_outs
-from rules.engine.decision.restarts import can_restart
-from rules.engine.decision.runs import load_runs, load_signals
-from rules.engine.decision.takeovers import load_takeovers
+from rules.engine.decision.checks import conditions
+from rules.engine.decision.checks.restarts import can_restart
+from rules.engine.decision.facts.activity import activity_in, load_activity
+from rules.engine.decision.facts.contacts import load_contacts
+from rules.engine.decision.facts.opt_outs import load_opt_outs
+from rules.engine.decision.facts.runs import load_runs, load_signals
+from rules.engine.decision.facts.takeovers import load_takeovers
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from firmspace.billing.models import Document
 from firmspace.crm.models import Stage, Task
 from rules.actions.situation import Situation
-from rules.engine.decision.findings import Compared
+from rules.engine.decision.checks.findings import Compared
 from rules.language.watched import CHANGE
 from rules.triggers import TRIGGERS
 from rules.triggers.changed import watched_by, written_value

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from firmspace.core import formats
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip, Wait
-from rules.engine.decision.findings import Compared
+from rules.engine.decision.checks.findings import Compared
 from rules.engine.decision.timing import acting_time
 from rules.language.delays import Delay
 from rules.models import Frequency, Use

@@ -19,9 +19,9 @@ from firmspace.core.text import one_line
 from firmspace.crm.models import Deal
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Skip
-from rules.engine.decision import conditions
-from rules.engine.decision.facts import load_facts
-from rules.engine.decision.rounds import left_the_scope
+from rules.engine.decision.checks import conditions
+from rules.engine.decision.checks.rounds import left_the_scope
+from rules.engine.decision.facts.loading import load_facts
 from rules.models import Job, Rule
 from rules.triggers.timetable.events import listing_event
 from rules.triggers.timetable.scopes import MOST_RECORDS, Particulars, scope_of

@@ -9,8 +9,8 @@ from firmspace.events import catalogue
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Cancel, Proposal, Refusal, Stop
-from rules.engine.decision import conditions, evidence, rounds
-from rules.engine.decision.findings import Compared
+from rules.engine.decision.checks import conditions, evidence, rounds
+from rules.engine.decision.checks.findings import Compared
 from rules.language.comparing import OPERATORS
 from rules.language.conditions import all_in_words, clauses
 from rules.language.placeholders import OUTPUTS

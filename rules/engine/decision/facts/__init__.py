@@ -1,0 +1,1 @@
+"""Reads from the database all that deciding may look at."""
