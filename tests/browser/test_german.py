@@ -3,6 +3,7 @@
 import pytest
 
 from tests.firm import Firm
+from tests.rules.workflows.building import task, workflow
 
 TOO_WIDE = "element => element.scrollWidth > element.clientWidth"
 # The sentence as it is read: each dropdown stands for its choice.
@@ -53,3 +54,16 @@ def test_long_words_fit(page, german):
         assert not page.locator("html").evaluate(TOO_WIDE), path
     page.goto(f"/contacts/{customer.pk}/")
     assert page.get_by_role("link", name=deal.title).bounding_box()["width"] > 200
+
+
+def test_the_editors_bar_is_one_row_across_a_phone(page, german):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(workflow(german, task("one")).get_edit_url())
+    bar = page.locator(".workflow-bar")
+    save, delete = bar.get_by_text("Speichern", exact=True), bar.get_by_text("Löschen")
+
+    assert bar.bounding_box()["width"] == page.locator(".flow-canvas").bounding_box()["width"]
+    assert delete.bounding_box()["y"] == pytest.approx(save.bounding_box()["y"], abs=2)
+    page.get_by_label("Name", exact=True).fill("Nachfassen")
+    bar.get_by_text("Nicht gespeichert", exact=True).wait_for()
+    assert delete.bounding_box()["y"] == pytest.approx(save.bounding_box()["y"], abs=2)
