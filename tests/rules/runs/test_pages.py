@@ -45,6 +45,21 @@ def test_a_deal_shows_what_is_done_and_what_its_run_waits_for(kim, firm):
     assert text.count("Created the task") == 1 and "Started the workflow" not in text
 
 
+def test_a_wait_that_has_not_begun_promises_no_deadline(kim, firm):
+    workflow(firm, task("prepare", review=True), wait("reply"))
+    text = words(kim.get(offer(firm).get_absolute_url()))
+
+    assert "Its time is expected to run out on 4 Mar 2027, 09:00." in text
+    assert "at the latest" not in text
+
+
+def test_a_deal_with_a_run_does_not_say_that_nothing_has_run(kim, firm):
+    follow_up(firm)
+
+    assert "Only workflows have run" in words(kim.get(offer(firm).get_absolute_url()))
+    assert "No rule has run" in words(kim.get(firm.deal("Shed", firm.lead).get_absolute_url()))
+
+
 def test_a_deal_shows_what_is_next_once_and_who_must_approve_it(kim, firm):
     size = branch("size", at_least(5000), then=[task("call", "Call them", delay="1d", review=True)])
     workflow(firm, wait("reply", otherwise=[size]))
