@@ -50,7 +50,7 @@ def test_a_rule_that_asks_much_and_mails_several(page, log_in, firm, mailbox, ma
     sentence = page.locator(".automations .sentence")
     expect(sentence).to_contain_text("after 4 working hours")
     expect(sentence).to_contain_text("the customer's won total is between 5,000 and 7,500")
-    expect(sentence).to_contain_text("Task's kind is “Call”")
+    expect(sentence).to_contain_text("the task's kind is “Call”")
     for kind in ("call", "meeting"):
         tasks.create(firm.actor, title="Talk", deal=deal, kind=kind)
     by_hand.run_now(firm.actor, firm.all(Job))

@@ -28,7 +28,7 @@ def test_rules_on_changed_fields(page, log_in, firm):
         page.get_by_role("button", name="Old value").click()
         expect(page.locator("#rule-preview")).to_contain_text("Create the task “Was")
         page.get_by_role("button", name="Save", exact=True).click()
-        expect(page.locator("#result_list")).to_contain_text(f"When {field} changes to")
+        expect(page.locator("#result_list")).to_contain_text(f"When the {field.lower()} changes to")
 
     for record, label, value in [(deal, "Amount", "1500"), (contact, "Phone", "030 2")]:
         page.goto(f"{record.get_absolute_url()}edit/")

@@ -141,7 +141,10 @@ def test_a_conditions_value(firm, owner_client, field, op, typed, stored, shown)
     form.submit(name="Untouched")
     assert (now(rule).name, rule.conditions[0]["value"]) == ("Untouched", stored)
     with firm.company.locale():
-        assert re.split(";|, ", shown)[0].strip('"') in conditions_in_words(rule)
+        first = re.split(";|, ", shown)[0].strip('"')
+        # A sentence groups the digits of an amount, and a field does not.
+        told = typed if (field, op) == ("deal.amount", "gt") else first
+        assert told in conditions_in_words(rule)
 
 
 def test_a_range_has_two_inputs(firm, owner_client):

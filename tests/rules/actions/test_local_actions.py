@@ -82,7 +82,10 @@ def test_its_statements_do_not_grow_with_the_batch(firm, clock, name):
 @every_action
 def test_an_event_without_a_deal_is_no_surprise_to_it(firm, name):
     own = {"params": {"values": {"customer.email": "sam@example.org"}}} if name in SAMPLES else {}
-    rule_for(firm, name, trigger="contact.created", delay="now", **own)
+    # With a trigger that never has a deal, this one cannot even be saved.
+    trigger = "task.created" if name == "complete_tasks" else "contact.created"
+    rule_for(firm, name, trigger=trigger, delay="now", **own)
+    tasks.create(firm.actor, title="Call")
     firm.contact()
     assert firm.journal() in ([("ok", "")], [("error", "no_deal")])
 

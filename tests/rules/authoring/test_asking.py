@@ -28,7 +28,7 @@ def test_they_go_through_the_api_a_file_and_the_versions(firm, outsider, boss):
 
     page = boss.get(url(rule, "history")).text
     assert "Bcc:</strong> <ins>archive@example.org</ins>" in page
-    assert "after 2 working days" in page and "is between “1” and “7.5”" in page
+    assert "after 2 working days" in page and "is between 1 and 7.5" in page
 
 
 def test_working_time_that_would_never_pass_is_refused(firm):
