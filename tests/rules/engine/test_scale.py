@@ -1,6 +1,7 @@
 """The speed claims, as counts of statements and as query plans."""
 
 import re
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -43,6 +44,20 @@ def add_idle_rules(firm):
     )
 
 
+@contextmanager
+def statistics():
+    """SQLite keeps them in the connection, where a rollback does not reach them."""
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+        try:
+            yield
+        finally:
+            if connection.vendor == "sqlite":
+                for table in ("sqlite_stat1", "sqlite_stat4"):
+                    cursor.execute(f"DROP TABLE IF EXISTS {table}")
+                connection.connection.execute("PRAGMA writable_schema = RESET")
+
+
 def plans_of(work, table):
     """The plan of each statement by which the work finds rows of the table."""
     statements = []
@@ -75,14 +90,12 @@ def test_a_backlog_neither_holds_up_another_company_nor_is_read_through(firm, ou
     assert (len(firm.tasks()), len(outsider.tasks())) == (25, 1)
 
     # SQLite has statistics only if someone asks for them; PostgreSQL gathers them by itself.
-    for analysed in (False, True) if connection.vendor == "sqlite" else (True,):
-        if analysed:
-            with connection.cursor() as cursor:
-                cursor.execute("ANALYZE")
-        plans = plans_of(sweep, "rules_job")
+    for knowledge in (nullcontext, statistics) if connection.vendor == "sqlite" else (statistics,):
+        with knowledge():
+            plans = plans_of(sweep, "rules_job")
+            search_for_companies = plans_of(lambda: local_work(timezone.now()), "rules_job")[0]
         everything = "\n\n".join(plans)
         assert not re.search(r"Seq Scan on rules_job|SCAN (rules_job|U0)\b", everything), everything
-        search_for_companies = plans_of(lambda: local_work(timezone.now()), "rules_job")[0]
         claim = next(plan for plan in plans if "events_event" in plan)
         assert "due_jobs" in search_for_companies, everything
         assert "due_jobs" in claim and not re.search("Sort|TEMP B-TREE", claim), everything
@@ -103,9 +116,8 @@ def test_companies_share_a_batch_and_each_gets_its_oldest_25(firm, outsider, clo
     assert firm.jobs() == ["succeeded"] * 50 + ["queued"] * 2950
     assert Job.across_companies.filter(status="succeeded").count() == 50 + 10 + 5
     add_company(5)
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
-    everything = "\n\n".join(plans_of(sweep, "rules_job"))
+    with statistics():
+        everything = "\n\n".join(plans_of(sweep, "rules_job"))
     assert not re.search(r"Seq Scan on rules_job|SCAN (rules_job|U0)\b", everything), everything
 
 

@@ -3,7 +3,6 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import pytest
-from django.db import connection
 from django.utils import timezone
 
 from firmspace.billing.services import documents, payments
@@ -16,7 +15,7 @@ from rules.engine.sweep import drain, sweep, tick
 from rules.models import Job, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
 from tests.conftest import BERLIN
-from tests.rules.engine.test_scale import count_statements, plans_of
+from tests.rules.engine.test_scale import count_statements, plans_of, statistics
 from tests.rules.timers.samples import date_rule, idle_rule, sweep_at
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -208,10 +207,9 @@ def test_racing_sweeps_fire_each_occurrence_once(firm, clock, children):
 def test_an_idle_tick_is_one_indexed_query(firm):
     idle_rule(firm)
     firm.deals(2000)
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
-    assert count_statements(timers.run_timers) == 1
-    [plan] = plans_of(timers.run_timers, "rules_timer")
+    with statistics():
+        assert count_statements(timers.run_timers) == 1
+        [plan] = plans_of(timers.run_timers, "rules_timer")
     assert "due_timers" in plan and not re.search(r"Seq Scan on rules_timer\b", plan), plan
 
 
