@@ -1,4 +1,4 @@
-"""What docs/architecture.md tells a newcomer is true."""
+"""What docs/architecture.md and docs/development.md tell a newcomer is true."""
 
 import ast
 import re
@@ -24,12 +24,12 @@ from rules.triggers.schedule import Reading, Schedule
 from rules.triggers.timer import TimerTrigger
 
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs/architecture.md").read_text()
+PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("architecture", "development"))
 PACKAGES = ("firmspace", "journal", "rules")
 
 
 def example(heading):
-    code = PAGE.partition(f"## {heading}\n")[2].partition("```python\n")[2].partition("```")[0]
+    code = PAGES.partition(f"## {heading}\n")[2].partition("```python\n")[2].partition("```")[0]
     exec(code, names := {})
     return names
 
@@ -40,7 +40,7 @@ def module_at(path):
 
 
 def test_each_step_of_a_jobs_way_is_where_the_page_says():
-    steps = re.findall(r"^\| \d+ \| `(\S+)` \| `(\S+)` \|", PAGE, re.MULTILINE)
+    steps = re.findall(r"^\| \d+ \| `(\S+)` \| `(\S+)` \|", PAGES, re.MULTILINE)
 
     assert len(steps) == 12
     for path, function in steps:
@@ -48,7 +48,7 @@ def test_each_step_of_a_jobs_way_is_where_the_page_says():
 
 
 def test_each_file_that_it_names_exists():
-    named = set(re.findall(r"`([\w/]+/\w+\.(?:py|toml|css))`", PAGE))
+    named = set(re.findall(r"`([\w/]+/\w+\.(?:py|toml|css))`", PAGES))
     examples = {"rules/triggers/deal_aged.py", "rules/actions/local/add_memo.py"}
     folders = [ROOT, ROOT / "rules/engine", ROOT / "rules/actions"]
 

@@ -29,7 +29,7 @@ def links(page):
         yield (page.parent / path).resolve() if path else page, anchor
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_to_a_file_and_a_heading(page):
     assert [
         f"{target.name}#{anchor}"
@@ -38,8 +38,9 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
     ] == []
 
 
-def test_the_readme_lists_every_page():
-    assert set(PAGES) <= {target for target, _ in links(README)}
+def test_the_front_page_leads_to_every_page():
+    unlisted = set(PAGES) - {target for target, _ in links(ROOT / "docs/README.md")}
+    assert {page.name for page in unlisted} == {"README.md", "foresight.md"}  # a path of 0.1.0
 
 
 @pytest.mark.parametrize(
