@@ -5,7 +5,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.billing import pdf
 from firmspace.billing.describe import document_data, sheet
 from firmspace.billing.invoicing.gaps import in_words
 from firmspace.billing.models import Document, Kind, ReminderText
@@ -23,6 +22,8 @@ from firmspace.mail.sending import Attachment
 
 class _AboutDocument(Purpose):
     def attach(self, enclosure: dict[str, Any]) -> Sequence[Attachment]:
+        from firmspace.billing import pdf  # most processes never need its libraries
+
         return [Attachment(pdf.file_name(enclosure), "application/pdf", pdf.render(enclosure))]
 
 

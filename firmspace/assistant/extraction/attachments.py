@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 import chardet
-import pypdf
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.core.files import KeptFile, type_of
@@ -19,15 +18,6 @@ MAX_PAGES = 50
 _PDF = "application/pdf"
 _TEXT_BYTES = 1_000_000
 _STREAM_BYTES = 10_000_000
-_PDF_LIMITS = pypdf.Configuration(
-    array_based_stream_maximum_output_length=_STREAM_BYTES,
-    brotli_maximum_output_length=_STREAM_BYTES,
-    lzw_maximum_output_length=_STREAM_BYTES,
-    run_length_maximum_output_length=_STREAM_BYTES,
-    zlib_maximum_output_length=_STREAM_BYTES,
-    stream_parsing_work_maximum_count=500_000,
-    jbig2dec_binary=None,
-)
 _REASONS = {
     "scanned": _("“%(name)s” has pages without text, such as scans. Those were not read."),
     "encrypted": _("“%(name)s” needs a password, and was not read."),
@@ -73,18 +63,29 @@ def contents_of(file: KeptFile, ends: float) -> Iterator[str | Omission]:
 
 
 def _pages(file: KeptFile, ends: float) -> Iterator[str | Omission]:
+    import pypdf  # most processes never need it
+
     def mind_the_time(*_operation: Any) -> None:
         if time.monotonic() > ends:
             raise TimeoutError
 
+    limits = pypdf.Configuration(
+        array_based_stream_maximum_output_length=_STREAM_BYTES,
+        brotli_maximum_output_length=_STREAM_BYTES,
+        lzw_maximum_output_length=_STREAM_BYTES,
+        run_length_maximum_output_length=_STREAM_BYTES,
+        zlib_maximum_output_length=_STREAM_BYTES,
+        stream_parsing_work_maximum_count=500_000,
+        jbig2dec_binary=None,
+    )
     content = BytesIO(file.content)
     try:
         mind_the_time()
-        with pypdf.apply_configuration(_PDF_LIMITS):
+        with pypdf.apply_configuration(limits):
             pages = pypdf.PdfReader(content).pages
             count = len(pages)
         for page in islice(pages, MAX_PAGES):
-            with pypdf.apply_configuration(_PDF_LIMITS):
+            with pypdf.apply_configuration(limits):
                 text = storable(page.extract_text(visitor_operand_before=mind_the_time)).strip()
             mind_the_time()
             yield text or Omission(file.name, "scanned")

@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext, gettext_lazy as _
 
-from firmspace.billing import pdf
 from firmspace.billing.describe import letterhead, sheet, tax_entries
 from firmspace.billing.invoicing.gaps import electronic_gaps, in_words, is_electronic, legal_gaps
 from firmspace.billing.invoicing.tax import usual_rate
@@ -114,6 +113,8 @@ def present_sheet(document: Document) -> dict[str, Any]:
 
 
 def printout(document: Document) -> HttpResponse:
+    from firmspace.billing import pdf  # most processes never need its libraries
+
     with document.company.locale():
         return pdf.response(present_sheet(document))
 
@@ -127,7 +128,8 @@ def xml_of(document: Document) -> HttpResponse:
         reason = in_words(electronic_gaps(shown)) or gettext("The document has been cancelled.")
         message = gettext("This is no e-invoice. %(reason)s") % {"reason": reason}
         raise conflict(NON_FIELD_ERRORS, message, "no_e_invoice")
-    from firmspace.billing.invoicing import cii  # most processes never need its libraries
+    from firmspace.billing import pdf  # most processes never need the libraries of these two
+    from firmspace.billing.invoicing import cii
 
     name = pdf.file_name(shown).removesuffix(".pdf") + ".xml"
     headers = {"Content-Disposition": content_disposition_header(True, name)}

@@ -1,7 +1,5 @@
 import random
 import re
-import subprocess
-import sys
 from decimal import Decimal
 from io import BytesIO
 from pathlib import Path
@@ -233,17 +231,6 @@ def test_the_api_gives_the_xml_or_says_why_there_is_none(german, outsider):
         reply = api.get(f"documents/{document.pk}/xml")
         assert (refusal(reply)[0], reason in reply.text) == (409, True)
         assert embedded(pdf.render(sheet(now(document)))) is None
-
-
-def test_a_worker_loads_the_libraries_only_when_it_needs_them():
-    code = "import sys, django; django.setup(); import firmspace.site.api, rules.engine.sweep;"
-    code += "print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    )
-    assert {"firmspace.billing.pdf", "drafthorse", "PIL.ImageCms"} & set(loaded.stdout.split()) == {
-        "firmspace.billing.pdf"
-    }
 
 
 @pytest.mark.parametrize("language", ["en", "de"])

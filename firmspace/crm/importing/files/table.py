@@ -16,7 +16,6 @@ from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.files.encodings import WESTERN, encoding_of
 from firmspace.crm.importing.files.header import Candidate, find_header
 from firmspace.crm.importing.files.text_file import FIRST_ROWS, Rows, text_rows
-from firmspace.crm.importing.files.workbook import workbook_rows
 from firmspace.crm.importing.values.cells import letters
 
 MAX_LINES = 2**21  # with the empty ones
@@ -84,6 +83,9 @@ class Table:
         with path.open("rb") as file:
             start = file.read(4)
         if start == b"PK\x03\x04":
+            # Most processes never need its libraries.
+            from firmspace.crm.importing.files.workbook import workbook_rows
+
             return workbook_rows(path, choices.sheet, self._score, self.sheets, self.hidden_sheets)
         if start == b"\xd0\xcf\x11\xe0":
             raise FileRefused(_("This is an old or protected Excel file. Save it as XLSX or CSV."))

@@ -12,6 +12,7 @@ PAUSE = 2  # seconds between tries while Redis is away
 
 class Command(rqcron.Command):
     help = "Tick the workers once a second. Needs REDIS_URL."
+    requires_system_checks = ()  # they would load every page and the API
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("config_path", nargs="?", default="firmspace.runtime.workers.schedule")

@@ -14,6 +14,7 @@ from firmspace.site.management.base import database_errors_explained, require_re
 
 class Command(rqworker.Command):
     help = "Work the queues `local` and `outside`, or those named. Needs REDIS_URL."
+    requires_system_checks = ()  # they would load every page and the API
 
     def handle(self, *queues: str, **options: Any) -> None:
         require_redis()
