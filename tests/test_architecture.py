@@ -20,8 +20,8 @@ from rules.engine.sweep import drain
 from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
-from rules.triggers.schedule import Reading, Schedule
-from rules.triggers.timer import TimerTrigger
+from rules.triggers.dates.schedule import Reading, Schedule
+from rules.triggers.dates.timer import TimerTrigger
 
 ROOT = Path(__file__).parents[1]
 PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("architecture", "development"))

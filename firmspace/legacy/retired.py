@@ -15,9 +15,10 @@ from rules.engine.executors.local import LocalBatch
 from rules.engine.results.approvals import ask
 from rules.models import Attempt, Job, Touch
 from rules.simulation.world import Phase, RuleStep
-from rules.triggers import TIMED, date_reached, deal_idle, timer
-from rules.triggers.deal_idle import TOUCHED
-from rules.triggers.schedule import Reading, Schedule, stamp
+from rules.triggers import TIMED
+from rules.triggers.dates import date_reached, deal_idle, timer
+from rules.triggers.dates.deal_idle import TOUCHED
+from rules.triggers.dates.schedule import Reading, Schedule, stamp
 
 Step = namedtuple("Step", "at is_due number link event rings_for", defaults=[None])
 Result = namedtuple("Result", "at event fate verdict")

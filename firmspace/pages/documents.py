@@ -27,7 +27,7 @@ from firmspace.web.forms import refusals_as_messages
 from firmspace.web.paging import page_of
 from rules.inbox.deliveries import with_bounces
 from rules.models import Job, Status
-from rules.views import trail
+from rules.views.panels import documents as panel
 
 ACTS: dict[str, Callable[..., object]] = {
     "send": documents.send,
@@ -79,8 +79,8 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "today": today,
         "progress": mail_progress(document),
         "mails": mails,
-        "trail": trail.jobs_behind(document),
-        "approval": trail.approval_to_send(request, document),
+        "trail": panel.jobs_behind(document),
+        "approval": panel.approval_to_send(request, document),
         "payments": document.payments.order_by("paid_on", "pk"),
         "payment_form": payment_form,
     }

@@ -21,7 +21,7 @@ from rules.authoring.recipes import CHAT_RECIPE, RECIPES, Recipe
 from rules.authoring.recipes.recipe import Prerequisite
 from rules.language.delays import TIERS, Delay
 from rules.models import Mode, Rule
-from rules.triggers.hook import HOOK_RECEIVED
+from rules.triggers.intake.hook import HOOK_RECEIVED
 from rules.triggers.sequences import RULE_SUCCEEDED
 
 

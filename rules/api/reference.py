@@ -13,8 +13,8 @@ from rules.language.comparing import OPERATORS
 from rules.language.fields import QUESTIONS
 from rules.language.watched import GROUPS
 from rules.triggers import TRIGGER_PARAMS, TRIGGERS
-from rules.triggers.changed_params import WatchedField, WatchedValue
-from rules.triggers.date_reached import WatchedDate
+from rules.triggers.dates.date_reached import WatchedDate
+from rules.triggers.records.changed_params import WatchedField, WatchedValue
 
 
 def rule_reference() -> str:

@@ -10,8 +10,8 @@ from firmspace.api.paging import MAX_LIMIT
 from firmspace.core.validation import MAX_ID
 from rules.api.rules import RuleResource
 from rules.simulation import backtest, forecast
-from rules.simulation.outlook import Entry
 from rules.simulation.predictions import Fate
+from rules.simulation.present.outlook import Entry
 from rules.simulation.world import stored
 
 

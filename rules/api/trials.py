@@ -20,8 +20,8 @@ from rules.models.rule import WAIT
 from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import Checked, candidates, dry_run, needs_no_record
 from rules.simulation.impact import Impact, impact
-from rules.simulation.outlook import Entry
 from rules.simulation.predictions import Fate
+from rules.simulation.present.outlook import Entry
 from rules.simulation.workflows.traffic import StepTraffic
 from rules.workflows.tree import MAX_STEPS, walk
 

@@ -11,7 +11,12 @@ from firmspace.events.catalogue import DEAL_CREATED, MESSAGE_RECEIVED, STAGE_ENT
 from firmspace.mail.models import Mailbox
 from rules.actions.local.move_stage import MoveStage
 from rules.actions.outside.send_email import CUSTOMER, SendEmail
-from rules.authoring import crm_cautions, form_cautions, sender_cautions, step_cautions
+from rules.authoring import sender_cautions
+from rules.authoring.cautioning import (
+    connections as crm_cautions,
+    forms as form_cautions,
+    steps as step_cautions,
+)
 from rules.authoring.converting.sequence import named
 from rules.authoring.references import STAGE, Directory
 from rules.engine.decision.checks.basic import LONGEST_CHAIN
@@ -19,10 +24,10 @@ from rules.language.conditions import fields_in
 from rules.language.fields import NOT_REPLIED
 from rules.models import Mode, Rule
 from rules.triggers import TRIGGERS, triggers_hearing
-from rules.triggers.changed import CHANGED, watched_by
-from rules.triggers.deals import CLOSING_KINDS
 from rules.triggers.hearing import circle_through, is_repeat, would_hear
 from rules.triggers.manual import MANUAL
+from rules.triggers.records.changed import CHANGED, watched_by
+from rules.triggers.records.deals import CLOSING_KINDS
 
 Stages = dict[int, Stage]
 

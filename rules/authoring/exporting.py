@@ -19,8 +19,8 @@ from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH
-from rules.triggers.changed_params import WatchedField
-from rules.triggers.date_reached import WatchedDate
+from rules.triggers.dates.date_reached import WatchedDate
+from rules.triggers.records.changed_params import WatchedField
 from rules.workflows.tree import walk
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company, Constant, Variable
 from firmspace.crm.models import CustomField
 from firmspace.events import catalogue
-from rules.actions.outside.recipients import COPIES
+from rules.actions.outside.mail.recipients import COPIES
 from rules.actions.outside.send_email import SendEmail
 from rules.language.comparing import ANY_DAY, compare
 from rules.language.conditions import Clause, check_types, clauses
@@ -18,8 +18,8 @@ from rules.language.placeholders import DAYS_IN_STAGE
 from rules.language.syntax import paths_in
 from rules.models import Rule
 from rules.triggers.chains import data_trigger
-from rules.triggers.deals import ARRIVALS
 from rules.triggers.placeholders import unknown_placeholders
+from rules.triggers.records.deals import ARRIVALS
 
 _ARRIVING = (catalogue.DEAL_CREATED.name, *ARRIVALS)
 

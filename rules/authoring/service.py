@@ -18,9 +18,9 @@ from rules.actions import ACTIONS, ALL_ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
 from rules.authoring import steps
+from rules.authoring.action_checks import check_values
 from rules.authoring.proofreading import check_conditions, check_recipients
-from rules.authoring.timetables import check_timetable
-from rules.authoring.values import check_values
+from rules.authoring.timetable_checks import check_timetable
 from rules.engine.enqueue import timer_upkeep
 from rules.engine.results import uses
 from rules.engine.results.endings import withdraw

@@ -13,8 +13,8 @@ from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
 from rules.engine.decision.facts.loading import Pair
 from rules.models import Rule
-from rules.triggers.changed import CHANGED, change_event, rows_in, watched_by
-from rules.triggers.deals import ARRIVALS
+from rules.triggers.records.changed import CHANGED, change_event, rows_in, watched_by
+from rules.triggers.records.deals import ARRIVALS
 
 ANNOUNCER = "announced_by"  # in the data of a simulated event: the name of the rule
 

@@ -22,10 +22,10 @@ from rules.simulation.workflows.drafts import live_rows
 from rules.simulation.workflows.traffic import Traffic
 from rules.simulation.world import Simulated, stored
 from rules.triggers.chains import Chains
-from rules.triggers.changed import CHANGED
-from rules.triggers.date_reached import DATE_REACHED
-from rules.triggers.deal_idle import DEAL_IDLE
+from rules.triggers.dates.date_reached import DATE_REACHED
+from rules.triggers.dates.deal_idle import DEAL_IDLE
 from rules.triggers.manual import MANUAL
+from rules.triggers.records.changed import CHANGED
 from rules.triggers.sequences import FOLLOWING
 from rules.triggers.timetable.trigger import timetable_of
 

@@ -16,8 +16,8 @@ from rules.models import Mode, Rule
 from rules.simulation.past.timeline import read_timelines
 from rules.simulation.predictions import moment
 from rules.triggers import TIMED, schedule_of
-from rules.triggers.schedule import TICK
-from rules.triggers.timer import FINISHED, is_finished, model_of
+from rules.triggers.dates.schedule import TICK
+from rules.triggers.dates.timer import FINISHED, is_finished, model_of
 
 NO_DATE, STARTED, PASSED = "no_date", "already_started", "time_passed"
 

@@ -21,13 +21,13 @@ from rules.engine.decision.facts.loading import SUBJECTS, load_facts
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule
-from rules.simulation import rounds
 from rules.simulation.dates import Starts
 from rules.simulation.intake import coming_in_again, hears_intake
 from rules.simulation.loop import Simulation
 from rules.simulation.past.changes import supposed_change
 from rules.simulation.predictions import Fate, Prediction, in_words
-from rules.simulation.present import Present
+from rules.simulation.present import rounds
+from rules.simulation.present.facts import Present
 from rules.simulation.preview import last_reported
 from rules.simulation.supposing import in_operation, recall_uses, switched_on
 from rules.simulation.workflows.paths import Path

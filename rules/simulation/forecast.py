@@ -15,10 +15,10 @@ from rules.engine.enqueue import timer_upkeep, timers
 from rules.language.placeholders import OF_CUSTOMERS
 from rules.models import Job, Rule, Status, Timer, TimerSetup
 from rules.simulation.dates import records_of
-from rules.simulation.outlook import Entry, Outlook, place
 from rules.simulation.predictions import changes_records
+from rules.simulation.present.outlook import Entry, Outlook, place
 from rules.triggers import schedule_of
-from rules.triggers.timer import model_of
+from rules.triggers.dates.timer import model_of
 
 USUAL_DAYS, MOST_DAYS = 7, 3650
 TIMERS = 1000  # the earliest that are looked at

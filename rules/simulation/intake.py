@@ -9,7 +9,7 @@ from firmspace.events.models import Event
 from rules.models import Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
-from rules.triggers.intake import IntakeTrigger
+from rules.triggers.intake.base import IntakeTrigger
 
 
 def hears_intake(rule: Rule) -> bool:

@@ -28,7 +28,7 @@ from rules.simulation.workflows.runs import OpenRuns
 from rules.simulation.world import MADE_UP, Phase, RuleStep, Simulated, World
 from rules.triggers import REVERSIBLE, TIMED, is_meant_for
 from rules.triggers.base import REQUEST
-from rules.triggers.timer import ALWAYS, is_finished
+from rules.triggers.dates.timer import ALWAYS, is_finished
 
 BATCH = 4000  # steps whose records are read together
 

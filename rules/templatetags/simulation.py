@@ -12,7 +12,7 @@ from firmspace.crm.models import Deal
 from rules.engine.decision.timing import planned_time
 from rules.models import Job
 from rules.simulation.forecast import MOST_DAYS, Forecast
-from rules.simulation.outlook import Entry
+from rules.simulation.present.outlook import Entry
 
 register = template.Library()
 

@@ -11,24 +11,15 @@ from firmspace.events import catalogue
 from firmspace.events.models import Event
 from rules.actions.params import Params
 from rules.models import Rule
-from rules.triggers import (
-    bounced,
-    changed,
-    date_reached,
-    deal_idle,
-    deals,
-    documents,
-    form,
-    hook,
-    manual,
-    sequences,
-    tasks,
-)
+from rules.triggers import manual, sequences
 from rules.triggers.base import Trigger, first_type
-from rules.triggers.intake import OF_SOURCE, IntakeTrigger
-from rules.triggers.schedule import Schedule
+from rules.triggers.dates import date_reached, deal_idle
+from rules.triggers.dates.schedule import Schedule
+from rules.triggers.dates.timer import TimerTrigger
+from rules.triggers.intake import form, hook
+from rules.triggers.intake.base import OF_SOURCE, IntakeTrigger
+from rules.triggers.records import bounced, changed, deals, documents, tasks
 from rules.triggers.steps import STEP
-from rules.triggers.timer import TimerTrigger
 from rules.triggers.timetable.trigger import SCHEDULE
 
 TRIGGERS: dict[str, Trigger] = {

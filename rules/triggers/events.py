@@ -10,7 +10,7 @@ from firmspace.crm.models import Deal, Task
 from firmspace.events.models import Event
 from rules.models import Rule
 from rules.triggers import trigger_named
-from rules.triggers.schedule import stamp
+from rules.triggers.dates.schedule import stamp
 
 
 def time_event(rule: Rule, field: str, record: Any, value: date, at: datetime) -> Event:

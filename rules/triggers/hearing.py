@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from firmspace.crm.models import Stage
 from rules.actions import ALL_ACTIONS
 from rules.models import Rule
-from rules.triggers.changed import watched_by
-from rules.triggers.deals import ARRIVALS, CLOSING_KINDS
+from rules.triggers.records.changed import watched_by
+from rules.triggers.records.deals import ARRIVALS, CLOSING_KINDS
 
 Stages = Mapping[int, Stage]
 

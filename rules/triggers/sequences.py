@@ -11,7 +11,7 @@ from rules.actions.situation import Situation
 from rules.actions.verdicts import Skip
 from rules.models import Job, Rule, Status
 from rules.triggers.base import Trigger, first_type
-from rules.triggers.documents import DOCUMENT_GROUPS
+from rules.triggers.records.documents import DOCUMENT_GROUPS
 
 
 class FollowParams(Params):

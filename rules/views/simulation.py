@@ -20,9 +20,9 @@ from firmspace.web.paging import page_of
 from rules.engine.queue.transitions import rows_of
 from rules.inbox import steering
 from rules.models import Job, Rule
-from rules.simulation import why_not as asking
 from rules.simulation.forecast import MOST_DAYS, USUAL_DAYS, Forecast
 from rules.simulation.predictions import Fate
+from rules.simulation.why_not import accounts
 
 SEARCHED = 1000  # to filter by outcome, each job has to be judged
 
@@ -111,6 +111,6 @@ def why_not(request: MemberRequest, pk: int) -> HttpResponse:
     deal = own_record(request, Deal, pk, "company")
     rules = Rule.listed(request.company).select_related("follows").order_by("name", "pk")
     page = page_of(request, rules, size=RULES_A_PAGE)
-    accounts = asking.why_not(deal, list(page))
-    context = {"deal": deal, "page": page, "accounts": accounts, "events": asking.EVENTS}
+    found = accounts.why_not(deal, list(page))
+    context = {"deal": deal, "page": page, "accounts": found, "events": accounts.EVENTS}
     return render(request, "simulation/why_not.html", context)

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from rules.views import approvals, buttons, enclosures, inbox, jobs, journal, simulation, undo
+from rules.views import buttons, inbox, jobs, journal, simulation, undo
+from rules.views.approvals import enclosures, pages as approvals
 from rules.views.runs import pages as runs
 
 urlpatterns = [

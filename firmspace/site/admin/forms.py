@@ -16,10 +16,10 @@ from firmspace.intake.forms.service import forms
 from firmspace.intake.models import Form
 from firmspace.mail.models import Mailbox
 from firmspace.web.admin import RecordAdminForm, RecordsAdmin, site
-from rules.authoring import form_cautions
+from rules.authoring.cautioning import forms as form_cautions
 from rules.authoring.recipes import inquiry
 from rules.models import Mode, Rule
-from rules.triggers.form import FORM_SUBMITTED
+from rules.triggers.intake.form import FORM_SUBMITTED
 
 
 class FormSettings(RecordAdminForm):

@@ -15,8 +15,8 @@ from firmspace.intake.models import Hook, HookCall
 from firmspace.outbound.errors import CallFailed
 from firmspace.web.admin import RecordAdminForm, RecordsAdmin, site
 from rules.models import Rule
-from rules.triggers.hook import HOOK_RECEIVED, fields_of
-from rules.views.of_events import jobs_by_event
+from rules.triggers.intake.hook import HOOK_RECEIVED, fields_of
+from rules.views.panels.events import jobs_by_event
 
 CALLS_SHOWN = 20
 CHARACTERS_SHOWN = 20_000  # of each body

@@ -12,7 +12,7 @@ from firmspace.core.search import matching
 from firmspace.intake.forms.answers import shown_answers
 from firmspace.intake.models import Submission
 from firmspace.web.admin import ScopedAdmin, site
-from rules.views.submissions import sequels
+from rules.views.panels.submissions import sequels
 
 
 @admin.register(Submission, site=site)

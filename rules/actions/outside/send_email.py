@@ -15,16 +15,15 @@ from firmspace.mail.services import messages
 from firmspace.mail.smtp import NoSuchRecipient
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions.base import OutsideAction
-from rules.actions.outside import recipients
-from rules.actions.outside.mail import draft, thread, trial
+from rules.actions.outside.mail import draft, recipients, thread, trial
 from rules.actions.outside.mail.params import EmailParams
-from rules.actions.outside.mail.sender import Sender, common_mailbox, own_mailboxes, sender_of
-from rules.actions.outside.recipients import (
+from rules.actions.outside.mail.recipients import (
     CUSTOMER as CUSTOMER,
     OWNER as OWNER,
     Recipient,
     validate_recipient as validate_recipient,
 )
+from rules.actions.outside.mail.sender import Sender, common_mailbox, own_mailboxes, sender_of
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Tested
 from rules.models import Rule

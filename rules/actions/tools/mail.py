@@ -18,7 +18,7 @@ from firmspace.mail.models import Mailbox, MailRequest
 from firmspace.mail.requesting import Progress, request_mail
 from firmspace.mail.suppression.lookup import SuppressionList
 from firmspace.outbound.errors import ErrorClass
-from rules.actions.outside.barring import barred
+from rules.actions.outside.mail.barring import barred
 
 
 class NewMail(Arguments):

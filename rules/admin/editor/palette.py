@@ -7,8 +7,8 @@ from firmspace.crm.models import CustomField
 from rules.authoring.proofreading import fills, named_values
 from rules.language.fields import field_at
 from rules.language.placeholders import Placeholder
+from rules.triggers.intake.sources import source_fields
 from rules.triggers.placeholders import placeholders_for
-from rules.triggers.sources import source_fields
 from rules.triggers.timetable.trigger import DIGEST
 
 _FILTERS = {"money": "|money", "date": "|date"}

@@ -13,15 +13,15 @@ from rules.actions.documents.params import ItemsField, LinesSource
 from rules.actions.outside.extraction.params import WantedList
 from rules.actions.params import MessageField, Params
 from rules.actions.writing.param import ValuesField
-from rules.admin.editor.items import ItemRowsField
-from rules.admin.editor.values import ValueRowsField
-from rules.admin.editor.wanted import WantedRowsField
+from rules.admin.editor.rows.items import ItemRowsField
+from rules.admin.editor.rows.values import ValueRowsField
+from rules.admin.editor.rows.wanted import WantedRowsField
 from rules.models import Rule
 from rules.triggers import INTAKE, TRIGGER_PARAMS
 from rules.triggers.chains import Chains, data_trigger
-from rules.triggers.changed_params import WatchedField
-from rules.triggers.date_reached import DATE_REACHED, WatchedDate, like_date
+from rules.triggers.dates.date_reached import DATE_REACHED, WatchedDate, like_date
 from rules.triggers.manual import LIKE, MANUAL
+from rules.triggers.records.changed_params import WatchedField
 from rules.triggers.sequences import FOLLOWING
 from rules.triggers.timetable.scopes import SCOPES
 from rules.triggers.timetable.trigger import SCHEDULE

@@ -16,23 +16,23 @@ from rules.actions.params import Params
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
 from rules.admin.editor.form import RuleForm
-from rules.admin.editor.items import ItemRowsField
 from rules.admin.editor.params import field_name, field_names, typed_trigger
-from rules.admin.editor.values import ValueRowsField
-from rules.admin.editor.wanted import WantedRowsField
+from rules.admin.editor.rows.items import ItemRowsField
+from rules.admin.editor.rows.values import ValueRowsField
+from rules.admin.editor.rows.wanted import WantedRowsField
+from rules.authoring.action_checks import check_values
 from rules.authoring.proofreading import check_conditions, missing_values
-from rules.authoring.timetables import check_fits
-from rules.authoring.values import check_values
+from rules.authoring.timetable_checks import check_fits
 from rules.engine.decision.checks import conditions
 from rules.language.conditions import validate_conditions
 from rules.language.text import TextFailed
 from rules.models import Rule
 from rules.simulation.intake import hears_intake
+from rules.simulation.present.rounds import next_round
 from rules.simulation.preview import LISTED, situation_on, situation_on_intake
-from rules.simulation.rounds import next_round
 from rules.triggers import TIMED, TRIGGER_PARAMS, schedule_of
-from rules.triggers.changed_params import WatchedValue
-from rules.triggers.timer import model_of
+from rules.triggers.dates.timer import model_of
+from rules.triggers.records.changed_params import WatchedValue
 from rules.triggers.timetable.scopes import scope_of
 from rules.triggers.timetable.trigger import is_digest, timetable_of
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from rules.admin.editor import numbers
-from rules.admin.editor.conditions import Offer
 from rules.admin.editor.params import field_names
-from rules.triggers.changed import CHANGED
-from rules.triggers.changed_params import SIDES
+from rules.admin.editor.rows import numbers
+from rules.admin.editor.rows.conditions import Offer
+from rules.triggers.records.changed import CHANGED
+from rules.triggers.records.changed_params import SIDES
 
 
 def show_numbers(form: Any) -> None:

@@ -12,7 +12,7 @@ from firmspace.core.text import one_line
 from rules.actions import ACTIONS
 from rules.actions.documents.params import ItemsField
 from rules.actions.writing.param import ValuesField
-from rules.admin.editor.values import text_of
+from rules.admin.editor.rows.values import text_of
 from rules.admin.wording import provisos
 from rules.admin.workflow.editing import EXIT_CARD, SETTINGS_CARD, START_CARD, card_of
 from rules.language.conditions import all_in_words

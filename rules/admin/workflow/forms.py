@@ -14,10 +14,10 @@ from firmspace.companies.team import colleagues
 from firmspace.web.admin import RecordAdminForm
 from rules.actions.documents.create import CreateDocument
 from rules.actions.params import Params
-from rules.admin.editor.conditions import Offer
 from rules.admin.editor.palette import Chip
 from rules.admin.editor.params import field_name
 from rules.admin.editor.parts import ActionForm, ConditionsForm, DelayForm, TriggerForm
+from rules.admin.editor.rows.conditions import Offer
 from rules.admin.workflow.draft import SETTINGS, EditorDraft
 from rules.authoring import samples
 from rules.language.conditions import validate_conditions

@@ -13,7 +13,7 @@ from rules.language.conditions import fields_in
 from rules.language.fields import NOT_REPLIED
 from rules.models import Mode, Rule
 from rules.triggers.base import REQUEST
-from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.records.deals import CLOSING_KINDS
 
 _SHARED = ("working_hours", "owner", "urgent", "late_after_hours", "review_role")
 

@@ -13,7 +13,7 @@ from firmspace.intake.forms.fields import FormField, InputType
 from firmspace.intake.models import Form
 from rules.authoring.recipes.recipe import Recipe, action_step
 from rules.models.rule import START
-from rules.triggers.form import FORM_SUBMITTED
+from rules.triggers.intake.form import FORM_SUBMITTED
 from rules.workflows.tree import Step
 
 KEY = "form-to-deal"

@@ -16,7 +16,7 @@ from rules.language.fields import NOT_REPLIED
 from rules.language.placeholders import DAYS_UNTOUCHED
 from rules.models import Job, Rule
 from rules.models.rule import WAIT
-from rules.triggers.deal_idle import DEAL_IDLE
+from rules.triggers.dates.deal_idle import DEAL_IDLE
 from rules.triggers.steps import run_of
 
 FRESH_FOR = timedelta(minutes=15)  # a job that is late needs a later reading

@@ -13,7 +13,7 @@ from firmspace.events.publishing import Publication, publish
 from firmspace.events.records import Write
 from rules.language.watched import Watched
 from rules.models import Mode, Rule
-from rules.triggers.changed import CHANGED, change_event, rows_behind
+from rules.triggers.records.changed import CHANGED, change_event, rows_behind
 
 
 def is_watched() -> dict[type[Model], RawSQL]:

@@ -17,8 +17,8 @@ from firmspace.core.locks import lock_triggers
 from firmspace.events.records import Write
 from rules.models import Mode, Rule, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
-from rules.triggers.schedule import TICK, Reading, Schedule, stamp, stamped
-from rules.triggers.timer import model_of
+from rules.triggers.dates.schedule import TICK, Reading, Schedule, stamp, stamped
+from rules.triggers.dates.timer import model_of
 from rules.triggers.timetable.times import RuleTimetable
 from rules.triggers.timetable.trigger import SCHEDULE, timetable_of
 

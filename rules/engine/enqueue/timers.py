@@ -20,9 +20,9 @@ from rules.engine.enqueue.rounds import continue_round
 from rules.engine.enqueue.timer_upkeep import continue_setup, next_years
 from rules.models import Mode, Rule, Signal, Timer, TimerSetup
 from rules.triggers import TIMED, schedule_of
+from rules.triggers.dates.schedule import stamp
+from rules.triggers.dates.timer import is_finished, model_of
 from rules.triggers.events import time_event
-from rules.triggers.schedule import stamp
-from rules.triggers.timer import is_finished, model_of
 from rules.triggers.timetable.trigger import SCHEDULE
 
 CHUNK = 250

@@ -17,8 +17,8 @@ from rules.language.placeholders import DAYS_IN_STAGE, DAYS_UNTOUCHED, OPEN_TASK
 from rules.models import Touch
 from rules.simulation.past.reading import among
 from rules.simulation.past.timeline import read_timelines, values_of
-from rules.triggers.deal_idle import WORK, is_touch
-from rules.triggers.timer import ALWAYS
+from rules.triggers.dates.deal_idle import WORK, is_touch
+from rules.triggers.dates.timer import ALWAYS
 
 
 class PastActivity(ActivityFacts):

@@ -13,8 +13,8 @@ from rules.models import Rule
 from rules.simulation.past.events import notional
 from rules.simulation.world import Phase, RuleStep
 from rules.triggers.chains import Chains
-from rules.triggers.changed import watched_by
-from rules.triggers.changed_params import SIDES, referable
+from rules.triggers.records.changed import watched_by
+from rules.triggers.records.changed_params import SIDES, referable
 
 # Of a change from before that was noted, only a job's is known to have been quiet.
 _HEARD = Q(announced=True) | Q(announced=None, job_id=None)

@@ -28,9 +28,9 @@ from rules.simulation.past.timeline import Timeline, read_timelines, values_of
 from rules.simulation.predictions import changes_records
 from rules.simulation.world import Phase, RuleStep, World
 from rules.triggers import TIMED
-from rules.triggers.changed import CHANGED
+from rules.triggers.dates.timer import History, TimerTrigger
 from rules.triggers.events import event_on
-from rules.triggers.timer import History, TimerTrigger
+from rules.triggers.records.changed import CHANGED
 
 # Few enough to follow all of the company's. Connections, prices and the team are today's.
 _SETTINGS = (Stage, CustomField, Constant, Variable)

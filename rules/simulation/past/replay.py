@@ -19,9 +19,9 @@ from rules.simulation.past.facts import Past
 from rules.simulation.past.rounds import PastRounds
 from rules.simulation.world import Phase, RuleStep, Simulated
 from rules.triggers import TIMED
-from rules.triggers.changed import watched_by
-from rules.triggers.schedule import stamp
-from rules.triggers.timer import model_of
+from rules.triggers.dates.schedule import stamp
+from rules.triggers.dates.timer import model_of
+from rules.triggers.records.changed import watched_by
 from rules.triggers.timetable.trigger import timetable_of
 
 

@@ -12,9 +12,9 @@ from rules.models import Rule
 from rules.models.timer import ROUND
 from rules.simulation.past.events import notional
 from rules.simulation.past.facts import Past
-from rules.simulation.rounds import Lists
+from rules.simulation.present.rounds import Lists
 from rules.simulation.world import Phase, RuleStep
-from rules.triggers.timer import ALWAYS
+from rules.triggers.dates.timer import ALWAYS
 from rules.triggers.timetable.events import digest_event, listing_event, mark, plain_event
 from rules.triggers.timetable.scopes import scope_of
 from rules.triggers.timetable.times import RuleTimetable

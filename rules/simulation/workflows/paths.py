@@ -10,7 +10,7 @@ from firmspace.companies.models import Company
 from rules.engine.queue.transitions import OPEN
 from rules.models import Job, Run, RunStatus
 from rules.simulation.forecast import MOST_DAYS, Forecast
-from rules.simulation.outlook import Entry
+from rules.simulation.present.outlook import Entry
 
 BOUND = 200  # other deals' jobs and timers that are taken into account
 

@@ -17,17 +17,17 @@ from rules.language.placeholders import PLACEHOLDERS
 from rules.models import Rule
 from rules.simulation.announcing import records_heard_of
 from rules.simulation.loop import Simulation
-from rules.simulation.outlook import entries_of
 from rules.simulation.past.changes import supposed_change
-from rules.simulation.present import Present
+from rules.simulation.present.facts import Present
+from rules.simulation.present.outlook import entries_of
 from rules.simulation.preview import last_reported
 from rules.simulation.workflows.assumptions import SUPPOSED
 from rules.simulation.workflows.drafts import live_rows
 from rules.simulation.workflows.paths import Path, paths_in
 from rules.simulation.world import MADE_UP, Phase, RuleStep
 from rules.triggers import trigger_named
-from rules.triggers.changed import watched_by
-from rules.triggers.deals import ARRIVALS, CLOSING_KINDS
+from rules.triggers.records.changed import watched_by
+from rules.triggers.records.deals import ARRIVALS, CLOSING_KINDS
 
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
 

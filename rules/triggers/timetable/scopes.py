@@ -11,7 +11,7 @@ from firmspace.billing.models import Document, DocumentStatus, Kind
 from firmspace.crm.models import Contact, Deal, Stage, Task
 from rules.actions.base import Text
 from rules.models import Rule
-from rules.triggers.timer import FINISHED, is_finished
+from rules.triggers.dates.timer import FINISHED, is_finished
 
 MOST_RECORDS = 100_000
 

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import count
 from typing import Any, Self
 
-from rules.triggers.date_reached import USUAL_TIME
+from rules.triggers.dates.date_reached import USUAL_TIME
 
 DAY, WEEK, MONTH = "day", "week", "month"
 LAST = -1  # of the days of a month

@@ -16,7 +16,7 @@ from rules.actions.params import Params
 from rules.models import Rule
 from rules.models.timer import ROUND
 from rules.triggers.base import Trigger
-from rules.triggers.date_reached import time_of_day
+from rules.triggers.dates.date_reached import time_of_day
 from rules.triggers.timetable.scopes import SCOPES
 from rules.triggers.timetable.times import DAY, LAST, MONTH, WEEK, RuleTimetable
 

@@ -14,9 +14,9 @@ from rules.engine.queue.transitions import OPEN
 from rules.models import Run, Status
 from rules.simulation.predictions import about
 from rules.triggers import phrase_of
+from rules.views.panels.documents import documents_of
 from rules.views.runs.filters import RunFilter
 from rules.views.runs.timeline import StepTitles, timelines_of
-from rules.views.trail import documents_of
 from rules.workflows.stopping import stop_by_hand
 
 

@@ -16,7 +16,7 @@ from firmspace.web.retelling import retold
 from rules.inbox import deliveries
 from rules.models import Attempt, Job, Review, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
-from rules.simulation.outlook import Entry
+from rules.simulation.present.outlook import Entry
 from rules.simulation.workflows.choices import values_in_words
 from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results

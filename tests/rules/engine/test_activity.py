@@ -16,7 +16,7 @@ from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
 from rules.simulation.preview import situation_on
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.rules.engine.test_conditions import when
 
 ALL = " ".join(f"{{{{ {path} }}}}" for path in ACTIVITY)

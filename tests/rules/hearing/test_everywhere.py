@@ -13,7 +13,7 @@ from rules.authoring.importing import import_rules
 from rules.engine.sweep import drain
 from rules.models import Review, Rule
 from rules.simulation.backtest import backtest
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.admin.pages import Form, errors, url
 from tests.crm.importing.files import imported
 from tests.firm import Firm

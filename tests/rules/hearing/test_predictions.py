@@ -12,7 +12,7 @@ from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
 from rules.simulation.preview import situation_on
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.firm import Firm
 from tests.rules.hearing.samples import SAYS, button, edit, mover, watcher
 

@@ -15,7 +15,7 @@ def answer(client, review, act, **fields):
 def test_held_mails_are_one_item_and_all_means_those_shown(
     firm, owner_client, mailbox, mail_server, monkeypatch
 ):
-    monkeypatch.setattr("rules.views.approvals.PAGE_SIZE", 2)
+    monkeypatch.setattr("rules.views.approvals.pages.PAGE_SIZE", 2)
     held_mails(firm, "Ada", "Bo", "Cy")
     [group] = re.findall(r"/inbox/held/[^\"]+", text_of(owner_client.get("/inbox/")))
     page = text_of(owner_client.get(group))

@@ -27,7 +27,7 @@ from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
 from rules.simulation.impact import impact
 from rules.simulation.predictions import changes_records
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from rules.templatetags.simulation import work_ahead
 from rules.triggers import TIMED
 from rules.triggers.chains import Chains

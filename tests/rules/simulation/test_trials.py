@@ -14,7 +14,7 @@ from rules.engine.sweep import drain
 from rules.models import Job, Rule
 from rules.simulation.backtest import backtest
 from rules.simulation.dry_run import dry_run
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from rules.triggers import TRIGGERS
 from rules.triggers.sequences import FOLLOWING
 from tests.admin.pages import Form, url

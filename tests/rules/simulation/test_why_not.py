@@ -4,7 +4,7 @@ from django.utils import translation
 
 from firmspace.crm.services import deals
 from rules.engine.sweep import drain
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.rules.simulation.histories import BIG
 from tests.rules.timers.samples import date_rule, follower
 

@@ -10,7 +10,7 @@ from rules.authoring import waiting
 from rules.authoring.service import rules
 from rules.models import Job, Rule, Timer
 from rules.simulation.predictions import changes_records
-from rules.simulation.rounds import AHEAD
+from rules.simulation.present.rounds import AHEAD
 from rules.triggers.timetable.trigger import is_digest
 from tests.firm import Firm
 from tests.rules.simulation import scenarios, test_every_prediction as oracles

@@ -11,7 +11,7 @@ from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
 from rules.simulation.impact import impact
 from rules.simulation.past import rounds as past_rounds
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from rules.templatetags.simulation import work_ahead
 from tests.admin.pages import Form, url
 from tests.billing import issued, pay

@@ -15,7 +15,7 @@ from rules.models import Review, Rule
 from rules.simulation import loop
 from rules.simulation.dry_run import dry_run
 from rules.simulation.forecast import Forecast
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.admin.pages import Form, errors, url
 from tests.api.client import Api, refusal
 from tests.firm import Firm

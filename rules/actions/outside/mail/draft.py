@@ -18,9 +18,9 @@ from firmspace.mail.outgoing import markup, threads
 from firmspace.mail.outgoing.files import check_together
 from firmspace.mail.unsubscribing import unsubscribe_url
 from firmspace.outbound.errors import CallFailed, ErrorClass
+from rules.actions.outside.mail.recipients import Recipient
 from rules.actions.outside.mail.sender import Sender, is_from_owner
 from rules.actions.outside.mail.thread import last_mail
-from rules.actions.outside.recipients import Recipient
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal
 from rules.language.text import render

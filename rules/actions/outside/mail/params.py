@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.mail.models import Mailbox, StoredFile
 from firmspace.mail.outgoing.files import check_together
 from rules.actions import params
-from rules.actions.outside import recipients
+from rules.actions.outside.mail import recipients
 from rules.actions.outside.mail.draft import MARKDOWN
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firmspace.mail.models import Mailbox
-from rules.actions.outside.recipients import OWNER
+from rules.actions.outside.mail.recipients import OWNER
 from rules.actions.situation import Facts, Situation
 from rules.models import Rule
 

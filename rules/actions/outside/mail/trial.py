@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import User
 from firmspace.mail import sending
 from firmspace.mail.outgoing import markup
-from rules.actions.outside import recipients
-from rules.actions.outside.mail import draft
+from rules.actions.outside.mail import draft, recipients
 from rules.actions.outside.mail.sender import Sender
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from firmspace.web.admin import RecordAdminForm
 from rules.admin.editor import params
-from rules.admin.editor.conditions import ConditionsField, Offer, offers
+from rules.admin.editor.rows.conditions import ConditionsField, Offer, offers
 from rules.triggers import TRIGGER_PARAMS
 
 # The fields of the sentence, which has no room for labels or for errors beside them.

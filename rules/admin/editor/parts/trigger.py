@@ -11,8 +11,8 @@ from rules.admin.editor.timetable import days_offered
 from rules.authoring.references import stage_names
 from rules.triggers import INTAKE, TRIGGER_PARAMS, TRIGGERS, trigger_named
 from rules.triggers.chains import Chains
-from rules.triggers.date_reached import DATE_REACHED
-from rules.triggers.sources import likes_of_sources
+from rules.triggers.dates.date_reached import DATE_REACHED
+from rules.triggers.intake.sources import likes_of_sources
 
 OTHER_EVENT = f"{CUSTOM}_"  # has the placeholders of any custom trigger, until its type is typed
 

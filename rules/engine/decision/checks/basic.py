@@ -11,8 +11,8 @@ from rules.models import Mode, Rule
 from rules.models.rule import BRANCH, CARRY_OVER, WAIT
 from rules.triggers import is_meant_for, trigger_behind, trigger_for
 from rules.triggers.base import REQUEST, happened_again
-from rules.triggers.deals import ARRIVALS
-from rules.triggers.documents import document_stands
+from rules.triggers.records.deals import ARRIVALS
+from rules.triggers.records.documents import document_stands
 from rules.triggers.timetable.trigger import is_about_a_list
 
 LONGEST_CHAIN = 3

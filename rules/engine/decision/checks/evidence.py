@@ -10,8 +10,8 @@ from rules.actions.situation import Situation
 from rules.engine.decision.checks.findings import Compared
 from rules.language.watched import CHANGE
 from rules.triggers import TRIGGERS
-from rules.triggers.changed import watched_by, written_value
-from rules.triggers.changed_params import SIDES
+from rules.triggers.records.changed import watched_by, written_value
+from rules.triggers.records.changed_params import SIDES
 from rules.triggers.timetable.trigger import is_about_a_list
 
 

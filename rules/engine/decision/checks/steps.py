@@ -19,8 +19,8 @@ from rules.models import Mode, Rule, Run
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import REVERSIBLE, trigger_for, trigger_named
 from rules.triggers.base import REQUEST, happened_again
-from rules.triggers.deals import CLOSING_KINDS
-from rules.triggers.documents import document_stands
+from rules.triggers.records.deals import CLOSING_KINDS
+from rules.triggers.records.documents import document_stands
 from rules.triggers.steps import TOLD_BY_AN_EVENT, awaited, run_of
 
 

@@ -33,7 +33,7 @@ from rules.models import Job, Mode, Rule, Status, Use
 from rules.models.memory import record_of
 from rules.triggers import REVERSIBLE, trigger_behind, trigger_for
 from rules.triggers.base import REQUEST, first_type
-from rules.triggers.deals import ARRIVALS
+from rules.triggers.records.deals import ARRIVALS
 from rules.triggers.sequences import FOLLOWING
 
 Pair = tuple[Rule, Event]

@@ -7,7 +7,7 @@ from firmspace.events.models import Event
 from firmspace.mail.purposes import Letter
 from firmspace.mail.suppression.lookup import standing
 from rules.actions import ALL_ACTIONS
-from rules.actions.outside.recipients import names_addresses
+from rules.actions.outside.mail.recipients import names_addresses
 from rules.actions.outside.send_email import SendEmail
 from rules.actions.situation import Facts
 from rules.models import Rule

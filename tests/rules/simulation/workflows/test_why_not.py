@@ -3,7 +3,7 @@
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals
 from rules.engine.sweep import drain
-from rules.simulation.why_not import why_not
+from rules.simulation.why_not.accounts import why_not
 from tests.rules.simulation.workflows.samples import follow_up
 from tests.rules.workflows.building import at_least, offer, rewrite, task, workflow
 

@@ -18,7 +18,7 @@ from firmspace.crm.validators import address_parts
 from firmspace.events.models import Event
 from firmspace.mail.addresses import spelling
 from firmspace.outbound.errors import ErrorClass
-from rules.actions.outside.barring import KEY_MISSING, barred
+from rules.actions.outside.mail.barring import KEY_MISSING, barred
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal
 from rules.language.syntax import validate_message

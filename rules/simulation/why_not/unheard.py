@@ -11,8 +11,8 @@ from firmspace.events.models import Change, Event
 from rules.language.watched import CHANGE, held_by
 from rules.models import Mode, Rule
 from rules.simulation.past.changes import changes_in, edits_of
-from rules.triggers.changed import watched_by
-from rules.triggers.deals import CLOSING_KINDS
+from rules.triggers.records.changed import watched_by
+from rules.triggers.records.deals import CLOSING_KINDS
 
 WRITE = "write"  # in the data of such an event: its stored change
 

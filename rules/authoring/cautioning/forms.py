@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from firmspace.intake.forms.fields import InputType
 from firmspace.intake.models import Form
 from rules.actions import ALL_ACTIONS
-from rules.actions.outside import recipients
+from rules.actions.outside.mail import recipients
 from rules.actions.outside.send_email import SendEmail
 from rules.actions.params import MessageField
 from rules.actions.writing.param import paths_read
@@ -16,7 +16,7 @@ from rules.language.syntax import paths_in
 from rules.models import Mode, Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
-from rules.triggers.form import FormSubmitted
+from rules.triggers.intake.form import FormSubmitted
 
 # With these types a visitor only picks from what the company offers.
 _PICKED = (InputType.CHOICE, InputType.CHECKBOX, InputType.DATE)

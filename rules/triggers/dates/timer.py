@@ -19,7 +19,7 @@ from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Skip
 from rules.models import Rule
 from rules.triggers.base import Trigger
-from rules.triggers.schedule import Reading, Schedule, stamp
+from rules.triggers.dates.schedule import Reading, Schedule, stamp
 from rules.triggers.sequences import FOLLOWING
 
 History = dict[int, list[Reading]]  # by record

@@ -22,16 +22,16 @@ from rules.models.rule import WAIT
 from rules.simulation.announcing import ANNOUNCER, is_followed, records_heard_of
 from rules.simulation.loop import Simulation
 from rules.simulation.predictions import Fate, Prediction, about
-from rules.simulation.present import Present
-from rules.simulation.rounds import Rounds
+from rules.simulation.present.facts import Present
+from rules.simulation.present.rounds import Rounds
 from rules.simulation.supposing import in_operation, recall_uses
 from rules.simulation.workflows.assumptions import assumption_of
 from rules.simulation.workflows.drafts import is_of_a_workflow, rows_if_saved
 from rules.simulation.world import Phase, RuleStep, Simulated
 from rules.triggers import TIMED
+from rules.triggers.dates.timer import ALWAYS
 from rules.triggers.hearing import listeners_of
 from rules.triggers.sequences import RULE_FAILED
-from rules.triggers.timer import ALWAYS
 from rules.triggers.timetable.trigger import is_digest
 
 

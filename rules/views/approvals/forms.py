@@ -13,7 +13,7 @@ from rules.actions.outside.extraction.findings import Findings
 from rules.actions.verdicts import Proposal
 from rules.approvals import answering
 from rules.models import Review
-from rules.views.corrections import CorrectionForm
+from rules.views.approvals.corrections import CorrectionForm
 
 ACTS = ("approve", "edit", "reject", "hand_over")
 

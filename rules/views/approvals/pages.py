@@ -33,8 +33,8 @@ from rules.language.watched import CHANGE
 from rules.models import Intervention, Review, Rule
 from rules.models.timer import ROUND
 from rules.triggers.base import REQUEST
-from rules.views.approval_forms import ACTS, AnswerForm, form_for
-from rules.views.enclosures import enclosure_of
+from rules.views.approvals.enclosures import enclosure_of
+from rules.views.approvals.forms import ACTS, AnswerForm, form_for
 from rules.views.inbox import PAGE_SIZE
 
 _JOINED = ("job__rule", "job__event", "owner", "decided_by", "earlier")

@@ -9,7 +9,7 @@ from firmspace.crm.models import Deal
 from firmspace.web.retelling import retold
 from rules.models import Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
-from rules.simulation.past.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
+from rules.simulation.why_not.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
 from rules.simulation.workflows.choices import values_in_words
 from rules.workflows.tree import ELSE, THEN, Step, walk
 from rules.workflows.wording import Wording, branch_label

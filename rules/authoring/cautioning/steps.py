@@ -8,7 +8,7 @@ from firmspace.billing.models import Product
 from firmspace.events.catalogue import MESSAGE_RECEIVED
 from rules.actions import ACTIONS
 from rules.actions.outside.send_email import SendEmail
-from rules.authoring.form_cautions import form_id_of
+from rules.authoring.cautioning.forms import form_id_of
 from rules.authoring.proofreading import missing_values, typos
 from rules.language.conditions import fields_in
 from rules.language.fields import NOT_REPLIED

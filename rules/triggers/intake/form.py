@@ -10,7 +10,7 @@ from firmspace.intake.models import Form
 from rules.actions.params import Params, Reference
 from rules.language.fields import Field
 from rules.models import Rule
-from rules.triggers.intake import IntakeTrigger
+from rules.triggers.intake.base import IntakeTrigger
 
 _KINDS: dict[str, str] = {
     InputType.NUMBER: "number",

@@ -17,7 +17,7 @@ from rules.engine.enqueue.rounds import once_key
 from rules.models import Mode, Rule
 from rules.simulation.past.facts import Past
 from rules.simulation.predictions import moment
-from rules.simulation.rounds import candidate, next_round
+from rules.simulation.present.rounds import candidate, next_round
 from rules.triggers.timetable.events import listing_event
 from rules.triggers.timetable.scopes import SCOPES
 from rules.triggers.timetable.trigger import is_digest, timetable_of

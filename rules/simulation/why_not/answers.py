@@ -17,12 +17,12 @@ from rules.language.watched import CHANGE
 from rules.models import Job, Rule, RuleVersion, Run, Status
 from rules.simulation.loop import Simulation
 from rules.simulation.past.facts import Past
-from rules.simulation.past.unheard import why_unheard
 from rules.simulation.predictions import in_words
 from rules.simulation.supposing import in_operation
+from rules.simulation.why_not.unheard import why_unheard
 from rules.simulation.world import Phase, RuleStep
 from rules.triggers import phrase_of
-from rules.triggers.changed import change_in_words
+from rules.triggers.records.changed import change_in_words
 
 WITH_A_JOB = ("rule", "tries", "interventions__user", "reviews__decided_by")
 

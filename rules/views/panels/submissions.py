@@ -8,7 +8,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.intake.models import Submission
 from rules.inbox import deliveries
 from rules.models import Job, Run
-from rules.views.of_events import jobs_by_event
+from rules.views.panels.events import jobs_by_event
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
 from rules.actions.params import Params
 from rules.models import Rule
-from rules.triggers.documents import DOCUMENT_GROUPS
-from rules.triggers.schedule import Schedule
-from rules.triggers.timer import TimerTrigger, include_past
+from rules.triggers.dates.schedule import Schedule
+from rules.triggers.dates.timer import TimerTrigger, include_past
+from rules.triggers.records.documents import DOCUMENT_GROUPS
 
 USUAL_TIME = "09:00"
 DATES = {

@@ -5,9 +5,9 @@ from django.utils.translation import gettext as _
 from firmspace.core.validation import refusal
 from firmspace.events.records import Write
 from rules.actions import ALL_ACTIONS
-from rules.actions.outside.recipients import all_entries, is_about_customer
+from rules.actions.outside.mail.recipients import all_entries, is_about_customer
 from rules.actions.outside.send_email import SendEmail
-from rules.authoring.values import refused_without_records
+from rules.authoring.action_checks import refused_without_records
 from rules.models import Mode, Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger

@@ -24,8 +24,8 @@ from rules.engine.queue import holds
 from rules.engine.queue.due import is_in_house
 from rules.engine.queue.lanes import may_send
 from rules.models import Job, Mode, Review, Rule, Status
-from rules.simulation.mail_log import MailLog
-from rules.simulation.rounds import Lists
+from rules.simulation.present.mail_log import MailLog
+from rules.simulation.present.rounds import Lists
 from rules.simulation.world import RuleStep, World
 
 

@@ -20,8 +20,8 @@ from firmspace.mail.models import Message
 from rules.actions.params import Params
 from rules.actions.situation import Facts
 from rules.models import Rule, Touch
-from rules.triggers import timer
-from rules.triggers.schedule import Reading, Schedule
+from rules.triggers.dates import timer
+from rules.triggers.dates.schedule import Reading, Schedule
 
 TOUCHED = "deal.touched"
 WORK: dict[str, Any] = {"task": Task, "note": Note, "message": Message, "document": Document}

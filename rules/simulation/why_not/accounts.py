@@ -14,7 +14,8 @@ from firmspace.events.models import Event
 from rules.actions.verdicts import Skip
 from rules.models import Job, Mode, Rule, Run
 from rules.simulation.dates import PASSED, STARTED, Starts, records_of
-from rules.simulation.past.answers import (
+from rules.simulation.predictions import moment
+from rules.simulation.why_not.answers import (
     WITH_A_JOB,
     Answer,
     Versions,
@@ -22,10 +23,9 @@ from rules.simulation.past.answers import (
     answer_to,
     versions_of,
 )
-from rules.simulation.past.unheard import unheard_events
-from rules.simulation.predictions import moment
-from rules.simulation.why_no_round import round_lines
-from rules.simulation.workflows.stories import add_runs
+from rules.simulation.why_not.rounds import round_lines
+from rules.simulation.why_not.runs import add_runs
+from rules.simulation.why_not.unheard import unheard_events
 from rules.triggers import is_meant_for, phrase_of, schedule_of
 from rules.triggers.steps import STEP
 from rules.triggers.timetable.trigger import timetable_of

@@ -13,7 +13,7 @@ from rules.actions.params import Params, Reference
 from rules.language.fields import Field
 from rules.language.samples import sample_fields
 from rules.models import Rule
-from rules.triggers.intake import IntakeTrigger
+from rules.triggers.intake.base import IntakeTrigger
 
 SAMPLES = 5  # the latest bodies, whose paths are offered
 

@@ -15,13 +15,13 @@ from firmspace.companies.models import Company
 from firmspace.core.money import USUAL_DECIMALS, decimals_of
 from firmspace.crm.kinds import as_text
 from firmspace.crm.models import CustomField
-from rules.admin.editor import numbers
-from rules.admin.editor.lists import cells_of, line_of
+from rules.admin.editor.rows import numbers
+from rules.admin.editor.rows.lists import cells_of, line_of
 from rules.authoring.proofreading import fills, named_values
 from rules.language.comparing import LISTS, OPERATORS
 from rules.language.conditions import MAX_CONDITIONS, Condition, leaves, validate_conditions
 from rules.language.fields import BUILT_IN, QUESTIONS, Field, field_at
-from rules.triggers.sources import source_fields
+from rules.triggers.intake.sources import source_fields
 
 OTHER = "other"  # the field is typed rather than chosen
 

@@ -17,7 +17,7 @@ from rules.language.fields import field_at
 from rules.language.watched import CHANGE, Rows, Watched, held_by, is_same
 from rules.models import Rule
 from rules.triggers.base import Trigger, happened_again
-from rules.triggers.changed_params import SIDES, ChangeParams
+from rules.triggers.records.changed_params import SIDES, ChangeParams
 
 _IN_WORDS = {
     (): _("%(field)s changes"),

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from firmspace.core.numbers import looks_like_number, page_language, read_number, written
 from firmspace.crm.kinds import as_number
 from firmspace.events.snapshots import plain
-from rules.admin.editor.lists import cells_of, line_of
+from rules.admin.editor.rows.lists import cells_of, line_of
 from rules.language.comparing import (
     LISTS,
     is_code,

@@ -23,8 +23,8 @@ from rules.language.text import TextFailed
 from rules.models import Rule
 from rules.triggers import trigger_named
 from rules.triggers.chains import data_trigger
-from rules.triggers.changed import CONTACT_CHANGED
 from rules.triggers.manual import MANUAL
+from rules.triggers.records.changed import CONTACT_CHANGED
 
 # These may be about a contact alone.
 _NEWER = (CONTACT_CHANGED.name, MANUAL.name)

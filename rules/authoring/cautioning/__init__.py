@@ -1,0 +1,1 @@
+"""The warnings that `rules.authoring.cautions` gathers, by what they are about."""

@@ -1,0 +1,1 @@
+"""The work ahead, with the records and connections as they are today."""

@@ -1,0 +1,1 @@
+"""Why the rules did or did not act on one deal. Start at `accounts`."""

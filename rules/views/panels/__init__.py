@@ -1,0 +1,1 @@
+"""What jobs and runs have done, for the pages about documents, forms and hooks."""
