@@ -10,7 +10,7 @@ from firmspace.billing.models import Document, RecurringInvoice
 from firmspace.companies.models import Company
 from firmspace.crm.models import Contact, Deal, Note, Task
 from firmspace.mail.models import Message
-from firmspace.privacy.unfinished import billing_warnings, listed, waiting_rules
+from firmspace.pages.unfinished import billing_warnings, listed, waiting_rules
 from rules.models import Job
 
 

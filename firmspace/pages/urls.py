@@ -1,26 +1,11 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from firmspace.mail.oauth.views import arrive
-from firmspace.pages import (
-    assistant,
-    board,
-    checklist,
-    contacts,
-    deals,
-    documents,
-    imports,
-    mails,
-    notes,
-    notifications,
-    own_mailbox,
-    products,
-    restored,
-    suppressions,
-    tasks,
-)
+from firmspace.pages import assistant, checklist, notifications, privacy, restored
+from firmspace.pages.billing import documents, products
 from firmspace.pages.connection import views as connection
-from firmspace.privacy import views as privacy
+from firmspace.pages.crm import board, contacts, deals, imports, notes, tasks
+from firmspace.pages.mail import messages, own_mailbox, signing_in, suppressions
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="journal")),
@@ -40,6 +25,8 @@ urlpatterns = [
     path("contacts/<int:pk>/delete/", contacts.delete, name="delete_contact"),
     path("contacts/<int:pk>/export/", privacy.export, name="export_contact"),
     path("contacts/<int:pk>/erase/", privacy.erase, name="erase_contact"),
+    path("submissions/<int:pk>/export/", privacy.export_sender, name="export_submission"),
+    path("submissions/<int:pk>/erase/", privacy.erase_sender, name="erase_submission"),
     path("suppressions/", suppressions.listing, name="suppressions"),
     path("suppressions/lifted/", suppressions.listing, {"lifted": True}, "lifted_suppressions"),
     path("suppressions/new/", suppressions.add, name="new_suppression"),
@@ -60,8 +47,9 @@ urlpatterns = [
     path("products/export/", products.export, name="export_products"),
     path("products/<int:pk>/", products.edit, name="product"),
     path("products/<int:pk>/delete/", products.delete, name="delete_product"),
-    path("messages/<int:pk>/", mails.detail, name="message"),
-    path("attachments/<int:pk>/", mails.attachment, name="attachment"),
+    path("messages/<int:pk>/", messages.detail, name="message"),
+    path("attachments/<int:pk>/", messages.attachment, name="attachment"),
+    path("files/<int:pk>/", messages.stored_file, name="stored_file"),
     path("import/", imports.start, name="import"),
     path("import/<int:pk>/", imports.detail, name="upload"),
     path("import/<int:pk>/rejected/", imports.rejected_rows, name="rejected_rows"),
@@ -69,7 +57,8 @@ urlpatterns = [
     path("mailbox/", own_mailbox.page, name="own_mailbox"),
     path("mailbox/password/", own_mailbox.with_password, name="own_mailbox_password"),
     path("mailbox/sign-in/", own_mailbox.sign_in, name="sign_in_own_mailbox"),
-    path("mailbox/signed-in/", arrive, name="signed_in"),  # app registrations name this address
+    # App registrations name this address.
+    path("mailbox/signed-in/", signing_in.arrive, name="signed_in"),
     path("mailbox/test/", own_mailbox.test, name="test_own_mailbox"),
     path("mailbox/disconnect/", own_mailbox.disconnect, name="disconnect_own_mailbox"),
     path("connection/", connection.page, name="connection"),

@@ -11,7 +11,7 @@ from firmspace.privacy.erasing import erase
 from firmspace.privacy.exporting import export
 from firmspace.privacy.mentions import Mention, mentions_of
 from firmspace.privacy.models import Erasure
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 
 
 class OtherRecord(Output):

@@ -6,7 +6,7 @@ from typing import Any
 from firmspace.billing.models import Document
 from firmspace.core.text import ERASED
 from firmspace.crm.models import Contact, Deal, Task
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.engine.decision.facts.digests import BULLET
 
 # The journal has the lines in a row, and may cut the last one off before its link.

@@ -24,8 +24,8 @@ from firmspace.mail.models import ReceivedFile
 from firmspace.mail.suppression.hashing import forget_addresses
 from firmspace.privacy.mentions import Mention
 from firmspace.privacy.models import Erasure
+from firmspace.privacy.person.subject import Subject
 from firmspace.privacy.scrubbing import scrub_everywhere
-from firmspace.privacy.subject import Subject
 from rules.engine import by_hand
 from rules.engine.results import attempts
 from rules.models import Attempt, Job, Review, Run, Status

@@ -13,8 +13,8 @@ from firmspace.billing.models import Payment
 from firmspace.core.files import UNKNOWN_TYPE
 from firmspace.mail.models import ReceivedFile
 from firmspace.privacy.describing import Describer, Description
+from firmspace.privacy.person.subject import Subject
 from firmspace.privacy.places import PLACES
-from firmspace.privacy.subject import Subject
 
 # Their message or value may quote any of the people whom they concern.
 _SHARED = {"rules.Incident", "companies.Variable"}

@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 from firmspace.crm.models import Contact, Note
 from firmspace.mail.models import Message
 from firmspace.privacy.holders import JOBS_OF, RecordRef, itself
+from firmspace.privacy.person.subject import Subject
+from firmspace.privacy.person.wording import Passage
 from firmspace.privacy.places import PLACES, Place
-from firmspace.privacy.subject import Subject
-from firmspace.privacy.wording import Passage
 from journal.models import Line
 
 Quotation = tuple[str, Passage]  # after the name of its field, where that matters

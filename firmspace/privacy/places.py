@@ -7,7 +7,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from firmspace.billing.models import Document
+from firmspace.billing.models import ISSUED_INVOICE, Document
 from firmspace.crm.models import Deal
 from firmspace.privacy.holders import (
     JOBS_OF,
@@ -19,7 +19,7 @@ from firmspace.privacy.holders import (
     of_job,
     of_line,
 )
-from firmspace.privacy.subject import ISSUED_INVOICE, Subject
+from firmspace.privacy.person.subject import Subject
 from rules.models import Job
 
 

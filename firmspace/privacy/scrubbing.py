@@ -6,13 +6,13 @@ from typing import Any
 
 from django.db.models import JSONField
 
-from firmspace.billing.models import Document
+from firmspace.billing.models import ISSUED_INVOICE, Document
 from firmspace.core.text import ERASED
 from firmspace.events.models import Change, Event, OnceKey
 from firmspace.privacy.digests import TheirLines
 from firmspace.privacy.holders import RecordRef
+from firmspace.privacy.person.subject import Subject
 from firmspace.privacy.places import PLACES, Place
-from firmspace.privacy.subject import ISSUED_INVOICE, Subject
 from rules.language.placeholders import OUTPUTS
 from rules.language.watched import CHANGE
 from rules.models import RuleVersion

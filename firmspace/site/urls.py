@@ -3,7 +3,6 @@ from django.urls import include, path, re_path
 
 from firmspace.connectors.hook import nudge
 from firmspace.intake.hooks.receiving import receive
-from firmspace.mail.outgoing.views import stored_file
 from firmspace.mail.unsubscribing import unsubscribe
 from firmspace.site.api import api
 from firmspace.web.admin import site
@@ -17,11 +16,9 @@ urlpatterns = [
     # With or without a slash, since a sender that is redirected drops its body.
     re_path(r"^hooks/(?P<secret>[^/]+)/?$", receive, name="hook"),
     re_path(r"^crm-hooks/(?P<key>[^/]+)/?$", nudge, name="crm_hook"),
-    path("", include("firmspace.privacy.urls")),
     path("admin/", site.urls),
     path("api/v1/", api.urls),
     path("number/", understood, name="understood_number"),
-    path("files/<int:pk>/", stored_file, name="stored_file"),
     path("unsubscribe/<str:token>/", unsubscribe, name="unsubscribe"),
     path("", include("firmspace.people.urls")),
 ]

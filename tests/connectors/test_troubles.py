@@ -11,7 +11,7 @@ from firmspace.crm.services import deals, pipelines, stages
 from firmspace.outbound.secrets import encrypt_again
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.exporting import export
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.inbox.outages import keep_incidents_true
 from rules.models import Job
 

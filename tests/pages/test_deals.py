@@ -5,7 +5,7 @@ import pytest
 from firmspace.companies.models import Member
 from firmspace.crm.models import Contact, Deal
 from firmspace.crm.services import pipelines, stages
-from firmspace.pages.board import CARDS_A_COLUMN
+from firmspace.pages.crm.board import CARDS_A_COLUMN
 from firmspace.pages.forms.records import CONTACTS_OFFERED
 
 

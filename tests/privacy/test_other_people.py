@@ -9,7 +9,7 @@ from firmspace.events.models import Change, Event
 from firmspace.mail.models import Message
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.mentions import mentions_of
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.engine.sweep import drain
 from rules.models import Rule
 from tests.api.client import Api

@@ -7,7 +7,7 @@ from firmspace.crm.models import Contact
 from firmspace.crm.services import deals
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.mentions import mentions_of
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.engine.sweep import drain
 from rules.models import Run, Signal
 from tests.api.client import Api

@@ -52,6 +52,10 @@ class DocumentStatus(models.TextChoices):
     CANCELLED = "cancelled", pgettext_lazy("document", "Cancelled")
 
 
+_HAS_LEFT = ~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0)
+ISSUED_INVOICE = Q(_HAS_LEFT, kind=Kind.INVOICE) | Q(kind=Kind.CANCELLATION)
+
+
 class Document(CompanyOwned, WithTaxReason):
     """A quote, order, contract, invoice or cancellation. It outlives its contact and its deal."""
 

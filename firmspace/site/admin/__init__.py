@@ -1,13 +1,1 @@
-from . import (
-    billing,
-    company,
-    daily_runs,
-    endpoints,
-    files,
-    forms,
-    hooks,
-    mailboxes,
-    provider,
-    records,
-    submissions,
-)
+from . import billing, company, daily_runs, endpoints, files, intake, mailboxes, provider, records

@@ -13,11 +13,12 @@ from django.views.decorators.http import require_POST
 
 from firmspace.mail.models import Mailbox
 from firmspace.mail.oauth.issuers import registered
-from firmspace.mail.oauth.views import depart
 from firmspace.mail.providers import PROVIDERS
 from firmspace.mail.services import mailboxes
+from firmspace.pages.mail.signing_in import depart
 from firmspace.site.admin import kept_secret
 from firmspace.site.admin.connections import ConnectionAdmin
+from firmspace.site.admin.kept_secret import SecretKeepingForm
 from firmspace.web.admin import RecordAdminForm, site
 from firmspace.web.retelling import retold
 from rules.admin.dependants import without_reading
@@ -32,7 +33,11 @@ _FOR_ALL = [
 ]
 
 
-class MailboxForm(RecordAdminForm):
+class MailboxForm(SecretKeepingForm):
+    secret_field, ticket_field, removal_field = _PASSWORD
+    is_kept = _("The password that you typed is kept. Leave this empty to use it.")
+    is_lost = _("Enter the password again. It is no longer kept.")
+
     provider = forms.ChoiceField(
         label=_("Provider"),
         required=False,
@@ -69,23 +74,8 @@ class MailboxForm(RecordAdminForm):
         if self.instance.imap_host and (deaf := list(without_reading([self.instance]))):
             self.fields["imap_host"].help_text = escape(" ".join(deaf))
 
-    def full_clean(self) -> None:
-        """A password field comes back empty, so a refused form keeps what was typed in it."""
-        super().full_clean()
-        if self.errors and (password := self.cleaned_data.get("password")):
-            ticket = kept_secret.keep(self.request, password)
-            self.data = {**self.request.POST.dict(), "password_ticket": ticket}
-            self["password"].help_text = _(
-                "The password that you typed is kept. Leave this empty to use it."
-            )
-
     def clean_password(self) -> str:
-        typed, ticket = self.cleaned_data["password"], self.data.get("password_ticket")
-        if typed or not ticket or self.data.get("no_login"):
-            return str(typed)
-        if not (kept := kept_secret.redeem(self.request, ticket)):
-            raise forms.ValidationError(_("Enter the password again. It is no longer kept."))
-        return kept
+        return self.typed_or_kept()
 
     def clean_read_inbox(self) -> bool:
         if self.cleaned_data["read_inbox"] and not self.cleaned_data.get("provider"):

@@ -7,8 +7,7 @@ from django.utils.html import escape
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.outbound.errors import CallFailed
-from firmspace.site.admin import kept_secret
-from firmspace.web.admin import RecordAdminForm
+from firmspace.site.admin.kept_secret import SecretKeepingForm
 
 
 class _AlwaysEmpty(forms.Textarea):
@@ -16,7 +15,11 @@ class _AlwaysEmpty(forms.Textarea):
         return None
 
 
-class SecretHeadersForm(RecordAdminForm):
+class SecretHeadersForm(SecretKeepingForm):
+    secret_field, ticket_field, removal_field = "new_headers", "headers_ticket", "no_headers"
+    is_kept = _("The headers that you typed are kept. Leave this empty to use them.")
+    is_lost = _("Enter the headers again. They are no longer kept.")
+
     new_headers = forms.CharField(
         label=_("Secret headers"),
         required=False,
@@ -45,23 +48,8 @@ class SecretHeadersForm(RecordAdminForm):
         )
         return sentence % {"names": names}
 
-    def full_clean(self) -> None:
-        """The field comes back empty, so a refused form keeps what was rightly typed in it."""
-        super().full_clean()
-        if self.errors and (typed := self.cleaned_data.get("new_headers")):
-            ticket = kept_secret.keep(self.request, typed)
-            self.data = {**self.request.POST.dict(), "headers_ticket": ticket}
-            self["new_headers"].help_text = _(
-                "The headers that you typed are kept. Leave this empty to use them."
-            )
-
     def clean_new_headers(self) -> str:
-        typed, ticket = self.cleaned_data["new_headers"], self.data.get("headers_ticket")
-        if typed or not ticket or self.data.get("no_headers"):
-            return str(typed)
-        if not (kept := kept_secret.redeem(self.request, ticket)):
-            raise forms.ValidationError(_("Enter the headers again. They are no longer kept."))
-        return kept
+        return self.typed_or_kept()
 
     def values(self) -> dict[str, Any]:
         is_touched = self.cleaned_data["new_headers"] or self.cleaned_data["no_headers"]

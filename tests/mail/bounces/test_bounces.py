@@ -9,7 +9,7 @@ from firmspace.mail.models import Bounce, Message, Suppression
 from firmspace.mail.suppression.service import lift
 from firmspace.privacy.erasing import erase
 from firmspace.privacy.exporting import export
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.engine import by_hand
 from rules.engine.sweep import drain
 from rules.models import Job

@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.models import Role
 from firmspace.mail.models import Mailbox
-from firmspace.mail.oauth import views as oauth
 from firmspace.mail.oauth.issuers import registered
 from firmspace.mail.services import mailboxes
 from firmspace.pages.forms.mailbox import OwnLoginForm, OwnMailboxForm
+from firmspace.pages.mail.signing_in import depart, test_and_tell
 from firmspace.web.access import MemberRequest, requires
 
 
@@ -41,14 +41,14 @@ def page(request: MemberRequest) -> HttpResponse:
 @require_POST
 @requires(Role.MEMBER)
 def sign_in(request: MemberRequest) -> HttpResponse:
-    return oauth.depart(request, _theirs(request), is_own=True)
+    return depart(request, _theirs(request), is_own=True)
 
 
 @requires(Role.MEMBER)
 def with_password(request: MemberRequest) -> HttpResponse:
     form = OwnLoginForm(request, instance=_theirs(request))
     if mailbox := form.submit(user=request.user, auth=Mailbox.Auth.PASSWORD):
-        oauth.test_and_tell(request, mailbox)
+        test_and_tell(request, mailbox)
         return redirect("own_mailbox")
     return render(request, "mail/own/password.html", {"form": form})
 
@@ -56,7 +56,7 @@ def with_password(request: MemberRequest) -> HttpResponse:
 @require_POST
 @requires(Role.MEMBER)
 def test(request: MemberRequest) -> HttpResponse:
-    oauth.test_and_tell(request, _theirs_or_404(request))
+    test_and_tell(request, _theirs_or_404(request))
     return redirect("own_mailbox")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Lower
 
-from firmspace.billing.models import Document, DocumentStatus, Kind, RecurringInvoice
+from firmspace.billing.models import Document, RecurringInvoice
 from firmspace.companies.models import Company
 from firmspace.companies.team import colleagues
 from firmspace.core.validation import MAX_ID
@@ -17,13 +17,17 @@ from firmspace.events.snapshots import snapshot
 from firmspace.intake.models import Submission
 from firmspace.mail.addresses import spelling
 from firmspace.mail.models import Message
-from firmspace.privacy.senders import events_from
-from firmspace.privacy.wording import IdentifyingWords, identifying, name_parts, telling, words_of
+from firmspace.privacy.person.senders import events_from
+from firmspace.privacy.person.wording import (
+    IdentifyingWords,
+    identifying,
+    name_parts,
+    telling,
+    words_of,
+)
 from journal.models import Line
 from rules.models import Attempt, Job, Review, Run
 
-_HAS_LEFT = ~Q(status=DocumentStatus.DRAFT) | Q(paid__gt=0)
-ISSUED_INVOICE = Q(_HAS_LEFT, kind=Kind.INVOICE) | Q(kind=Kind.CANCELLATION)
 _WRITTEN_BY_JOBS: tuple[Any, ...] = (Note, Task, Message)
 _CUSTOMER = {Task: F("deal__contact"), Note: Coalesce("contact", "deal__contact")}
 

@@ -6,7 +6,7 @@ from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Change
 from firmspace.intake.forms.fields import InputType
 from firmspace.intake.models import Submission
-from firmspace.privacy.subject import Subject
+from firmspace.privacy.person.subject import Subject
 from rules.models import Job, Run
 
 NO_CONTACT = 0

@@ -5,10 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
-from firmspace.billing.models import BILLS, Document, DocumentStatus, Kind, RecurringInvoice
+from firmspace.billing.models import (
+    BILLS,
+    ISSUED_INVOICE,
+    Document,
+    DocumentStatus,
+    Kind,
+    RecurringInvoice,
+)
 from firmspace.companies.models import Company
 from firmspace.core import formats
-from firmspace.privacy.subject import ISSUED_INVOICE
 from rules.models import Job
 
 NAMED_AT_MOST = 10

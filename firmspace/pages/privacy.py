@@ -1,3 +1,5 @@
+"""Exporting and erasing a contact, or the sender of a submission."""
+
 from typing import Any
 
 from django.contrib import messages
@@ -6,15 +8,15 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _, ngettext
 
-from firmspace.billing.models import Document
+from firmspace.billing.models import ISSUED_INVOICE, Document
 from firmspace.companies.models import Role
 from firmspace.crm.models import Contact
 from firmspace.intake.models import Submission
+from firmspace.pages.unfinished import billing_warnings, waiting_rules
 from firmspace.privacy import erasing, exporting
 from firmspace.privacy.mentions import mentions_of
-from firmspace.privacy.subject import ISSUED_INVOICE, Subject
-from firmspace.privacy.unfinished import billing_warnings, waiting_rules
-from firmspace.privacy.visitors import Visitor, subject_behind
+from firmspace.privacy.person.subject import Subject
+from firmspace.privacy.person.visitors import Visitor, subject_behind
 from firmspace.web.access import MemberRequest, requires
 from firmspace.web.forms import refusals_as_messages
 

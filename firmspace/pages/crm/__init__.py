@@ -1,0 +1,1 @@
+"""Deals, contacts, tasks and notes, and their import."""

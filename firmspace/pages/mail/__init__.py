@@ -1,0 +1,1 @@
+"""E-mails, a member's own mailbox, and the suppressed addresses."""

@@ -1,0 +1,1 @@
+"""Who the person is, which records are theirs, and by which words a text means them."""
