@@ -10,6 +10,7 @@ import sys
 # With the arguments of each run.
 BENCHMARKS = {
     "draining": [[]],
+    "backlogs": [[], ["--postgres"]],
     "scale": [[]],
     "fairness": [[]],
     "saving": [[], ["--postgres"]],

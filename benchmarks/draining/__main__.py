@@ -1,4 +1,4 @@
-"""Drains the same backlog with the engine, with three job libraries and with hand-written SQL.
+"""Drains the same backlog with the engine, with four job libraries and with hand-written SQL.
 
 python -m benchmarks.draining [--deals N] [--rounds N]
 """
@@ -26,6 +26,7 @@ def main():
 
         libraries = {
             "huey": peers.under_huey,
+            "PgQueuer": peers.under_pgqueuer,
             "Procrastinate": peers.under_procrastinate,
             "RQ": peers.under_rq,
         }
@@ -45,8 +46,8 @@ def main():
     for name, rate in rates.items():
         print(f"{name:<17}{rates_text(runs[name]):<36} {ENGINE}: {rates[ENGINE] / rate:.2f}×")
     lead, share = rates[ENGINE] / max(map(rates.get, libraries)), rates[ENGINE] / rates[SQL]
-    print(f"{lead:.1f} times the fastest library", verdict(lead >= 5, "at least 5"))
-    print(f"{share:.0%} of {SQL}", verdict(share >= 0.3, "at least 30%"))
+    print(f"{lead:.1f} times the fastest library", verdict(lead >= 10, "at least 10"))
+    print(f"{share:.0%} of {SQL}", verdict(share >= 0.5, "at least 50%"))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,25 @@
-"""The same job under three job libraries. Each function queues the work and returns its worker.
+"""The same job under four job libraries. Each function queues the work and returns its worker.
 
 None keeps results, attempts or a record of changes, and none forks: their best ordinary settings.
 """
 
+import asyncio
+import json
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from functools import cache
 
 import procrastinate
+import psycopg
+import uvloop
 from django.db import connection, transaction
 from django.utils import timezone
 from huey import RedisHuey
 from jinja2.sandbox import SandboxedEnvironment
+from pgqueuer import PsycopgDriver, Queries, QueueManager
+from pgqueuer.types import QueueExecutionMode
 from redis import Redis
 from rq import Queue, SimpleWorker
 
@@ -19,6 +27,8 @@ from firmspace.crm.models import Deal, Task
 from journal import writer
 from journal.models import Line
 from rules.models import Rule
+
+PGQUEUER_THREADS = 2
 
 compiled = cache(SandboxedEnvironment().from_string)
 
@@ -56,6 +66,35 @@ def under_rq(workload, redis_url):
     )
     worker = SimpleWorker([queue], connection=queue.connection)
     return lambda: worker.work(burst=True, logging_level="WARNING")
+
+
+def under_pgqueuer(workload, redis_url):
+    """On uvloop, as its own command runs it, and with batches as large as the engine's."""
+    payloads = [json.dumps(arguments).encode() for arguments in workload.arguments()]
+    is_installed = "pgqueuer" in connection.introspection.table_names()
+
+    async def connected(then):
+        url = os.environ["DATABASE_URL"]
+        async with await psycopg.AsyncConnection.connect(url, autocommit=True) as own:
+            await then(Queries(PsycopgDriver(own)))
+
+    async def enqueue(queries):
+        if not is_installed:
+            await queries.install()
+        await queries.enqueue(["follow_up"] * len(payloads), payloads, [0] * len(payloads))
+
+    async def work(queries):
+        manager = QueueManager(queries)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(PGQUEUER_THREADS))
+
+        @manager.entrypoint("follow_up")
+        async def in_a_thread(job):  # it takes no blocking function
+            await asyncio.to_thread(follow_up, *json.loads(job.payload))
+
+        await manager.run(timedelta(seconds=0.01), batch_size=250, mode=QueueExecutionMode.drain)
+
+    uvloop.run(connected(enqueue))
+    return lambda: uvloop.run(connected(work))
 
 
 def under_procrastinate(workload, redis_url):
