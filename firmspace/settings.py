@@ -160,6 +160,7 @@ MIDDLEWARE = [
     "firmspace.core.tracing.TraceMiddleware",
     "csp.middleware.CSPMiddleware",
     "firmspace.api.errors.ErrorShapeMiddleware",
+    "firmspace.web.waiting.WaitingMiddleware",
     "firmspace.web.resubmission.OncePerFormMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",

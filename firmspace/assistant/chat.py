@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 from hashlib import sha256
 from uuid import UUID, uuid5
 
@@ -24,6 +25,7 @@ from firmspace.core.locks import lock_companies
 from firmspace.mail.models import MailRequest
 from firmspace.mail.requesting import progress_by_event
 from firmspace.outbound.errors import CallFailed
+from firmspace.web import waiting
 
 Status = Turn.Status
 
@@ -43,12 +45,18 @@ def under_way(actor: Actor) -> QuerySet[Turn]:
 
 
 def ask(actor: Actor, question: str, key: UUID) -> None:
-    """Raises `Refused` if it cannot begin. Call it outside a transaction."""
+    """Raises `Refused` if it cannot begin. Call it outside a transaction.
+
+    Under `serve` it returns while the turn is still under way.
+    """
     # After “Back”, the browser sends the old form's key with a new question.
-    if (turn := _begin(actor, question, uuid5(key, question))) is None:
-        return
-    role = prompt.with_instruction(prompt.FOR_A_PERSON, question)
-    messages = [prompt.question_message(question, list(_history(actor)))]
+    if turn := _begin(actor, question, uuid5(key, question)):
+        waiting.in_the_background(partial(_answer, actor, turn))
+
+
+def _answer(actor: Actor, turn: Turn) -> None:
+    role = prompt.with_instruction(prompt.FOR_A_PERSON, turn.question)
+    messages = [prompt.question_message(turn.question, list(_history(actor)))]
     context = {"employee": str(actor.user)}
     try:
         answer = Conversation(actor, turn).ask(role, context, messages)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, TypeVar
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -14,6 +13,7 @@ from firmspace.events.records import Records, Write
 from firmspace.outbound import guard, health
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.models import Connection, Dependency
+from firmspace.outbound.sockets import NOT_CALLED
 
 C = TypeVar("C", bound=Connection)
 
@@ -95,6 +95,6 @@ def _failure_noted(connection: Connection) -> Iterator[None]:
     try:
         yield
     except CallFailed as failure:
-        if settings.OUTBOUND:  # else it was not asked
+        if failure.code not in NOT_CALLED:
             health.failed_its_test(connection.dependency_id, failure)
         raise

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.validation import refusal
 from firmspace.outbound.errors import CallFailed, ErrorClass
+from firmspace.web import waiting
 
 LOOKUP_ON_SAVE_SECONDS = 0.5  # a person waits for it
 
@@ -122,8 +123,9 @@ def _found_on_save(host: str) -> list[str]:
         return [host]
     if host in (known := _looked_up.get({})):
         return known[host]
-    with suppress(OSError):
-        return _resolve(Target(host, 0), LOOKUP_ON_SAVE_SECONDS) if settings.OUTBOUND else []
+    if settings.OUTBOUND and waiting.step_aside():
+        with suppress(OSError):
+            return _resolve(Target(host, 0), LOOKUP_ON_SAVE_SECONDS)
     return []
 
 

@@ -12,12 +12,19 @@ from firmspace.outbound import guard
 from firmspace.outbound.deadline import Deadline
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.guard import Target
+from firmspace.web import waiting
+
+NOT_CALLED = ("outbound_off", "too_many_waiting")  # these say nothing about the other side
 
 
 def require_outbound() -> None:
+    """Every call begins here."""
     if not settings.OUTBOUND:
         message = _("This installation sends nothing: FIRMSPACE_OUTBOUND is off.")
         raise CallFailed(ErrorClass.TRANSIENT, "outbound_off", message, blames_dependency=False)
+    if not waiting.step_aside():
+        message = _("Too many requests are waiting for other systems. Try again in a minute.")
+        raise CallFailed(ErrorClass.TRANSIENT, "too_many_waiting", message, blames_dependency=False)
 
 
 def connect(target: Target, deadline: Deadline, *, tls: bool) -> socket.socket:

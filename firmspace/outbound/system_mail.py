@@ -16,7 +16,7 @@ from email_validator import validate_email
 from firmspace.core.text import one_line
 from firmspace.outbound import mail_headers, smtp_login
 from firmspace.outbound.errors import CallFailed
-from firmspace.outbound.sockets import tls_context
+from firmspace.outbound.sockets import require_outbound, tls_context
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,10 @@ def send(recipients: Sequence[str], subject: str, body: str) -> None:
     """Send each recipient a mail of their own. The server is called even if there is none."""
     if not available():
         raise NotConfirmed(_("This installation sends no e-mail."))
+    try:
+        require_outbound()
+    except CallFailed as failure:
+        raise Unreachable(failure.message) from failure
     server, is_open = get_connection(password=""), False  # without one, Django does not log in
     try:
         server.ssl_context = tls_context(settings.CA_BUNDLE)

@@ -55,15 +55,19 @@ def page(request: MemberRequest) -> HttpResponse:
             return redirect(NEWEST)
         except Refused as refused:
             form.add_error("question", refused.message)
+    # Read first: a turn that ends in between must not look as if it had lost its server.
+    under_way = chat.under_way(request.actor).first()
     turns = list(chat.turns_of(request.actor))
     mails = deliveries.by_event(request.company, [turn.mail_event_id for turn in turns])
-    form.initial["question"] = request.session.pop(UNASKED, "") or _unanswered(turns)
+    unanswered = _unanswered(turns)
+    form.initial["question"] = request.session.pop(UNASKED, "") or unanswered
     context = {
         "form": form,
         "obstacle": quota.obstacle(request.company),
         "turns": [ChatEntry(turn, mails.get(turn.mail_event_id)) for turn in reversed(turns)],
         "awaits_mail": any(job.ended_at is None for job in mails.values()),
-        "under_way": chat.under_way(request.actor).first(),
+        "under_way": under_way,
+        "unanswered": unanswered,
         "left": max(0, request.company.ai_daily_quota - quota.today(request.company).used),
     }
     return render(request, "assistant/chat.html", context)

@@ -21,11 +21,13 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser, ParsingError
 from waitress.server import create_server
 
+from firmspace.runtime.request_threads import RequestThreads
 from firmspace.runtime.ticker import ticking
-from firmspace.web import uploads
+from firmspace.web import uploads, waiting
 
 LOOPBACK, PORT = "127.0.0.1", 8000
 THREADS = 8
+CONNECTIONS = 100 + waiting.PLACES  # as many as waitress takes, beside those that wait
 MAX_BODY = 10 * 2**20  # waitress stores a whole body before anyone has checked a login
 GRACE = 30  # seconds for requests under way
 
@@ -76,11 +78,14 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(listener: socket.socket, output: TextIOBase, greeting: str) -> None:
     """On SIGTERM or Ctrl-C, finish the requests and calls under way, then return."""
     channels: dict[int, Any] = {}
+    django, threads = get_wsgi_application(), RequestThreads(THREADS)
+    room = waiting.WaitingRoom(threads)
     server: Any = create_server(
-        get_wsgi_application(),
+        lambda environ, start_response: django(environ | {waiting.ROOM: room}, start_response),
         map=channels,
         sockets=[listener],
-        threads=THREADS,
+        _dispatcher=threads,
+        connection_limit=CONNECTIONS,
         max_request_body_size=MAX_BODY,
         # Behind a TLS proxy the public address says so; no header has to be trusted.
         url_scheme=urlsplit(settings.PUBLIC_URL).scheme,
@@ -93,7 +98,8 @@ def serve(listener: socket.socket, output: TextIOBase, greeting: str) -> None:
         wasyncore.loop(timeout=0.2, use_poll=True, map=channels, count=1)
 
     def is_busy() -> bool:
-        return any(c.requests or c.total_outbufs_len for c in server.active_channels.values())
+        open_channels = server.active_channels.values()
+        return threads.is_busy or any(c.requests or c.total_outbufs_len for c in open_channels)
 
     # waitress's own loop would stop sending replies at the signal.
     with _stop_signal() as stopping, closing(server), ticking():

@@ -20,6 +20,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import SentForm
 from firmspace.companies.models.receipt import seal_for
+from firmspace.web import waiting
 
 KEPT_FOR = timedelta(days=30)
 # A browser that sends again this soon has dropped the first answer, so it gets that one.
@@ -68,7 +69,7 @@ class OncePerFormMiddleware:
                 return None
             if form.sealed_answer:
                 return _repeat(request, _Claim(form, token))
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or not waiting.step_aside(polls_database=True):
                 text = _("This form was sent already, and has had no answer. Check what it did.")
                 messages.warning(request, text)
                 return HttpResponseRedirect(_page_of(request))

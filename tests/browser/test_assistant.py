@@ -2,7 +2,9 @@ from playwright.sync_api import expect
 
 from rules.engine.sweep import sweep
 from rules.models import Job, Rule
+from tests.crash.children import environment
 from tests.servers.model import call, says
+from tests.servers.product import Served
 
 
 def test_chatting_and_confirming(page, log_in, firm, model, mailbox):
@@ -30,6 +32,29 @@ def test_chatting_and_confirming(page, log_in, firm, model, mailbox):
     expect(page.get_by_label("Ask a question")).to_have_value("And then")
     ask("Write to the customer.", "still of interest")
     assert firm.tasks() == ["Call back"]
+
+
+def test_a_slow_answer_and_a_slow_failure_reach_the_page(page, log_in, firm, model):
+    failure, answer = model.hang(then=503), model.hang(then=says("One deal is open."))
+    box, turns = page.get_by_label("Ask a question"), page.locator("#turns")
+    log_in(firm.owner)
+    with Served(environment(**model.environment), "serve", "--port", "0") as server:
+        page.goto(f"{server.url}/assistant/")
+        box.fill("What is open?")
+        page.get_by_role("button", name="Ask", exact=True).click()
+        expect(turns).to_contain_text("thinking")
+        expect(page.locator("#left")).to_contain_text("99 questions")
+        failure.release()
+        expect(turns).to_contain_text("cannot answer now")
+        expect(box).to_have_value("What is open?")
+        expect(page.locator("#left")).to_contain_text("100 questions")
+
+        page.get_by_role("button", name="Ask", exact=True).click()
+        expect(turns).to_contain_text("thinking")
+        box.fill("And then")
+        answer.release()
+        expect(turns).to_contain_text("One deal is open.")
+        expect(box).to_have_value("And then")
 
 
 def test_writing_an_ai_rule(page, log_in, firm, model):

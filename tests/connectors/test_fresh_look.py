@@ -1,9 +1,12 @@
 """Case 73: no poll has seen the change, and the job still knows of it."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from firmspace.connectors.services import crm_connections
 from firmspace.runtime.crm_sync import take_fresh_looks
+from firmspace.web import waiting
 from rules.engine.sweep import drain
 from rules.models import Job, Review
 from tests.api.client import Api
@@ -130,6 +133,18 @@ def test_an_external_worker_gets_only_what_still_holds(pair, crm, firm, offers, 
     crm.win(won)
     reply = Api(firm).post("work/claim", {"topic": "print", "limit": 5}, key=key)
     assert reply.json()["count"] == 1 and pair.lines() == [("skipped", "left_stage")]
+
+
+def test_a_claim_that_may_not_wait_hands_out_nothing_unchecked(pair, crm, firm, offers, clock):
+    firm.rule(action="external", params={"topic": "print"})
+    offers()
+    clock.advance(hours=1)
+    calls, api = len(crm.calls), Api(firm)
+    api.client.defaults[waiting.ROOM] = Mock(enter=lambda company_id: False)
+
+    assert api.post("work/claim", {"topic": "print"}).json()["count"] == 0
+    assert len(crm.calls) == calls and pair.connection.dependency.fault == ""
+    assert Api(firm).post("work/claim", {"topic": "print"}).json()["count"] == 1
 
 
 def test_waiting_jobs_go_on_after_a_disconnection(pair, crm, firm, offers):

@@ -19,6 +19,7 @@ from firmspace.mail.oauth import client
 from firmspace.mail.oauth.issuers import Issuer
 from firmspace.outbound.errors import CallFailed
 from firmspace.outbound.secrets import reveal
+from firmspace.web import waiting
 
 if TYPE_CHECKING:
     from firmspace.mail.models import Mailbox
@@ -40,6 +41,8 @@ def access_token(mailbox: "Mailbox", issuer: Issuer, refused: str = "") -> str:
                 return token
             if _take_lease(grant):
                 return _refresh(grant, issuer, reads=bool(mailbox.imap_host))
+            if not waiting.step_aside(polls_database=True):
+                break
             _wait()
     raise client.unavailable(issuer)
 

@@ -17,6 +17,7 @@ from firmspace.connectors.inward.polling import KINDS
 from firmspace.connectors.inward.reading import Fetcher, batches
 from firmspace.connectors.models import CrmConnection, Link
 from firmspace.core.locks import paced_transaction
+from firmspace.web import waiting
 from firmspace.web.retelling import retold
 from rules.engine.decision.source import links_by_job
 from rules.engine.queue import transitions
@@ -40,7 +41,8 @@ def look_for_awaiting(company: Company) -> int:
 def look_ahead(company: Company, rules: Sequence[Rule], limit: int) -> None:
     """For a worker that comes only now and then, and would never find a look still fresh."""
     due = due_jobs(timezone.now(), awaiting_too=True).filter(company=company, rule__in=rules)
-    _look(company, due.order_by("-rule__urgent", "run_at", "pk"), limit)
+    if due.exists() and waiting.step_aside():  # or the jobs await their look like any other
+        _look(company, due.order_by("-rule__urgent", "run_at", "pk"), limit)
 
 
 def follow_disconnection(instance: CrmConnection, **signal: object) -> None:
