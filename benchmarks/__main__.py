@@ -14,6 +14,7 @@ BENCHMARKS = {
     "scale": [[]],
     "fairness": [[]],
     "saving": [[], ["--postgres"]],
+    "crowd": [[]],
     "workflows": [[], ["--postgres"]],
     "calls": [[], ["--postgres"]],
     "hooks": [[], ["--postgres"]],

@@ -158,6 +158,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "firmspace.core.tracing.TraceMiddleware",
+    "firmspace.core.turns.PeopleFirstMiddleware",
     "csp.middleware.CSPMiddleware",
     "firmspace.api.errors.ErrorShapeMiddleware",
     "firmspace.web.waiting.WaitingMiddleware",

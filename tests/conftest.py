@@ -1,5 +1,6 @@
 import gc
 from datetime import datetime, timedelta
+from pathlib import Path
 from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
@@ -123,6 +124,13 @@ def clock():
 def _no_nudge_is_throttled(monkeypatch):
     """Companies of different tests share ids."""
     monkeypatch.setattr("rules.views.journal._not_before", {})
+
+
+@pytest.fixture(autouse=True)
+def _nobody_has_saved_lately(monkeypatch):
+    """Or the size of a batch would depend on how long ago a test made a request."""
+    monkeypatch.setattr("firmspace.core.turns.LATELY", 0)
+    Path(f"{settings.DATABASES['default']['NAME']}-people").unlink(missing_ok=True)
 
 
 @pytest.fixture

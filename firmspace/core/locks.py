@@ -1,11 +1,15 @@
 """How writers take turns."""
 
-import threading
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
 
 from django.db import connection, transaction
+
+from firmspace.core.turns import background_turn, people_are_saving
+
+T = TypeVar("T")
 
 _NAMESPACE = 0x4653  # keeps our locks apart from those of other applications in the database
 _TRIGGERS = 0x4654
@@ -37,36 +41,24 @@ def _lock(calls: str, company_ids: Iterable[int]) -> None:
             )
 
 
-class _Pace:
-    """SQLite has one write lock and no queue for it: a waiting writer looks every 100 ms."""
-
-    STRETCH, PAUSE = 0.6, 0.11  # seconds
-
-    def __init__(self) -> None:
-        self.turn = threading.RLock()
-        self.busy_since = self.busy_until = 0.0
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self.turn:
-            now = time.monotonic()
-            if now - self.busy_until > self.PAUSE:
-                self.busy_since = now
-            elif now - self.busy_since > self.STRETCH:
-                time.sleep(self.PAUSE)
-                self.busy_since = time.monotonic()
-            try:
-                yield
-            finally:
-                self.busy_until = time.monotonic()
-
-
-_pace = _Pace()
-
-
 @contextmanager
 def paced_transaction() -> Iterator[None]:
-    """One of many transactions of background work. On SQLite they pause to let people save."""
-    is_paced = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _pace() if is_paced else nullcontext(), transaction.atomic():
+    """One of many transactions of background work. On SQLite, people's saves go first."""
+    with background_turn(), transaction.atomic():
         yield
+
+
+def chunk_size(usual: int) -> int:
+    """For the next `paced_transaction`: less while people are saving, who would wait for it."""
+    return max(usual // 10, 1) if people_are_saving() else usual
+
+
+def in_turns(items: Iterable[T], size: int) -> Iterator[T]:
+    """For long work that writes nothing, but would keep the interpreter from people's requests."""
+    rest = iter(items)
+    while True:
+        with background_turn():
+            chunk = list(islice(rest, chunk_size(size)))
+        if not chunk:
+            return
+        yield from chunk

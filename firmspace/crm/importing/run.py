@@ -1,7 +1,7 @@
 """An import from beginning to end."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -11,7 +11,8 @@ from django.core.files import locks
 
 from firmspace.companies.models import Company, User
 from firmspace.core.actor import Actor
-from firmspace.core.locks import paced_transaction
+from firmspace.core.locks import chunk_size, in_turns, paced_transaction
+from firmspace.core.turns import background_turn
 from firmspace.crm.importing.choices import Choices, FileRefused, Rejected
 from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.files import encodings
@@ -27,8 +28,6 @@ from firmspace.crm.importing.survey import Survey
 from firmspace.crm.models import CustomField
 
 CHUNK = 250  # rows to a transaction, which on SQLite is what a person's save has to wait for
-# Planning this many chunks at once frees SQLite for long enough that writing need not pause.
-CHUNKS_AHEAD = 8
 
 # Each says why a company cannot begin an import now, if that is so.
 objections: list[Callable[[Company], str]] = []
@@ -70,13 +69,12 @@ def import_rows(
 
     actor = Actor(survey.company, user, publishes=survey.choices.fire_rules, defers_rules=True)
     planner = (DealPlanner if table.kind == DEALS else ContactPlanner)(survey, outcome)
-    writer, chunks, done = Writer(planner, actor, dry_run=dry_run), _chunks(survey, planner), 0
-    while ahead := list(islice(chunks, CHUNKS_AHEAD)):
-        for numbers, plans in ahead:
-            with nullcontext() if dry_run else paced_transaction():
-                writer.write([plan for plan in plans if plan.row > outcome.last_row])
-                done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
-                progress(done, outcome)
+    writer, done = Writer(planner, actor, dry_run=dry_run), 0
+    for numbers, plans in in_turns(_chunks(survey, planner), 1):
+        with background_turn() if dry_run else paced_transaction():
+            writer.write([plan for plan in plans if plan.row > outcome.last_row])
+            done, outcome.last_row = done + len(numbers), max(outcome.last_row, numbers[-1])
+            progress(done, outcome)
         planner.customers.remember_drafts()
     outcome.rejected = sorted(dict(outcome.rejected + outcome.unwritten).items())
     return outcome
@@ -85,7 +83,7 @@ def import_rows(
 def _chunks(survey: Survey, planner: Planner) -> Iterator[tuple[list[int], list[RowPlan]]]:
     """The numbers of the next rows, and the plans of those that are not rejected."""
     reader, rows = Reader(survey), iter(survey.table)
-    while chunk := list(islice(rows, CHUNK)):
+    while chunk := list(islice(rows, chunk_size(CHUNK))):
         plans = []
         for number, cells in chunk:
             try:

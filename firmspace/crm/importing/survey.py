@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
+from firmspace.core.locks import chunk_size
 from firmspace.core.money import decimals_of
+from firmspace.core.turns import background_turn
 from firmspace.crm.importing.choices import FileRefused
 from firmspace.crm.importing.columns import Vocabulary, check_fields
 from firmspace.crm.importing.files.table import Table
@@ -129,9 +132,11 @@ class Survey:
             raise consent.question(
                 (self.table.title(at), self._contents[at]) for at in self.questions
             )
-        for number, cells in self.table:
-            if not self.table.overflows(cells):
-                self._see(number, self.named(cells))
+        rows = (row for row in self.table if not self.table.overflows(row[1]))
+        while chunk := list(islice(rows, chunk_size(1000))):
+            with background_turn():
+                for number, cells in chunk:
+                    self._see(number, self.named(cells))
         for name, spelling in self.spellings.items():
             if name == "created_at":  # not worth stopping for: what stays in doubt is reported
                 spelling.learn_from(self.spellings.get("close_date", spelling))

@@ -71,12 +71,11 @@ def test_a_status_of_won_lost_or_nothing_is_not_taken_for_the_stage(firm):
     assert imported(firm, "Title,Amount,Status\nRoof,1,Open\nGate,1,-\n")["new_stages"] == []
 
 
-@pytest.mark.parametrize(("chunk", "ahead"), [(1, 1), (1, 8), (250, 8)])
+@pytest.mark.parametrize("chunk", [1, 2, 250])
 def test_a_dry_run_reports_the_same_and_a_second_import_creates_nothing(
-    firm, outsider, monkeypatch, chunk, ahead
+    firm, outsider, monkeypatch, chunk
 ):
     monkeypatch.setattr(run, "CHUNK", chunk)
-    monkeypatch.setattr(run, "CHUNKS_AHEAD", ahead)
     imported(outsider, MIXED)
     changes = firm.all(Change).count()
     preview = imported(firm, MIXED, "--dry-run")

@@ -10,6 +10,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
+from firmspace.core.locks import in_turns
 from firmspace.core.text import one_line
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
@@ -134,7 +135,7 @@ class Table:
 
     def _keep(self, records: Iterable[Row]) -> Counter[int]:
         widths: Counter[int] = Counter()
-        for count, row in enumerate(records, 1):
+        for count, row in enumerate(in_turns(records, 500), 1):
             if count > MAX_ROWS:
                 raise _too_many_rows()
             widths[len(row[1])] += 1
