@@ -14,7 +14,7 @@ from firmspace.web.admin import warners
 from rules.actions import ACTIONS
 from rules.actions.outside.send_email import SendEmail
 from rules.actions.params import Reference, References
-from rules.authoring.cautions import if_no_mail_is_read
+from rules.authoring.cautioning.connections import if_no_mail_is_read
 from rules.models import Mode, Rule
 from rules.triggers import INTAKE
 
@@ -87,7 +87,9 @@ def affected_mail(records: Sequence[Any]) -> Iterator[str]:
 
 def _without_sending(lost: Sequence[Mailbox]) -> Iterator[str]:
     company = lost[0].company
-    mailboxes = list(Mailbox.objects.of(company).order_by("pk"))
+    mailboxes = list(Mailbox.common(company))
+    if not any(mailbox in lost for mailbox in mailboxes):
+        return
     successor = next((mailbox for mailbox in mailboxes if mailbox not in lost), None)
     if successor is None:
         yield _("No mailbox will be left. No quote, invoice or payment reminder can be e-mailed.")

@@ -26,12 +26,12 @@ from rules.triggers.chains import data_trigger
 from rules.triggers.manual import MANUAL
 from rules.triggers.records.changed import CONTACT_CHANGED
 
-# These may be about a contact alone.
+# These may be about a contact alone. Rules of 0.1.0 can have the second two.
 _NEWER = (CONTACT_CHANGED.name, MANUAL.name)
 _OLDER = ("contact.created", "date.reached")
 
 
-def check_values(rule: Rule) -> None:
+def check_action(rule: Rule) -> None:
     """Refuse a record that the trigger never has, and a placeholder that it never fills."""
     _check_written(rule)
     _check_strict_texts(rule)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -12,15 +12,11 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.crm.models import CustomField
 from rules.actions.params import References
-from rules.actions.writing.param import ValuesField, paths_read
 from rules.authoring.copying import CONTENT, content_of
-from rules.authoring.references import Directory, declared, folded, parts, slots
+from rules.authoring.references import Directory, declared, folded, parts, paths_named, slots
 from rules.language.conditions import fields_in
-from rules.language.syntax import paths_in
 from rules.models import Mode, Rule
 from rules.models.rule import BRANCH
-from rules.triggers.dates.date_reached import WatchedDate
-from rules.triggers.records.changed_params import WatchedField
 from rules.workflows.tree import walk
 
 FORMAT = 1
@@ -76,20 +72,7 @@ def _paths_of(rule: Rule) -> Iterator[str]:
     for placed in walk(rule.steps):
         yield from fields_in(placed.step.get(BRANCH, []))
     for part in parts(content_of(rule)).values():
-        yield from _paths(part)
-
-
-def _paths(values: Mapping[str, Any]) -> Iterator[str]:
-    yield from fields_in(values.get("conditions", []))
-    yield from paths_in(values.get("message", ""))
-    for group, form in declared(values).items():
-        for text in form.texts_in(values.get(group, {})).values():
-            yield from paths_in(text)
-        for name, value in values.get(group, {}).items():
-            if isinstance(form.base_fields.get(name), WatchedDate | WatchedField):
-                yield value
-            elif isinstance(form.base_fields.get(name), ValuesField):
-                yield from (*value, *paths_read(value))
+        yield from paths_named(part)
 
 
 def _check_leaders(chosen: Sequence[Rule]) -> None:

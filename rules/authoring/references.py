@@ -18,9 +18,14 @@ from firmspace.events.snapshots import snapshot
 from firmspace.webhooks.models import Endpoint
 from rules.actions import ACTIONS
 from rules.actions.params import Params, Reference, References
+from rules.actions.writing.param import ValuesField, paths_read
+from rules.language.conditions import fields_in
+from rules.language.syntax import paths_in
 from rules.models import Rule
 from rules.models.rule import START, WAIT
 from rules.triggers import TRIGGER_PARAMS
+from rules.triggers.dates.date_reached import WatchedDate
+from rules.triggers.records.changed_params import WatchedField
 from rules.workflows.tree import walk
 
 STAGE = Reference(Stage.objects.of, "unknown_stage", label=gettext_lazy("Stage"))
@@ -57,6 +62,20 @@ def declared(values: Mapping[str, Any]) -> dict[str, type[Params]]:
         "trigger_params": TRIGGER_PARAMS.get(values.get("trigger", ""), Params),
         "params": action.params if action else Params,
     }
+
+
+def paths_named(values: Mapping[str, Any]) -> Iterator[str]:
+    """The placeholders and fields that one of the `parts` reads, watches or writes."""
+    yield from fields_in(values.get("conditions", []))
+    yield from paths_in(values.get("message", ""))
+    for group, form in declared(values).items():
+        for text in form.texts_in(values.get(group, {})).values():
+            yield from paths_in(text)
+        for name, value in values.get(group, {}).items():
+            if isinstance(form.base_fields.get(name), WatchedDate | WatchedField):
+                yield value
+            elif isinstance(form.base_fields.get(name), ValuesField):
+                yield from (*value, *paths_read(value))
 
 
 def slots(values: Mapping[str, Any]) -> Iterator[Slot]:

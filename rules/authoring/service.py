@@ -18,7 +18,7 @@ from rules.actions import ACTIONS, ALL_ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
 from rules.authoring import steps
-from rules.authoring.action_checks import check_values
+from rules.authoring.action_checks import check_action
 from rules.authoring.proofreading import check_conditions, check_recipients
 from rules.authoring.timetable_checks import check_timetable
 from rules.engine.enqueue import timer_upkeep
@@ -77,7 +77,7 @@ class Rules(Records[Rule]):
         if any(map(write.changes, ("conditions", "trigger", "trigger_params"))):
             check_conditions(rule)
         if any(map(write.changes, ("action", "params", "trigger", "trigger_params"))):
-            check_values(rule)
+            check_action(rule)
             check_recipients(rule)
             if rule.is_workflow:
                 steps.check(self, write)

@@ -56,3 +56,19 @@ def test_no_longer_reading(boss, firm, reader):
     form = Form(boss, url(reader))
     warning = "“&lt;b&gt;” sees no replies"
     assert warning in boss.get(form.path).text and warning in form.submit(imap_host="").text
+
+
+def test_a_members_own_mailbox_is_no_successor(boss, firm, mailbox, network, mail_server):
+    own = network.mailbox(firm, mail_server, address="own@acme.example")
+    firm.all(Mailbox).filter(pk=own.pk).update(user=firm.owner)
+    mail_rule(firm)
+
+    page = boss.get(url(mailbox, "delete")).text
+
+    assert "“Thank you” will have no mailbox" in page and "own@acme.example" not in page
+
+
+def test_the_demo_gets_its_mail_without_an_inbox(firm, mailbox, settings):
+    settings.DEMO = True
+
+    assert cautions(firm.rule(conditions=[NO_REPLY])) == []

@@ -20,7 +20,7 @@ from rules.admin.editor.params import field_name, field_names, typed_trigger
 from rules.admin.editor.rows.items import ItemRowsField
 from rules.admin.editor.rows.values import ValueRowsField
 from rules.admin.editor.rows.wanted import WantedRowsField
-from rules.authoring.action_checks import check_values
+from rules.authoring.action_checks import check_action
 from rules.authoring.proofreading import check_conditions, missing_values
 from rules.authoring.timetable_checks import check_fits
 from rules.engine.decision.checks import conditions
@@ -93,7 +93,7 @@ def preview(form: RuleForm) -> Preview:
         validate_conditions(rule.conditions)
         check_conditions(rule)
         check_fits(rule)
-        check_values(rule)
+        check_action(rule)
     except ValidationError as error:
         return Preview(error.messages)
     if timetable_of(rule):

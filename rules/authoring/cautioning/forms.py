@@ -6,11 +6,10 @@ from django.utils.translation import gettext as _
 
 from firmspace.intake.forms.fields import InputType
 from firmspace.intake.models import Form
-from rules.actions import ALL_ACTIONS
 from rules.actions.outside.mail import recipients
 from rules.actions.outside.send_email import SendEmail
-from rules.actions.params import MessageField
-from rules.actions.writing.param import paths_read
+from rules.authoring.cautioning.caution import Caution
+from rules.authoring.references import paths_named
 from rules.language.conditions import fields_in
 from rules.language.syntax import paths_in
 from rules.models import Mode, Rule
@@ -30,37 +29,22 @@ def form_id_of(rule: Rule) -> int | None:
     return trigger.source_id if isinstance(trigger, FormSubmitted) else None
 
 
-def found(rule: Rule) -> Iterator[tuple[str, str]]:
-    """Codes and messages."""
+def found(rule: Rule) -> Iterator[Caution]:
     form_id = form_id_of(rule)
     if not (form_id and (form := Form.objects.of(rule.company_id).filter(pk=form_id).first())):
         return
     asked = {field.path for field in form.field_list}
-    for path in sorted(_paths_of(rule) - asked):
+    for path in sorted({*paths_named(vars(rule)), *fields_in(rule.exit_when)} - asked):
         if path.startswith("data."):
             message = _("The form “%(form)s” has no field for “%(path)s”, which stays empty.")
-            yield "unknown_placeholder", message % {"form": form, "path": path}
+            yield Caution("unknown_placeholder", message % {"form": form, "path": path})
     if _mails_strangers(rule, form) and (typed := _typed_by_visitors(rule, form)):
         message = _(
             "Anyone can enter a stranger's address in “%(form)s”, and this e-mail would bring "
             "them that visitor's words: %(paths)s. Use a fixed text, ask for approval, "
             "or write only to an address that the form has had confirmed."
         )
-        yield "visitors_text", message % {"form": form, "paths": ", ".join(typed)}
-
-
-def _paths_of(rule: Rule) -> set[str]:
-    """A workflow's steps answer for themselves."""
-    paths = fields_in([*rule.conditions, *rule.exit_when])
-    if rule.is_workflow:
-        return paths
-    declared = ALL_ACTIONS[rule.action].params.base_fields
-    texts = [
-        text for key, text in rule.params.items() if isinstance(declared.get(key), MessageField)
-    ]
-    return paths.union(
-        paths_read(rule.params.get("values", {})), *map(paths_in, [rule.message, *texts])
-    )
+        yield Caution("visitors_text", message % {"form": form, "paths": ", ".join(typed)})
 
 
 def _mails_strangers(rule: Rule, form: Form) -> bool:

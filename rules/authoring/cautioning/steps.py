@@ -1,6 +1,7 @@
 """The warnings that only a workflow's steps need."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -8,6 +9,7 @@ from firmspace.billing.models import Product
 from firmspace.events.catalogue import MESSAGE_RECEIVED
 from rules.actions import ACTIONS
 from rules.actions.outside.send_email import SendEmail
+from rules.authoring.cautioning.caution import Caution
 from rules.authoring.cautioning.forms import form_id_of
 from rules.authoring.proofreading import missing_values, typos
 from rules.language.conditions import fields_in
@@ -19,36 +21,35 @@ from rules.models.rule import BRANCH
 from rules.workflows.steps import trigger_of
 from rules.workflows.tree import ACTION, ELSE, THEN, Placed, Step, walk
 
-Finding = tuple[str, str]  # a code, and a message
 
-
-def found(workflow: Rule) -> Iterator[tuple[str, str, str]]:
-    """Each with the key of its step first."""
+def found(workflow: Rule) -> Iterator[Caution]:
     for placed in walk(workflow.steps):
         if ACTION in placed.step:
-            findings = [*_of_an_action(workflow, placed), *_unsure_outputs(placed)]
+            its = [*_of_an_action(workflow, placed), *_unsure_outputs(placed)]
         else:
-            findings = list(_of_a_branch(placed))
-        yield from ((placed.key, *finding) for finding in findings)
+            its = list(_of_a_branch(placed))
+        yield from (replace(caution, step=placed.key) for caution in its)
 
 
-def _of_an_action(workflow: Rule, placed: Placed) -> Iterator[Finding]:
+def _of_an_action(workflow: Rule, placed: Placed) -> Iterator[Caution]:
     if obstacle := ACTIONS[placed.step[ACTION]].obstacle(workflow.company):
-        yield "obstacle", obstacle
+        yield Caution("obstacle", obstacle)
     takes_prices = placed.step.get("params", {}).get("lines_from", "").startswith(OUTPUTS)
     if takes_prices and not Product.objects.of(workflow.company).filter(active=True).exists():
         message = _("The price list has nothing on offer, so no document can be drafted from it.")
-        yield "empty_price_list", message
+        yield Caution("empty_price_list", message)
     if _mails_strangers_unasked(workflow, placed.step):
         message = _(
             "Anyone can start this workflow with any address, and a document goes out despite "
             "an opt-out and counts towards no cap. Ask for approval of this step."
         )
-        yield "unapproved_document", message
+        yield Caution("unapproved_document", message)
     for text in _texts(placed.step):
         for typo in typos(text, trigger_of(workflow, placed)):
-            yield "unknown_placeholder", typo.messages[0]
-        yield from (("missing_value", each) for each in missing_values(text, workflow.company))
+            yield Caution("unknown_placeholder", typo.messages[0])
+        yield from (
+            Caution("missing_value", each) for each in missing_values(text, workflow.company)
+        )
 
 
 def _mails_strangers_unasked(workflow: Rule, step: Step) -> bool:
@@ -57,7 +58,7 @@ def _mails_strangers_unasked(workflow: Rule, step: Step) -> bool:
     return ACTIONS[step[ACTION]].queues_mail and is_public and not asks
 
 
-def _unsure_outputs(placed: Placed) -> Iterator[Finding]:
+def _unsure_outputs(placed: Placed) -> Iterator[Caution]:
     may_be_skipped = tuple(f"{OUTPUTS}.{s['key']}." for s in placed.before if "conditions" in s)
     message = _(
         "“%(path)s” is missing whenever its step is skipped for its conditions. "
@@ -66,22 +67,22 @@ def _unsure_outputs(placed: Placed) -> Iterator[Finding]:
     for text in _texts(placed.step):
         for path in paths_in(text):
             if path.startswith(may_be_skipped) and "default" not in text:
-                yield "unsure_output", message % {"path": path}
+                yield Caution("unsure_output", message % {"path": path})
 
 
-def _of_a_branch(placed: Placed) -> Iterator[Finding]:
+def _of_a_branch(placed: Placed) -> Iterator[Caution]:
     step = placed.step
     if BRANCH not in step:
         return
     if THEN not in step and ELSE not in step:
-        yield "empty_branches", _("Neither answer leads to a step of its own.")
+        yield Caution("empty_branches", _("Neither answer leads to a step of its own."))
     follows_a_mail = placed.before and placed.before[-1].get(ACTION) == SendEmail.name
     if follows_a_mail and "delay" not in step and NOT_REPLIED in fields_in(step[BRANCH]):
         message = _(
             "This is checked right after the e-mail, before anyone could reply. "
             "Give it a delay, or wait for an e-mail instead."
         )
-        yield "no_time_to_reply", message
+        yield Caution("no_time_to_reply", message)
 
 
 def _texts(step: Step) -> list[str]:

@@ -78,6 +78,14 @@ def test_a_rule_says_when_its_form_or_field_is_gone(firm, form):
     assert "No longer there: the form “Inquiry”" in cautions(rule)[0].message
 
 
+def test_the_texts_in_a_requests_body_are_read_one_by_one(firm, form, endpoint):
+    body = {"note": "Said \"{{ data.gone | default('nothing') }}\""}
+    params = {"endpoint_id": endpoint.pk, "method": "POST", "body": body}
+    rule = listen(firm, form, action="http_request", params=params, message="")
+
+    assert ["“data.gone”" in caution.message for caution in cautions(rule)] == [True]
+
+
 @pytest.mark.parametrize(
     ("confirms", "to", "text", "mode", "warns"),
     [

@@ -118,4 +118,4 @@ def _cautions(form: Form) -> Iterator[str]:
         yield gettext("There is no mailbox yet, so nobody can be asked to confirm. Connect one.")
     for rule in Rule.with_steps(form.company).exclude(mode=Mode.OFF).order_by("name", "pk"):
         if form_cautions.form_id_of(rule) == form.pk:
-            yield from (f"{rule}: {message}" for _code, message in form_cautions.found(rule))
+            yield from (f"{rule}: {caution.message}" for caution in form_cautions.found(rule))
