@@ -4,6 +4,7 @@ python -m benchmarks.calls [--postgres]
 """
 
 import argparse
+import os
 import random
 import statistics
 import tempfile
@@ -11,18 +12,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import timedelta
+from pathlib import Path
 
 import trustme
 from django.conf import settings
 from django.utils import timezone
 
-from benchmarks.stage import installation, running
+from benchmarks.stage import installation, running, verdict
 from tests.servers.programs import wait_until
 from tests.servers.receiver import Receiver
 from tests.servers.redis import RedisServer
 
 ENDPOINTS, CALLS_EACH, ANSWER_SECONDS = 6, 200, 0.1
-LATENCY_SAMPLES = 20
+TARGET = 0.7  # of the bare calls' rate
 
 
 class SlowReceiver(Receiver):
@@ -33,7 +35,9 @@ class SlowReceiver(Receiver):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true", help="also measures rq workers")
-    postgres = parser.parse_args().postgres
+    parser.add_argument("--samples", type=int, default=20, help="of the start delay")
+    options = parser.parse_args()
+    postgres = options.postgres
     with installation(postgres=postgres), ExitStack() as stack:
         from tests.firm import Firm
         from tests.servers.fixtures import Network
@@ -59,13 +63,16 @@ def main():
             environment["REDIS_URL"] = stack.enter_context(RedisServer()).url
         for way, commands in ways.items():
             with ExitStack() as processes:
-                for command in commands:
-                    processes.enter_context(running(*command, **environment))
+                caller, *_ = [processes.enter_context(running(*c, **environment)) for c in commands]
                 start_delays(firm, samples=1)  # waits for the processes to come up
-                delays = start_delays(firm, LATENCY_SAMPLES)
+                delays = start_delays(firm, options.samples)
+                before = processor_seconds(caller)
                 rate = calls_a_second(firm, receivers)
+                cost = (processor_seconds(caller) - before) / (ENDPOINTS * CALLS_EACH)
             print(
-                f"{way}: {rate:.0f} webhooks a second ({rate / ceiling:.0%} of that);",
+                f"{way}: {rate:.0f} webhooks a second ({rate / ceiling:.0%} of that)",
+                verdict(rate / ceiling >= TARGET, f"{TARGET:.0%}"),
+                f"{1000 * cost:.1f} ms of the process's processor time each;",
                 f"a due job starts after {statistics.median(delays):.2f} s (median),",
                 f"{max(delays):.2f} s (most)",
             )
@@ -83,6 +90,11 @@ def bare_calls_a_second(endpoints):
     with ThreadPoolExecutor(ENDPOINTS * CONCURRENT_CALLS) as pool:
         list(pool.map(call_often, endpoints * CONCURRENT_CALLS))
     return ENDPOINTS * CALLS_EACH / (time.monotonic() - began)
+
+
+def processor_seconds(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def start_delays(firm, samples):

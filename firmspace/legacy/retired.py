@@ -3,6 +3,7 @@
 from collections import namedtuple
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from threading import Event
 from typing import Any
 
 from firmspace.crm.models import Stage
@@ -10,6 +11,7 @@ from firmspace.runtime.periodic import Timetable
 from rules.actions.situation import Situation
 from rules.engine.decision.approval import question
 from rules.engine.decision.judge import decision_on
+from rules.engine.executors.lane_worker import LaneWorker, Offer
 from rules.engine.executors.leased import Call, Cleared, look_at
 from rules.engine.executors.local import LocalBatch
 from rules.engine.results.approvals import ask
@@ -35,6 +37,27 @@ class Batch(LocalBatch):
 
     def add(self, job: Job, situation: Any) -> None:
         super().add(job, decision_on(job, situation))
+
+
+class Turn:
+    """Its own foreman, with one lane."""
+
+    def __init__(self, lane: Any, jobs: int, may_go_on: Any, count: Any) -> None:
+        self.may_go_on, self.count, self.news = may_go_on, count, Event()
+        self._offered: list[Offer] = [(lane, jobs)]
+        self._error: BaseException | None = None
+
+    def offers(self, working: Any) -> list[Offer]:
+        offered, self._offered = self._offered, []
+        return offered
+
+    def fault(self, error: BaseException) -> None:
+        self._error = error
+
+    def run(self) -> None:
+        LaneWorker(self).run()
+        if self._error:
+            raise self._error
 
 
 def hold(job: Job, situation: Situation, proposal: Any, reason: Any) -> None:

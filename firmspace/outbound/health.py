@@ -8,6 +8,7 @@ afterwards. One with a pace gets one call at a time, and a pause after each.
 The functions that change a dependency lock its row, so call them inside a transaction.
 """
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -35,9 +36,10 @@ def calls_allowed(dependency: Dependency) -> int:
     return 1 if dependency.pace else _calls_trusted(dependency)
 
 
-def takes_calls(dependency_id: int | None) -> bool:
-    """As it is stored now. A job that was claimed before a rest or an outage began asks this."""
-    return all(map(calls_allowed, Dependency.across_companies.filter(pk__in=[dependency_id])))
+def closed_among(dependency_ids: Iterable[int | None]) -> set[int]:
+    """Those that take no calls now. A job claimed before a rest or an outage began asks this."""
+    rows = Dependency.across_companies.filter(pk__in=set(dependency_ids))
+    return {dependency.pk for dependency in rows if not calls_allowed(dependency)}
 
 
 def pause_left(dependency: Dependency, now: datetime) -> float:
@@ -55,8 +57,13 @@ def is_out(dependency: Dependency) -> bool:
 
 
 def locked(dependency_id: int | None) -> Dependency | None:
-    rows = Dependency.across_companies.filter(pk__in=[dependency_id])
-    return next(iter(rows.select_for_update(no_key=True)), None)
+    return all_locked([dependency_id]).get(dependency_id)
+
+
+def all_locked(dependency_ids: Iterable[int | None]) -> dict[int | None, Dependency]:
+    """By id, and locked in that order."""
+    rows = Dependency.across_companies.filter(pk__in=set(dependency_ids)).order_by("pk")
+    return {dependency.pk: dependency for dependency in rows.select_for_update(no_key=True)}
 
 
 def succeeded(dependency: Dependency) -> None:

@@ -9,7 +9,8 @@ from django.utils import timezone
 from firmspace.companies.models import Company
 from rules.engine import faults
 from rules.engine.enqueue.timers import run_timers
-from rules.engine.executors.callers import PACED_SECONDS, Callers
+from rules.engine.executors.callers import Callers
+from rules.engine.executors.lane_turn import PACED_SECONDS
 from rules.engine.executors.local import run_companies
 from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, local_work
 from rules.engine.queue.lanes import Lane, find_lanes
@@ -26,8 +27,9 @@ def sweep(company: Company | None = None) -> Tally:
     """Run the 25 oldest jobs that can start, of every company or of one, and wait for the calls."""
     run_timers(company)
     lanes: dict[int, list[Lane]] = {}
-    for lane in _open_lanes(company):
-        lanes.setdefault(lane.company.pk, []).append(lane)
+    for lane in _working_lanes(company):
+        if lane.is_open:
+            lanes.setdefault(lane.company.pk, []).append(lane)
     with Callers() as callers:
         taken = {pk: _share_out(company_lanes, callers) for pk, company_lanes in lanes.items()}
         tally = sweep_local(company, taken)
@@ -41,14 +43,14 @@ def sweep_local(company: Company | None = None, taken: dict[int, int] | None = N
 
 
 def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tally:
-    """A sweep for a process that stays: it hands the open lanes on, and waits for no call.
+    """A sweep for a process that stays: it hands the lanes on, and waits for no call.
 
     Searching thousands of companies takes a while. So that it takes no more than a tenth of the
     time, those with a backlog get further rounds before the next search, for a second at most.
     """
     began = monotonic()
     run_timers(company, to_the_end=False)
-    for lane in _open_lanes(company):
+    for lane in _working_lanes(company):
         start(lane)
     work = local_work(timezone.now(), [company.pk] if company else None)
     search_again_at, tally = began + min(10 * (monotonic() - began), 1), Tally()
@@ -85,14 +87,15 @@ def _round(shares: dict[int, int]) -> Tally:
     return tally + run_companies(batch) if batch else tally
 
 
-def _open_lanes(company: Company | None) -> list[Lane]:
+def _working_lanes(company: Company | None) -> list[Lane]:
+    """Also those that are full: the caller that has filled one goes on only while it is named."""
     recover_abandoned(company)
     lanes = find_lanes(timezone.now(), company)
     for lane in lanes:
         if lane.is_down:
             with faults.contained(f"Urgent jobs of company {lane.company.pk} were not escalated"):
                 outages.escalate_urgent(lane)
-    return [lane for lane in lanes if lane.is_open]
+    return [lane for lane in lanes if lane.width]
 
 
 def _share_out(lanes: list[Lane], callers: Callers) -> int:

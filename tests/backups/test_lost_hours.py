@@ -123,7 +123,7 @@ def test_jobs_that_were_running_or_awaiting_review_are_unknown(firm, clock, mail
     drain()
     clock.advance(hours=1)
     [lane] = find_lanes(firm.all(Job).last().due_at)
-    outside.prepare(outside.claim(lane, 2)[:1])
+    outside.prepare(outside.claim([(lane, 2)])[:1])
     assert firm.jobs() == ["waiting_for_review", "running"] * 2
     run("backup", file)
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from firmspace.companies.models import Company
 from firmspace.core.locks import paced_transaction
 from firmspace.core.text import one_line
+from firmspace.events.rows import insert_rows
 from firmspace.outbound.errors import CallFailed
 from rules.actions.outside.external import EXTERNAL
 from rules.engine.decision.facts.loading import attach_rules
@@ -56,6 +57,7 @@ def claim(company: Company, topic: str, worker: str, lease: timedelta, limit: in
             begun = begin(pick(due.exclude(pk__in=seen), 1), rules, None, topic)
             if not begun:
                 break
+            insert_rows(begun)
             [(attempt, call)] = outside.prepare(begun)
             seen.append(attempt.job_id)
             if isinstance(call, Call):

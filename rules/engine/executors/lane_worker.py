@@ -1,10 +1,15 @@
-"""Works one lane for a while, with as many calls under way as its dependency allows."""
+"""Works some lanes of one company, each with as many calls under way as its dependency allows.
 
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import replace
+The lanes that are ready together share each step's reads and its commit. Whatever waits for
+another system does so in a sender's thread, and so no lane holds up another.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from time import sleep
+from threading import Event
+from time import monotonic, sleep
+from typing import Protocol, TypeVar
 
 from django.db import connection
 from django.utils import timezone
@@ -14,120 +19,160 @@ from firmspace.outbound.models import Dependency
 from rules.actions import ASKING
 from rules.engine.executors import outside
 from rules.engine.executors.ai import consult
+from rules.engine.executors.lane_turn import LOOK_AGAIN, LaneTurn
 from rules.engine.executors.leased import Call
 from rules.engine.executors.outside import CallOutcome, Confirmed
-from rules.engine.queue.lanes import Lane
+from rules.engine.queue.lanes import Key, Lane
 from rules.engine.queue.leases import LeaseKeeper
-from rules.engine.results import calls
+from rules.engine.results import calls, outages
 from rules.engine.results.outcomes import Recorded, Released
 from rules.models import Attempt, Status
 
-LOOK_AGAIN = 0.5  # seconds; a slow call must not keep the lane's other places empty
-# Seconds that a result waits for the others. With less, calls that began together drift apart, and
-# each pays for its own reads and commits.
-GATHER = 0.15
+T = TypeVar("T")
+Offer = tuple[Lane, int | None]  # for so many jobs, or else for some seconds
+
+LANES = 32  # that a process works at a time
+LANES_A_STEP = 8  # keeps a transaction short, and its facts fresh when the last call starts
+
+
+class Foreman(Protocol):
+    """Gives a worker its lanes, and hears what comes of them."""
+
+    news: Event  # set when there may be something to do
+
+    def offers(self, working: Collection[Key]) -> Iterable[Offer]: ...
+    def may_go_on(self) -> bool: ...
+    def count(self, status: Status) -> None: ...
+    def fault(self, error: BaseException) -> None: ...
 
 
 class LaneWorker:
-    def __init__(
-        self,
-        lane: Lane,
-        jobs: int,
-        may_go_on: Callable[[], bool],
-        count: Callable[[Status], None],
-        longest_pause: float = 5,
-    ) -> None:
-        """Claims at most `jobs`, and only while `may_go_on`. `count` hears how each is left.
-
-        A pace that asks for more seconds than the `longest_pause` ends the lane's turn.
-        """
-        self.longest_pause = longest_pause
-        self.lane, self.jobs_left, self.may_go_on, self.count = lane, jobs, may_go_on, count
-        self.senders = ThreadPoolExecutor(CONCURRENT_CALLS, "sender")
-        self.under_way: dict[Future[CallOutcome], Attempt] = {}
+    def __init__(self, foreman: Foreman) -> None:
+        self.foreman = foreman
+        self.turns: dict[Key, LaneTurn] = {}
+        self.senders = ThreadPoolExecutor(LANES * CONCURRENT_CALLS, "sender")
         self.heartbeat = LeaseKeeper()
-        self.error: BaseException | None = None
 
     def run(self) -> None:
-        """Whatever goes wrong, the calls under way are seen through before it is raised."""
-        with self.senders, self.lane.company.locale():
-            while self._guarded(self._start_more) or self.under_way:
-                self._guarded(self._settle_finished)
-        if self.error:
-            raise self.error
+        """Until no lane is left. Whatever goes wrong, the calls under way are seen through."""
+        with self.senders:
+            while self._take_on_lanes():
+                for step in (self._start_more, self._wait, self._settle_finished):
+                    try:
+                        step()
+                    except Exception as error:
+                        self._give_up(self.turns.values(), error)
 
-    def _guarded(self, step: Callable[[], bool | None]) -> bool | None:
-        try:
-            return step()
-        except Exception as error:
-            self.error, self.jobs_left = error, 0
-            return None
+    def _take_on_lanes(self) -> bool:
+        self.turns = {key: turn for key, turn in self.turns.items() if not turn.is_over}
+        for lane, jobs in self.foreman.offers(self.turns):
+            if lane.key in self.turns:
+                self.turns[lane.key].renew(lane, jobs)
+                continue
+            self.turns[lane.key] = turn = LaneTurn(lane, jobs)
+            if lane.dependency and lane.needs_probe:
+                turn.prelude = self._submit(lane, partial(outages.probe, lane.dependency))
+        return bool(self.turns)
 
-    def _start_more(self) -> bool:
-        self._keep_pace()
-        room = min(self.jobs_left, CONCURRENT_CALLS - len(self.under_way))
-        claimed = outside.claim(self.lane, room) if room > 0 and self.may_go_on() else []
-        self.jobs_left -= len(claimed)
+    def _start_more(self) -> None:
+        due = [turn for turn in self.turns.values() if turn.starts_at <= monotonic()]
+        due.sort(key=lambda turn: turn.claimed_at)
+        if not (ready := [turn for turn in due[:LANES_A_STEP] if self._is_ready(turn)]):
+            return
+        with ready[0].lane.company.locale():
+            claimed = outside.claim([(turn.lane, turn.room) for turn in ready])
+            for turn in ready:
+                turn.has_claimed(sum(self._turn_of(attempt) is turn for attempt in claimed))
+            self._start(claimed)
+
+    def _is_ready(self, turn: LaneTurn) -> bool:
+        prelude, turn.prelude = turn.prelude, None
+        if not self.foreman.may_go_on() or (prelude and not self._result(turn, prelude)):
+            turn.wind_down()
+        elif not prelude and (pause := _pause_for_pace(turn)):
+            turn.prelude = self._submit(turn.lane, partial(_sit_out, pause))
+        return bool(turn.room) and not turn.prelude
+
+    def _start(self, claimed: Sequence[Attempt]) -> None:
         asking = [attempt for attempt in claimed if attempt.job.rule.action in ASKING]
         for attempt in asking:
-            self._submit(attempt, partial(consult, attempt))
-        for attempt, call in outside.prepare([a for a in claimed if a not in asking]):
-            if isinstance(call, Call):
-                self._submit(attempt, partial(outside.send, attempt, call))
-            elif isinstance(call, Released) and attempt.job.rule.has_frequency_limit:
-                self._pass_over(attempt)
-            else:
-                self._note(call)
-        return bool(claimed)
+            self._call(attempt, partial(consult, attempt))
+        for group in outside.in_groups([a for a in claimed if a not in asking]):
+            for attempt, call in outside.prepare(group):
+                if isinstance(call, Call):
+                    self._call(attempt, partial(outside.send, attempt, call))
+                elif isinstance(call, Released) and attempt.job.rule.has_frequency_limit:
+                    self._turn_of(attempt).pass_over(attempt)
+                else:
+                    self._note(self._turn_of(attempt), call)
 
-    def _keep_pace(self) -> None:
-        """The claim would refuse until then, and a sweep from cron would make only one call."""
-        if not (self.lane.pace and self.jobs_left and self.may_go_on()) or self.under_way:
-            return
-        dependency = Dependency.across_companies.filter(pk__in=[self.lane.key[1]]).first()
-        pause = pause_left(dependency, timezone.now()) if dependency else 0
-        if 0 < pause <= self.longest_pause and self.lane.due(timezone.now()).exists():
-            sleep(pause)
+    def _wait(self) -> None:
+        turns = self.turns.values()
+        soonest = min(0 if t.is_over else min(t.starts_at, t.settles_at()) for t in turns)
+        self.foreman.news.wait(min(soonest - monotonic(), LOOK_AGAIN))
+        self.foreman.news.clear()
 
-    def _pass_over(self, attempt: Attempt) -> None:
-        """It waits for another call about its record, which is no reason for the rest to wait."""
-        self.lane = replace(self.lane, passed_over=(*self.lane.passed_over, attempt.job_id))
+    def _settle_finished(self) -> None:
+        turns = list(self.turns.values())
+        ready = [turn for turn in turns if turn.settles_at() <= monotonic()][:LANES_A_STEP]
+        results = [(t, self._result(t, future)) for t in ready for future in t.take_finished()]
+        if confirmed := {r.attempt: r.output for _, r in results if isinstance(r, Confirmed)}:
+            with ready[0].lane.company.locale():
+                calls.success(list(confirmed), confirmed)
+        for turn, result in results:
+            self._note(turn, result)
+        self.heartbeat.keep(attempt.job for turn in turns for attempt in turn.under_way.values())
 
-    def _submit(self, attempt: Attempt, call: Callable[[], CallOutcome]) -> None:
-        def in_a_sender() -> CallOutcome:
+    def _turn_of(self, attempt: Attempt) -> LaneTurn:
+        return self.turns[attempt.company_id, attempt.dependency_id]
+
+    def _call(self, attempt: Attempt, call: Callable[[], CallOutcome]) -> None:
+        turn = self._turn_of(attempt)
+        turn.has_started(self._submit(turn.lane, call), attempt)
+
+    def _submit(self, lane: Lane, work: Callable[[], T]) -> Future[T]:
+        def in_a_sender() -> T:
             try:
-                with self.lane.company.locale():
-                    return call()
+                with lane.company.locale():
+                    return work()
             finally:
                 connection.close()
 
-        self.under_way[self.senders.submit(in_a_sender)] = attempt
+        future = self.senders.submit(in_a_sender)
+        future.add_done_callback(lambda _: self.foreman.news.set())
+        return future
 
-    def _settle_finished(self) -> None:
-        done, _ = wait(self.under_way, LOOK_AGAIN, FIRST_COMPLETED)
-        if done:
-            done, _ = wait(self.under_way, GATHER)
-        finished = [future for future in self.under_way if future in done]
-        results = []
-        for future in finished:
-            del self.under_way[future]
-            if error := future.exception():
-                self.error, self.jobs_left = error, 0
-            else:
-                results.append(future.result())
-        if confirmed := {
-            each.attempt: each.output for each in results if isinstance(each, Confirmed)
-        }:
-            calls.success(list(confirmed), confirmed)
-        for result in results:
-            self._note(result)
-        self.heartbeat.keep(attempt.job for attempt in self.under_way.values())
+    def _result(self, turn: LaneTurn, future: Future[T]) -> T | None:
+        if error := future.exception():
+            self._give_up([turn], error)
+            return None
+        return future.result()
 
-    def _note(self, outcome: CallOutcome) -> None:
+    def _note(self, turn: LaneTurn, outcome: CallOutcome | None) -> None:
         match outcome:
             case Confirmed():
-                self.count(Status.SUCCEEDED)
+                self.foreman.count(Status.SUCCEEDED)
             case Recorded(status):
-                self.count(status)
+                self.foreman.count(status)
             case Released():
-                self.jobs_left = 0  # the lane is out of date; the next sweep sees it afresh
+                turn.wind_down()  # the lane is out of date; the next sweep sees it afresh
+
+    def _give_up(self, turns: Iterable[LaneTurn], error: BaseException) -> None:
+        self.foreman.fault(error)
+        for turn in turns:
+            turn.wind_down()
+
+
+def _pause_for_pace(turn: LaneTurn) -> float:
+    """The claim would refuse until then, and a sweep from cron would make only one call."""
+    if not turn.lane.pace or turn.under_way:
+        return 0
+    dependency = Dependency.across_companies.filter(pk__in=[turn.lane.key[1]]).first()
+    pause = pause_left(dependency, timezone.now()) if dependency else 0
+    is_worth_it = 0 < pause <= turn.longest_pause and turn.lane.due(timezone.now()).exists()
+    return pause if is_worth_it else 0
+
+
+def _sit_out(seconds: float) -> bool:
+    sleep(seconds)
+    return True

@@ -45,14 +45,17 @@ Cleared = Call | Recorded | Released
 def begin(
     jobs: Sequence[Job], their_rules: Sequence[Rule], dependency_id: int | None, topic: str = ""
 ) -> list[Attempt]:
-    """Claim the picked jobs, and store an attempt at each. A topic is an external worker's."""
+    """Claim the picked jobs, and begin an unsaved attempt at each.
+
+    A topic is an external worker's.
+    """
     now = timezone.now()
     claimed = claim_under_lease(jobs, their_rules, dependency_id, now)
     begun = [attempts.begun(job, now) for job in claimed]
     for attempt in begun:
         attempt.dependency_id, attempt.token = dependency_id, attempt.job.token
         attempt.topic = topic
-    return Attempt.across_companies.bulk_create(begun)
+    return begun
 
 
 def look_again(
@@ -77,10 +80,10 @@ def look_at(
     An attempt whose job has to wait is forgotten, unless it `has_worked`.
     """
     now, by_job = timezone.now(), {attempt.job: attempt for attempt in claimed}
-    is_open = has_worked or health.takes_calls(claimed[0].dependency_id)
+    closed = () if has_worked else health.closed_among(each.dependency_id for each in claimed)
 
     def can_run(job: Job, facts: Facts) -> bool:
-        return is_open and _can_run(claimed[0].topic, job, facts)
+        return by_job[job].dependency_id not in closed and _can_run(claimed[0].topic, job, facts)
 
     def follow(job: Job, decision: Decision) -> Cleared:
         attempt = by_job[job]

@@ -1,6 +1,6 @@
 """Makes an outside job's call: claim, decide, commit "about to send", call with no transaction.
 
-The few jobs of a lane that can start together share each step's reads and its commit.
+The jobs of a company that can start together share each step's reads and its commit.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from firmspace.core import tracing
 from firmspace.core.locks import paced_transaction
+from firmspace.events.rows import insert_rows, update_rows
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from rules.actions import SENDING
 from rules.actions.base import Output
@@ -19,13 +20,14 @@ from rules.engine import faults
 from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.executors.leased import Call, Cleared, begin, blame, look_at, still_ours
 from rules.engine.queue import leases, transitions
-from rules.engine.queue.claim import pick_from_lane
+from rules.engine.queue.lane_picks import pick_from_lanes
 from rules.engine.queue.lanes import Lane
 from rules.engine.results import calls, uses
 from rules.engine.results.outcomes import Recorded, Released, outcome_of
 from rules.models import Attempt
 
 Prepared = tuple[Attempt, Cleared]
+_NOTED = ("rule_version", "sent_at", "action", "proposal", "recipient", "reference", "capped")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +42,19 @@ CallOutcome = Confirmed | Recorded | Released
 
 
 @paced_transaction()
-def claim(lane: Lane, limit: int) -> list[Attempt]:
-    return begin(pick_from_lane(lane, limit, timezone.now()), lane.rules, lane.key[1])
+def claim(limits: Sequence[tuple[Lane, int]]) -> list[Attempt]:
+    """At most so many jobs of each of these lanes."""
+    picked = pick_from_lanes(limits, timezone.now())
+    claimed = [attempt for lane, jobs in picked for attempt in begin(jobs, lane.rules, lane.key[1])]
+    insert_rows(claimed)
+    return claimed
+
+
+def in_groups(claimed: Sequence[Attempt]) -> list[list[Attempt]]:
+    """To `prepare` one after another. A job with a frequency limit must see what the last did."""
+    alone = [[attempt] for attempt in claimed if attempt.job.rule.has_frequency_limit]
+    others = [attempt for attempt in claimed if not attempt.job.rule.has_frequency_limit]
+    return [others, *alone] if others else alone
 
 
 def prepare(claimed: Sequence[Attempt]) -> list[Prepared]:
@@ -98,22 +111,18 @@ def _prepare_alone(attempt: Attempt) -> Prepared:
 
 def _announce(claimed: Sequence[Attempt]) -> list[Prepared]:
     prepared = list(zip(claimed, look_at(claimed, _note_call), strict=True))
-    if jobs := [attempt.job for attempt, call in prepared if isinstance(call, Call)]:
+    if calling := [attempt for attempt, call in prepared if isinstance(call, Call)]:
+        update_rows(calling, _NOTED)
+        jobs = [attempt.job for attempt in calling]
         transitions.announce(jobs, leases.new_end())
         uses.spend(jobs)
     return prepared
 
 
 def _note_call(attempt: Attempt, call: Call) -> None:
-    """Saved at once, so that the caps count this call when the next is judged."""
-    noted = {
-        "rule_version": attempt.rule_version,
-        "sent_at": call.situation.now,
-        "action": call.action.name,
-        "proposal": asdict(call.proposal),
-        "recipient": call.proposal.everyone[:300],
-        "reference": call.proposal.reference,
-        "capped": call.proposal.capped,
-    }
-    vars(attempt).update(noted)
-    attempt.save(update_fields=noted)
+    proposal = call.proposal
+    attempt.sent_at, attempt.action = call.situation.now, call.action.name
+    attempt.proposal, attempt.reference = asdict(proposal), proposal.reference
+    attempt.recipient, attempt.capped = proposal.everyone[:300], proposal.capped
+    if call.action.is_mail or proposal.capped:  # the caps count it when the next is judged
+        update_rows([attempt], _NOTED)

@@ -9,11 +9,9 @@ from django.db.models import JSONField, OuterRef, QuerySet, Subquery
 from firmspace.companies.models import Company
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event
-from firmspace.outbound import health
 from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.due import BATCH, local_jobs
-from rules.engine.queue.lanes import Lane, calls_under_way
 from rules.models import Job, Rule
 
 
@@ -65,17 +63,6 @@ def pick_shares(shares: Mapping[int, int], now: datetime) -> list[Job]:
     for job in jobs.values():
         job.event = events[job.event_id]
     return [jobs[pk] for pk in job_ids]
-
-
-def pick_from_lane(lane: Lane, limit: int, now: datetime) -> list[Job]:
-    """As many as the dependency has room for. Its lock makes that hold over all workers."""
-    if dependency := health.locked(lane.key[1]):
-        allowed = 0 if health.pause_left(dependency, now) else health.calls_allowed(dependency)
-        limit = min(limit, allowed - calls_under_way()[dependency.pk])
-    if limit <= 0:
-        return []
-    urgent = pick(lane.due(now, urgent=True), limit)
-    return urgent + pick(lane.due(now, urgent=False), limit - len(urgent))
 
 
 def _free(jobs: QuerySet[Job]) -> QuerySet[Job]:

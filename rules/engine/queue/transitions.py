@@ -35,7 +35,7 @@ def rows_of(jobs: Sequence[Job]) -> QuerySet[Job]:
 
 def _claimed(jobs: Sequence[Job]) -> QuerySet[Job]:
     """The rows, as long as these jobs' claim holds. Jobs that were claimed together share it."""
-    return rows_of(jobs).filter(status=Status.RUNNING, token=jobs[0].token)
+    return rows_of(jobs).filter(status=Status.RUNNING, token__in={job.token for job in jobs})
 
 
 def _release(jobs: Sequence[Job], **values: Any) -> None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from firmspace.core.actor import Actor
 from firmspace.core.locks import paced_transaction
+from firmspace.events.rows import update_rows
 from firmspace.outbound import health
 from firmspace.outbound.errors import CallFailed, ErrorClass
 from firmspace.outbound.models import Dependency
@@ -29,13 +30,13 @@ State = Dependency.State
 @faults.outlasting_database_trouble
 @paced_transaction()
 def success(calls: Sequence[Attempt], outputs: Mapping[Attempt, Output] | None = None) -> None:
-    """Of calls to one dependency. A confirmation settles its job, whatever has become of it.
+    """Of one company's calls. A confirmation settles its job, whatever has become of it.
 
     A run that is still at that job gets its output, however late.
     """
-    now, dependency = timezone.now(), health.locked(calls[0].dependency_id)
+    now, dependencies = timezone.now(), health.all_locked(each.dependency_id for each in calls)
     tokens = transitions.confirm([attempt.job for attempt in calls])
-    endings, late = [], []
+    answered, effects, endings, late = [], [], [], []
     for attempt in calls:
         job = attempt.job
         if tokens.get(job.pk) != job.token and attempts.is_erased(attempt):
@@ -44,18 +45,22 @@ def success(calls: Sequence[Attempt], outputs: Mapping[Attempt, Output] | None =
         action = CONFIRMED[attempt.action]
         report = action.report_with(proposal_of(attempt), output)
         outcome = Outcome(Status.SUCCEEDED, report, action.code_of(output), output=output)
-        attempts.ended(attempt, outcome, now).save(update_fields=attempts.RESULT)
+        answered.append(attempts.ended(attempt, outcome, now))
         if (token := tokens.pop(job.pk, None)) is not None:
-            record_effect(attempt)
+            effects.append(attempt)
             endings.append((job, outcome))
             if token != job.token:
                 late.append(job)
+    if answered:
+        update_rows(answered, attempts.RESULT)
+    for attempt in effects:
+        record_effect(attempt)
     write_lines(endings)
     if late:
         approvals.void_open(transitions.rows_of(late))
         incidents.close_finished(late[0].company_id)
-    if dependency:
-        for _attempt in calls:
+    for attempt in calls:
+        if dependency := dependencies.get(attempt.dependency_id):
             outages.call_succeeded(dependency)
 
 

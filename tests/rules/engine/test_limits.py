@@ -116,7 +116,7 @@ def test_a_job_waits_for_the_end_of_its_rivals_call(firm, endpoint, receiver, mo
     monkeypatch.setattr("firmspace.outbound.health.calls_allowed", lambda dependency: 2)
     [lane] = find_lanes(timezone.now())
 
-    (first, _call), _rival = outside.prepare(outside.claim(lane, 2))
+    (first, _call), _rival = outside.prepare(outside.claim([(lane, 2)]))
     assert firm.jobs() == ["running", "queued"]
 
     calls.failure(first, CallFailed(ErrorClass.PERMANENT, "refused", "Refused."))

@@ -57,7 +57,7 @@ def test_jobs_that_were_claimed_before_the_refusal_go_back(firm, endpoint, recei
     hook_rule(firm, endpoint)
     firm.deals(3, firm.offer)
     [lane] = find_lanes(timezone.now())
-    first, *others = outside.claim(lane, 3)
+    first, *others = outside.claim([(lane, 3)])
     receiver.script(answer)
     outside.send(*outside.prepare([first])[0])
 

@@ -198,6 +198,6 @@ class Scenario:
         if sweep_local(self.company):
             return
         for lane in find_lanes(timezone.now(), self.company):
-            for attempt, call in outside.prepare(outside.claim(lane, 1)):
+            for attempt, call in outside.prepare(outside.claim([(lane, 1)])):
                 if isinstance(call, Call):
                     calls.success([outside.send(attempt, call).attempt])

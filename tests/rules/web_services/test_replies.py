@@ -105,7 +105,7 @@ def overdue(clock, firm, shop, receiver):
     receiver.script(answer(REPLY))
     offer(firm)
     [lane] = find_lanes(timezone.now(), firm.company)
-    [(attempt, cleared)] = outside.prepare(outside.claim(lane, 1))
+    [(attempt, cleared)] = outside.prepare(outside.claim([(lane, 1)]))
     assert isinstance(cleared, Call)
     confirmed = outside.send(attempt, cleared)
     clock.advance(hours=1)

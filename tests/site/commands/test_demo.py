@@ -82,7 +82,7 @@ def test_the_clock_waits_for_a_call_that_the_server_has_begun(firm, mailbox, mon
         firm.rule(action="send_email", delay="now")
         firm.deal(stage=firm.offer, contact=firm.contact(email="a@example.org"))
         [lane] = find_lanes(timezone.now(), firm.company)
-        [call] = outside.prepare(outside.claim(lane, 1))
+        [call] = outside.prepare(outside.claim([(lane, 1)]))
 
         def finish(_seconds):
             calls.success([outside.send(*call).attempt])

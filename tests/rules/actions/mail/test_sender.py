@@ -116,7 +116,7 @@ def test_a_job_whose_deal_changes_hands_after_the_claim_changes_lanes(
     mail_rule(firm, AS_OWNER)
     deal = offer(firm, owner=firm.owner)
     [lane] = find_lanes(timezone.now())
-    claimed = outside.claim(lane, 1)
+    claimed = outside.claim([(lane, 1)])
     deals.update(firm.actor, deal, owner=kim)
 
     assert [call for _attempt, call in outside.prepare(claimed)] == [Released()]
