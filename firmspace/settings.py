@@ -40,6 +40,8 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
+if DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
+    DATABASES["default"]["ENGINE"] = "firmspace.core.postgresql"
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -160,6 +162,7 @@ MIDDLEWARE = [
     "firmspace.core.tracing.TraceMiddleware",
     "firmspace.core.turns.PeopleFirstMiddleware",
     "csp.middleware.CSPMiddleware",
+    "firmspace.monitoring.probes.HealthMiddleware",
     "firmspace.api.errors.ErrorShapeMiddleware",
     "firmspace.web.waiting.WaitingMiddleware",
     "firmspace.web.resubmission.OncePerFormMiddleware",

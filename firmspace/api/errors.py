@@ -18,8 +18,10 @@ from django.db import IntegrityError
 from django.db.models import Model
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.log import log_response
 from pydantic import BaseModel, Field
 
+from firmspace.core import trouble
 from firmspace.core.validation import Conflict
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,10 @@ _ERRORS = {
     422: ("validation_failed", "The request is not valid."),
     429: ("rate_limited", "There are too many requests."),
     500: ("server_error", "The server failed. Its log has the cause."),
+}
+_TROUBLES = {
+    trouble.DISK_FULL: "The server's disk is full. Nothing more can be saved until it has room.",
+    trouble.NO_DATABASE: "The database is busy or cannot be reached. Try again later.",
 }
 _PYDANTIC_CODES = {
     "missing": "required",
@@ -86,7 +92,12 @@ class Problem(Exception):
 
 
 def respond(request: HttpRequest, error: Any) -> HttpResponse:
-    return _problem(request, error).response()
+    response = _problem(request, error).response()
+    if response.status_code >= 500:  # or Django would log it, without its cause
+        log_response(
+            "A request failed", response=response, request=request, exception=error, logger=logger
+        )
+    return response
 
 
 def _problem(request: HttpRequest, error: BaseException) -> Problem:
@@ -110,8 +121,11 @@ def _problem(request: HttpRequest, error: BaseException) -> Problem:
         case IntegrityError():  # foreign keys are checked at commit, after our own checks
             logger.warning("A request clashed", exc_info=error, extra={"request": request})
             return Problem(409)
-    logger.error("A request failed", exc_info=error, extra={"request": request})
-    return Problem(500)
+    return unavailable(kind) if (kind := trouble.kind_of(error)) else Problem(500)
+
+
+def unavailable(kind: str) -> Problem:
+    return Problem(503, _TROUBLES[kind], code=kind)
 
 
 def _schema_fault(fault: dict[str, Any]) -> tuple[str, str, str]:

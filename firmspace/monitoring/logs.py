@@ -8,7 +8,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from firmspace.core import tracing
+from firmspace.core import tracing, trouble
 
 OURS = ("firmspace", "journal", "rules")
 IDS = ("trace_id", "company_id", "rule_id", "event_id", "job_id", "attempt", "status_code")
@@ -45,7 +45,7 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
     if record.exc_info and (error := record.exc_info[1]):
         # Its kind and place, but not its text, which may quote a customer's.
         frames = traceback.extract_tb(error.__traceback__)
-        fields["error"] = type(error).__name__
+        fields["error"], fields["cause"] = type(error).__name__, trouble.cause_of(error)
         fields["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
     return {name: value for name, value in fields.items() if value or name == "message"}
 

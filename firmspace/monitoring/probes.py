@@ -1,27 +1,63 @@
 """What monitoring programs call."""
 
+import logging
+import time
+from math import inf
+
 from django.conf import settings
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.log import log_response
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from firmspace.companies import tokens
 from firmspace.companies.models import Company
+from firmspace.core import trouble
 from firmspace.monitoring import heartbeats, readings
 from firmspace.monitoring.metrics import Gauges
+
+logger = logging.getLogger(__name__)
+
+ROOM_TRUSTED_FOR = 5  # seconds; anybody may ask, and finding out writes to the disk
+_had_room_at = -inf
 
 
 @never_cache
 @require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
-        problem = "no_sweep" if heartbeats.SWEEP in heartbeats.silences() else ""
-    except Error:
-        problem = "no_database"
-    return JsonResponse({"status": problem or "ok"}, status=503 if problem else 200)
+        _require_room()
+        is_silent = heartbeats.SWEEP in heartbeats.silences()
+    except (Error, OSError) as error:
+        reply = JsonResponse({"status": trouble.kind_of(error) or trouble.NO_DATABASE}, status=503)
+        log_response(
+            "The health check failed",
+            response=reply,
+            request=request,
+            exception=error,
+            logger=logger,
+        )
+        return reply
+    status = "no_sweep" if is_silent else "ok"
+    return JsonResponse({"status": status}, status=503 if is_silent else 200)
+
+
+def _require_room() -> None:
+    global _had_room_at
+    if time.monotonic() - _had_room_at >= ROOM_TRUSTED_FOR:
+        trouble.require_room()
+        _had_room_at = time.monotonic()
+
+
+class HealthMiddleware(MiddlewareMixin):
+    """Answers before the host is checked: a load balancer calls each machine by its address."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        return healthz(request) if request.path_info == "/healthz" else None
 
 
 @never_cache

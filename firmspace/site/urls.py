@@ -5,9 +5,11 @@ from firmspace.connectors.hook import nudge
 from firmspace.intake.hooks.receiving import receive
 from firmspace.mail.unsubscribing import unsubscribe
 from firmspace.site.api import api
+from firmspace.site.failures import server_error
 from firmspace.web.admin import site
 from firmspace.web.numbers import understood
 
+handler500 = server_error
 urlpatterns = [
     path("", include("firmspace.pages.urls")),
     path("", include("rules.views.urls")),

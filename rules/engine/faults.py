@@ -1,7 +1,6 @@
 """What to make of an exception that nobody planned for."""
 
 import logging
-import sqlite3
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -9,23 +8,15 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
+from firmspace.core.trouble import cause_of, is_database_trouble as is_database_trouble
 from rules.models import Job
 
 logger = logging.getLogger("rules.engine")
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-def is_database_trouble(error: BaseException) -> bool:
-    """The database is away, busy or full. No job is to blame, so none should fail for it."""
-    if isinstance(cause := error.__cause__, sqlite3.OperationalError):
-        return getattr(cause, "sqlite_errorcode", None) != sqlite3.SQLITE_ERROR
-    if str(getattr(cause, "sqlstate", "")).startswith("54"):
-        return False  # PostgreSQL's "program limit exceeded" will be the same on every try
-    return isinstance(error, OperationalError | InterfaceError) and cause is not None
 
 
 def outlasting_database_trouble(record: Callable[P, T]) -> Callable[P, T]:
@@ -66,10 +57,8 @@ def ids_of(job: Job) -> dict[str, object]:
 def log_fault(what: str, error: BaseException, job: Job | None = None) -> None:
     """A bug is logged with its place but not its text, which may quote a customer's.
 
-    Trouble with the database is no bug, so there the cause matters and the place does not.
+    Trouble with the database or the disk is no bug, so there only the cause matters.
     """
-    if is_database_trouble(error):
-        cause = "The database cannot be used: " + str(error).partition("\n")[0]
-    else:
+    if not (cause := cause_of(error)):
         cause = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
     logger.error("%s: %s", what, cause, extra=ids_of(job) if job else None)

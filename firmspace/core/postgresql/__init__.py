@@ -1,0 +1,1 @@
+"""Django's backend for PostgreSQL, made fit for a pooler such as PgBouncer."""
