@@ -6,13 +6,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from firmspace.crm.kinds import as_text
 from rules.actions import ACTIONS
 from rules.actions.params import ListField, MessagesField, Reference, References
 from rules.actions.writing.param import ValuesField
 from rules.approvals.differences import Stretch, stretches
 from rules.authoring.references import Directory, declared
-from rules.language.conditions import all_in_words
 from rules.language.delays import Delay
+from rules.language.values import in_order
 from rules.models import Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.workflows.tree import ACTION, BRANCHES, Step
@@ -33,7 +34,7 @@ def compared_text(before: str, after: str) -> Differences:
 
 def step_changes(old: Rule, new: Rule, directory: Directory) -> Differences:
     """A step is the same one for as long as it has its key."""
-    wording = Wording(directory.company)
+    wording = directory.wording
     before, after = dict(_steps(old.steps)), dict(_steps(new.steps))
     titles = _titles(before, wording) | _titles(after, wording)
     moved, found = _moved(before, after), Differences()
@@ -104,7 +105,7 @@ def _outline(step: Step, wording: Wording) -> str:
 def _facets(step: Step, wording: Wording, directory: Directory) -> Iterator[tuple[str, str]]:
     part = step.get(WAIT, step)
     yield _("Name"), step.get("name", "")
-    yield _("Conditions"), all_in_words(step.get(BRANCH) or part.get("conditions", []))
+    yield _("Conditions"), wording.conditions(step.get(BRANCH) or part.get("conditions", []))
     if WAIT in step:
         yield _("Trigger"), wording.trigger(_listener(step, directory))
         yield _("Longest wait"), str(Delay.parse(step["timeout"]).length)
@@ -128,7 +129,7 @@ def parameters(
     given = part.get(group, {})
     for name, field in declared(part)[group].base_fields.items():
         if isinstance(field, ValuesField):
-            yield from field.in_words(given.get(name, {}))
+            yield from _values(given.get(name, {}), directory.wording)
         elif name in given and isinstance(field, MessagesField | ListField):
             yield str(field.label), field.written(given[name])
         elif name in given:
@@ -139,6 +140,11 @@ def parameters(
             else:
                 choices = getattr(field.widget, "choices", None)
                 yield str(field.label), ", ".join(labelled(value, choices) for value in values)
+
+
+def _values(values: Mapping[str, Any], wording: Wording) -> Iterator[tuple[str, str]]:
+    for path, source in in_order(values).items():
+        yield str(wording.field(path).label), _("(cleared)") if source is None else as_text(source)
 
 
 def labelled(value: Any, choices: Any = None) -> str:

@@ -15,7 +15,6 @@ from rules.admin.wording import provisos
 from rules.authoring.converting.planning import plan
 from rules.authoring.converting.replacing import convert
 from rules.engine.queue.transitions import OPEN
-from rules.language.conditions import all_in_words
 from rules.models import Job
 from rules.workflows.tree import BRANCHES, Step
 from rules.workflows.wording import Wording, branch_label
@@ -45,7 +44,7 @@ def to_workflow(request: Any, pk: int) -> HttpResponse:
         sequence=sequence,
         workflow=workflow,
         trigger=wording.trigger(workflow),
-        provisos=provisos(workflow),
+        provisos=provisos(workflow, wording),
         steps=_outline(workflow.steps, wording),
         differences=conversion.differences,
         waiting=Job.objects.of(request.company).filter(OPEN, rule__in=sequence.rules).count(),
@@ -57,7 +56,7 @@ def _outline(steps: Sequence[Step], wording: Wording) -> list[dict[str, Any]]:
         step
         | {
             "sentence": wording.step(step),
-            "only_if": all_in_words(step.get("conditions", [])),
+            "only_if": wording.conditions(step.get("conditions", [])),
             "branches": [
                 (branch_label(step, name), _outline(step[name], wording))
                 for name in BRANCHES

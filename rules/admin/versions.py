@@ -27,14 +27,12 @@ from rules.admin.comparing import (
     step_changes,
 )
 from rules.admin.pages import page, rule_at
-from rules.admin.wording import conditions_in_words, sentence, trigger_phrase
+from rules.admin.wording import sentence
 from rules.authoring.copying import restoring
 from rules.authoring.references import STAGE, Directory
 from rules.authoring.service import rules
-from rules.language.conditions import all_in_words
 from rules.language.delays import Delay
 from rules.models import Rule, RuleVersion
-from rules.workflows.wording import Wording
 
 _OWNER = Reference(colleagues, "unknown_owner")
 
@@ -53,12 +51,12 @@ def worded(rule: Rule, versions: Sequence[RuleVersion]) -> list[WordedVersion]:
     earlier = rule.versions.filter(number__lt=versions[-1].number)[:1] if versions else []
     states = [version.as_rule() for version in (*versions, *earlier)]
     prefetch_related_objects(states, "follows")
-    directory, wording = Directory(rule.company), Wording(rule.company)
+    directory = Directory(rule.company)
     return [
         WordedVersion(
             version,
             state,
-            sentence(state, _stage_of(state, directory), wording),
+            sentence(state, _stage_of(state, directory), directory.wording),
             dict(parameters(snapshot(state), "params", directory)),
             differences(before or state, state, directory),
         )
@@ -79,10 +77,10 @@ def differences(old: Rule, new: Rule, directory: Directory) -> Differences:
 
 def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
     in_words = {
-        "trigger": _("When %(trigger)s") % {"trigger": trigger_phrase(rule)},
+        "trigger": _("When %(trigger)s") % {"trigger": directory.wording.bare_trigger(rule)},
         "stage": _stage_of(rule, directory) or _("(any stage)"),
         "delay": str(Delay.parse(rule.delay)),
-        "conditions": conditions_in_words(rule),
+        "conditions": directory.wording.conditions(rule.conditions),
         "action": str(ALL_ACTIONS[rule.action].phrase),
         "owner": directory[_OWNER].shown(rule.owner_id) if rule.owner_id else "",
     }
@@ -93,7 +91,7 @@ def _facets(rule: Rule, directory: Directory) -> Iterator[tuple[str, str]]:
             value = in_words.get(field.name, getattr(rule, field.attname))
             yield str(capfirst(field.verbose_name)), labelled(value, field.choices)
     yield _("Replaced by the workflow"), str(rule.replaced_by or "")
-    yield _("Exit conditions"), all_in_words(rule.exit_when)
+    yield _("Exit conditions"), directory.wording.conditions(rule.exit_when)
 
 
 def restore(request: Any, pk: int, number: int) -> HttpResponse:

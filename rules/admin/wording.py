@@ -16,7 +16,7 @@ def sentence(rule: Rule, stage: str | None, wording: Wording | None = None) -> s
     """`stage` names the rule's stage, unless that has been deleted. A list shares one `wording`."""
     wording = wording or Wording(rule.company)
     if rule.is_workflow:
-        return " ".join([wording.workflow(rule), *provisos(rule)])
+        return " ".join([wording.workflow(rule), *provisos(rule, wording)])
     if rule.stage_id is None:
         template = _("When %(trigger)s, %(delay)s, %(action)s.")
     elif rule.trigger == STAGE_ENTERED.name:
@@ -24,27 +24,18 @@ def sentence(rule: Rule, stage: str | None, wording: Wording | None = None) -> s
     else:
         template = _("When %(trigger)s and the deal is in %(stage)s, %(delay)s, %(action)s.")
     main = template % {
-        "trigger": trigger_phrase(rule),
+        "trigger": wording.bare_trigger(rule),
         "stage": stage or _("(a deleted stage)"),
         "delay": Delay.parse(rule.delay),
         "action": wording.action(rule.action, rule.params),
     }
     replaced = [_("Replaced by a workflow, and only finishing:")] if rule.replaced_by_id else []
-    return " ".join([*replaced, main, *provisos(rule)])
+    return " ".join([*replaced, main, *provisos(rule, wording)])
 
 
-def trigger_phrase(rule: Rule) -> str:
-    """Completes "When …"."""
-    return trigger_named(rule.trigger).in_words(rule)
-
-
-def conditions_in_words(rule: Rule) -> str:
-    return all_in_words(rule.conditions)
-
-
-def provisos(rule: Rule) -> Iterator[str]:
+def provisos(rule: Rule, wording: Wording) -> Iterator[str]:
     if rule.conditions:
-        yield _("Only if: %(conditions)s.") % {"conditions": conditions_in_words(rule)}
+        yield _("Only if: %(conditions)s.") % {"conditions": wording.conditions(rule.conditions)}
     if rule.announce:
         yield _("Other rules hear what it changes.")
     if rule.working_hours:
@@ -59,3 +50,15 @@ def provisos(rule: Rule) -> Iterator[str]:
         ) % {"days": days}
     if rule.rollout < 100:
         yield _("For %(percent)d in 100 records.") % {"percent": rule.rollout}
+
+
+# Kept for programs written against 0.1.0
+
+
+def trigger_phrase(rule: Rule) -> str:
+    """Completes "When …"."""
+    return trigger_named(rule.trigger).in_words(rule)
+
+
+def conditions_in_words(rule: Rule) -> str:
+    return all_in_words(rule.conditions)

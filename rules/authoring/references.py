@@ -27,6 +27,7 @@ from rules.triggers import TRIGGER_PARAMS
 from rules.triggers.dates.date_reached import WatchedDate
 from rules.triggers.records.changed_params import WatchedField
 from rules.workflows.tree import walk
+from rules.workflows.wording import Wording
 
 STAGE = Reference(Stage.objects.of, "unknown_stage", label=gettext_lazy("Stage"))
 
@@ -165,7 +166,7 @@ class Directory:
     """Reads each kind of row once, when it is first asked for."""
 
     def __init__(self, company: Company) -> None:
-        self.company = company
+        self.company, self.wording = company, Wording(company)
         self._names: dict[Callable[..., Any], Names] = {}
 
     def __getitem__(self, field: Reference | References) -> Names:

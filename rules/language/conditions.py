@@ -3,7 +3,7 @@
 [{"field": "deal.amount", "op": "gte", "value": "1000"}, {"any": [{...}, {...}]}]
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -59,8 +59,8 @@ class Condition(NamedTuple):
         """For beside the value that was found, so both are quoted and written alike."""
         return self._worded(str(field_at(self.field).label), _quoted)
 
-    def in_a_sentence(self) -> str:
-        return self._worded(field_at(self.field).in_a_sentence, _spoken)
+    def in_a_sentence(self, definitions: Iterable[CustomField] = ()) -> str:
+        return self._worded(field_at(self.field, definitions).in_a_sentence, _spoken)
 
     def _worded(self, subject: str, write: Callable[[Field, str, Any], str]) -> str:
         field = field_at(self.field)
@@ -108,13 +108,14 @@ def fields_in(conditions: Sequence[Any]) -> set[str]:
     return {leaf["field"] for item in conditions for leaf in leaves(item)}
 
 
-def in_words(clause: Clause) -> str:
-    return f" {_('or')} ".join(map(Condition.in_a_sentence, clause))
+def in_words(clause: Clause, definitions: Iterable[CustomField] = ()) -> str:
+    return f" {_('or')} ".join(each.in_a_sentence(definitions) for each in clause)
 
 
-def all_in_words(conditions: Sequence[Any]) -> str:
-    parts = clauses(conditions)
-    told = (f"({in_words(c)})" if len(c) > 1 and len(parts) > 1 else in_words(c) for c in parts)
+def all_in_words(conditions: Sequence[Any], definitions: Iterable[CustomField] = ()) -> str:
+    """A custom field goes by its label if it is among the `definitions`, or else by its name."""
+    parts = [(in_words(clause, definitions), len(clause)) for clause in clauses(conditions)]
+    told = (f"({words})" if size > 1 and len(parts) > 1 else words for words, size in parts)
     return f" {_('and')} ".join(told)
 
 

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from django.db.models import Model, QuerySet
 
+from firmspace.crm.models import CustomField
 from firmspace.events.catalogue import EventType
 from firmspace.events.models import Event
 from rules.actions.params import Params
@@ -32,6 +33,10 @@ class Trigger(EventType):
     def in_words(self, rule: Rule) -> str:
         """Completes "When …", with the rule's parameters."""
         return str(self.phrase)
+
+    def in_words_with(self, rule: Rule, definitions: Iterable[CustomField]) -> str:
+        """The same with labels, for a trigger whose parameters can name a custom field."""
+        return self.in_words(rule)
 
     def like(self, params: Mapping[str, Any]) -> str:
         """The trigger whose placeholders it has with these parameters."""

@@ -22,6 +22,7 @@ from rules.inbox import steering
 from rules.models import Job, Rule
 from rules.simulation.forecast import MOST_DAYS, USUAL_DAYS, Forecast
 from rules.simulation.predictions import Fate
+from rules.simulation.present.outlook import without_repeats
 from rules.simulation.why_not import accounts
 
 SEARCHED = 1000  # to filter by outcome, each job has to be judged
@@ -72,7 +73,7 @@ def upcoming(request: MemberRequest) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
-        "entries": [(company.day_of(entry.at), entry) for entry in page],
+        "entries": [(company.day_of(entry.at), entry) for entry in without_repeats(page)],
         "deal_ids": set(deals.values_list("pk", flat=True)),
         "is_partial": forecast.is_partial,
     }

@@ -1,7 +1,7 @@
 """Actions, steps and workflows in words, in the reader's language."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +11,14 @@ from django.utils.translation import gettext as _, ngettext
 
 from firmspace.companies.models import Company
 from firmspace.core.text import one_line
-from firmspace.crm.models import Stage
+from firmspace.crm.models import CustomField, Stage
 from firmspace.events.catalogue import STAGE_ENTERED
 from rules.actions import ALL_ACTIONS
 from rules.actions.params import Reference, References
 from rules.actions.writing.param import ValuesField
 from rules.language.conditions import all_in_words
 from rules.language.delays import Delay
+from rules.language.fields import Field, field_at
 from rules.models import Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import trigger_named
@@ -32,6 +33,7 @@ class Wording:
 
     def __init__(self, company: Company) -> None:
         self.company = company
+        self._definitions = CustomField.objects.of(company)  # read once a custom field is named
         self._names: dict[Callable[..., Any], dict[int, str]] = {}
 
     def workflow(self, workflow: Rule) -> str:
@@ -60,9 +62,19 @@ class Wording:
             return self.title(step)
         return f"{self.step(step)} " + _("“%(name)s”") % {"name": text}
 
+    def field(self, path: str) -> Field:
+        return field_at(path, self._definitions)
+
+    def conditions(self, conditions: Sequence[Any]) -> str:
+        return all_in_words(conditions, self._definitions)
+
+    def bare_trigger(self, rule: Rule) -> str:
+        """Completes "When …"."""
+        return trigger_named(rule.trigger).in_words_with(rule, self._definitions)
+
     def trigger(self, rule: Rule) -> str:
-        """With its stage. Completes "When …"."""
-        phrase = trigger_named(rule.trigger).in_words(rule)
+        """The same, with the rule's stage."""
+        phrase = self.bare_trigger(rule)
         if rule.stage_id is None:
             return phrase
         stage = self._named(Stage.objects.of).get(rule.stage_id) or _("(a deleted stage)")
@@ -86,7 +98,7 @@ class Wording:
         if ACTION in step:
             return self.action(step[ACTION], step.get("params", {}))
         if BRANCH in step:
-            return _("check whether %(conditions)s") % {"conditions": all_in_words(step[BRANCH])}
+            return _("check whether %(conditions)s") % {"conditions": self.conditions(step[BRANCH])}
         listener = Rule(company=self.company, **step[WAIT])
         if leader_id := listener.trigger_params.get("rule_id"):
             listener.follows = self._rules.get(leader_id)
@@ -98,14 +110,8 @@ class Wording:
             names, ids = self._named(field.rows), value if isinstance(value, list) else [value]
             return ", ".join(names.get(pk) or _("(no longer available)") for pk in ids)
         if isinstance(field, ValuesField):
-            return ", ".join(self._values.field_at(path).in_a_sentence for path in value)
+            return ", ".join(self.field(path).in_a_sentence for path in value)
         return str(value)
-
-    @cached_property
-    def _values(self) -> ValuesField:
-        field = ValuesField()  # the declared one is shared, and knows no company
-        field.offer(self.company)
-        return field
 
     @cached_property
     def _rules(self) -> dict[int, Rule]:

@@ -37,7 +37,7 @@ def test_building_conditions_row_by_row(page, log_in, firm):
 
     expect(page.locator(".automations .sentence")).to_have_text(
         "When a deal enters a stage, after 10 days, create a task. Only if: (the deal's amount is"
-        " more than 5,000 or the deal's “region” is “South”) and the customer has not replied"
+        " more than 5,000 or the deal's “Region” is “South”) and the customer has not replied"
         " since. In working hours only. At most once in 30 days for each record."
     )
     assert firm.all(Rule).get().version == 1

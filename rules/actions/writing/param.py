@@ -9,7 +9,6 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Company
-from firmspace.crm.kinds import as_text
 from firmspace.crm.models import CustomField
 from rules.language.fields import Field, field_at
 from rules.language.syntax import paths_in, validate_message
@@ -110,11 +109,6 @@ class ValuesField(forms.Field):
                 except ValidationError:
                     continue  # the field's type has changed since
         return result
-
-    def in_words(self, values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-        """Each field's label, with what the rule says about it."""
-        for path, source in in_order(values).items():
-            yield str(field_at(path).label), _("(cleared)") if source is None else as_text(source)
 
 
 def json_number(number: Any) -> int | float:

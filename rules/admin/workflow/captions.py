@@ -7,15 +7,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from firmspace.companies.models import Company
 from firmspace.core.text import one_line
 from rules.actions import ACTIONS
 from rules.actions.documents.params import ItemsField
-from rules.actions.writing.param import ValuesField
 from rules.admin.editor.rows.values import text_of
 from rules.admin.wording import provisos
 from rules.admin.workflow.editing import EXIT_CARD, SETTINGS_CARD, START_CARD, card_of
-from rules.language.conditions import all_in_words
 from rules.models import Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.workflows.tree import ACTION, Step, kind_of, walk
@@ -59,13 +56,13 @@ def icon_of(kind: str) -> str:
 def of_card(card: str, workflow: Rule, wording: Wording) -> Caption:
     if card == START_CARD:
         title = _("When %(trigger)s") % {"trigger": wording.trigger(workflow)}
-        return Caption("bolt", title, list(_only_if(workflow.conditions)))
+        return Caption("bolt", title, list(_only_if(workflow.conditions, wording)))
     if card == EXIT_CARD:
-        return Caption("stop", _("Stop early"), list(_exits(workflow)))
+        return Caption("stop", _("Stop early"), list(_exits(workflow, wording)))
     if card == SETTINGS_CARD:
         unconditional = copy(workflow)
         unconditional.conditions = []
-        notes = list(provisos(unconditional)) or [_("Every time, at any hour.")]
+        notes = list(provisos(unconditional, wording)) or [_("Every time, at any hour.")]
         return Caption("sliders", _("Settings"), notes)
     step = next(placed.step for placed in walk(workflow.steps) if card_of(placed.key) == card)
     return _of_step(step, wording)
@@ -75,10 +72,10 @@ def _of_step(step: Step, wording: Wording) -> Caption:
     sentence = _("Branch on a condition") if step.get(BRANCH) == [] else wording.step(step)
     notes = [sentence] if "name" in step else []
     params = step.get("params", {})
-    notes += _values(params.get("values", {}), wording.company)
+    notes += _values(params.get("values", {}), wording)
     if fields := params.get("fields"):
         notes.append(_("Fills in: %(names)s.") % {"names": ", ".join(f["name"] for f in fields)})
-    notes += _only_if(step.get(WAIT, step).get("conditions"))
+    notes += _only_if(step.get(WAIT, step).get("conditions"), wording)
     if step.get("review"):
         notes.append(_("Asks for approval first."))
     icon = icon_of(step.get(ACTION) or kind_of(step))
@@ -88,25 +85,23 @@ def _of_step(step: Step, wording: Wording) -> Caption:
     return Caption(icon, step.get("name", sentence), notes, one_line(text, QUOTED))
 
 
-def _values(values: Mapping[str, Any], company: Company) -> Iterator[str]:
-    param = ValuesField()
-    param.offer(company)
+def _values(values: Mapping[str, Any], wording: Wording) -> Iterator[str]:
     for path, value in values.items():
         text = _("(cleared)") if value is None else one_line(text_of(value), QUOTED)
-        yield f"{param.field_at(path).label}: {text}"
+        yield f"{wording.field(path).label}: {text}"
 
 
-def _only_if(conditions: list | None) -> Iterator[str]:
+def _only_if(conditions: list | None, wording: Wording) -> Iterator[str]:
     if conditions:
-        yield _("Only if: %(conditions)s.") % {"conditions": all_in_words(conditions)}
+        yield _("Only if: %(conditions)s.") % {"conditions": wording.conditions(conditions)}
 
 
-def _exits(workflow: Rule) -> Iterator[str]:
+def _exits(workflow: Rule, wording: Wording) -> Iterator[str]:
     if workflow.stage_id:
         yield _("When someone takes the deal out of its stage.")
     if workflow.exit_when:
         yield _("Before the next step, if: %(conditions)s.") % {
-            "conditions": all_in_words(workflow.exit_when)
+            "conditions": wording.conditions(workflow.exit_when)
         }
     elif not workflow.stage_id:
         yield _("No exit conditions.")

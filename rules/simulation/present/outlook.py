@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -25,7 +25,7 @@ from rules.simulation.predictions import Fate, Prediction, about
 from rules.simulation.present.facts import Present
 from rules.simulation.present.rounds import Rounds
 from rules.simulation.supposing import in_operation, recall_uses
-from rules.simulation.workflows.assumptions import assumption_of
+from rules.simulation.workflows.assumptions import assumptions_of
 from rules.simulation.workflows.drafts import is_of_a_workflow, rows_if_saved
 from rules.simulation.world import Phase, RuleStep, Simulated
 from rules.triggers import TIMED
@@ -96,9 +96,9 @@ def entries_of(
         job = step.job or new_job(step.rule, step.event, company)
         if job.run_id and not job.pk:
             job.run_at = step.at  # its event may have woken it
-        given, assumes = tuple(assumed[job.run_id]), assumption_of(result)
-        if result.run and assumes:
-            assumed[result.run.pk][assumes] = None
+        given, assumes = tuple(assumed[job.run_id]), assumptions_of(result)
+        if result.run:
+            assumed[result.run.pk] |= dict.fromkeys(assumes)
         yield Entry(
             job,
             result.at,
@@ -110,9 +110,18 @@ def entries_of(
             result.run,
             isinstance(result.verdict, Stop),
             result.branch,
-            assumes,
+            " ".join(assumes),
             given,
         )
+
+
+def without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """For a list: of a run's steps, only the first that rests on an assumption names it."""
+    named: dict[int | None, set[str]] = defaultdict(set)
+    for entry in entries:
+        known = named[entry.job.run_id]
+        yield replace(entry, given=[each for each in entry.given if each not in known])
+        known.update(entry.given)
 
 
 class Outlook:

@@ -12,9 +12,9 @@ from rules.triggers import trigger_named
 SUPPOSED = 0  # the id of an event that is only supposed
 
 
-def assumption_of(result: Simulated) -> str:
+def assumptions_of(result: Simulated) -> list[str]:
     if result.run is None:
-        return ""
+        return []
     step, verdict = result.situation.rule, result.verdict
     not_held = _("Assumes that no approval, pause or outage delays the run.")
     sentences = [not_held] if result.waits_for else []
@@ -23,7 +23,7 @@ def assumption_of(result: Simulated) -> str:
         sentences.append(_of_a_wait(step, chosen))
     elif step.action not in LOCAL and isinstance(verdict, Proposal):
         sentences.append(_of_a_call(step))
-    return " ".join(filter(None, sentences))
+    return list(filter(None, sentences))
 
 
 def _of_a_wait(step: Rule, chosen: Proposal) -> str:

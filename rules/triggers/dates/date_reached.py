@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import time
 from typing import Any
 
@@ -92,6 +92,9 @@ class DateReached(TimerTrigger):
         return like_date(params.get("field", ""))
 
     def in_words(self, rule: Rule) -> str:
+        return self.in_words_with(rule, ())
+
+    def in_words_with(self, rule: Rule, definitions: Iterable[CustomField]) -> str:
         schedule = self.schedule(rule.trigger_params)
         n = abs(schedule.days)
         if schedule.days < 0:
@@ -110,7 +113,9 @@ class DateReached(TimerTrigger):
             words = gettext("it is %(time)s on %(date)s")
         group, *_rest, name = schedule.field.split(".")
         custom = _("a deal's “%(name)s”") if group == "deal" else _("a customer's “%(name)s”")
-        date = DATES.get(schedule.field) or custom % {"name": name}
+        date = DATES.get(schedule.field) or custom % {
+            "name": next((each for each in definitions if each.path == schedule.field), name)
+        }
         words %= {"time": f"{schedule.at:%H:%M}", "n": n, "date": date}
         every_year = gettext("every year")
         return f"{words} ({every_year})" if schedule.yearly else words

@@ -7,7 +7,7 @@ from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.companies.models import User
 from firmspace.crm.describe import Data, event_about
-from firmspace.crm.models import Contact, Deal, Stage
+from firmspace.crm.models import Contact, CustomField, Deal, Stage
 from firmspace.events.catalogue import DEAL_CREATED
 from firmspace.events.models import Event
 from rules.actions.situation import Facts, Situation
@@ -36,10 +36,14 @@ class FieldChanged(Trigger):
         self.params = ChangeParams.of(name.partition(".")[0])
 
     def in_words(self, rule: Rule) -> str:
+        return self.in_words_with(rule, ())
+
+    def in_words_with(self, rule: Rule, definitions: Iterable[CustomField]) -> str:
         params = rule.trigger_params
         field = field_at(params["field"])
         values = {side: shown_value(field, "eq", params[side]) for side in SIDES if side in params}
-        return str(_IN_WORDS[tuple(values)]) % {"field": field.in_a_sentence, **values}
+        named = field_at(field.path, definitions).in_a_sentence
+        return str(_IN_WORDS[tuple(values)]) % {"field": named, **values}
 
     def is_meant_for(self, rule: Rule, event: Event) -> bool:
         field = event.data.get(CHANGE, {}).get("field")  # erasing a contact takes it away

@@ -41,6 +41,14 @@ def test_it_lists_the_waiting_step_and_those_that_follow_with_what_it_assumes(fi
     assert "Offer follow-up · call" in boss.get(f"/upcoming/?rule={flow.pk}").text
 
 
+def test_the_page_names_an_assumption_once_for_each_run(firm, boss):
+    follow_up(firm)
+    offer(firm, amount=9000)
+    offer(firm, "Wall", amount=9000)
+
+    assert boss.get("/upcoming/").text.count("Assumes that the time runs out") == 2
+
+
 def test_a_run_whose_deal_has_left_will_stop(firm):
     follow_up(firm)
     firm.move(offer(firm), firm.lead)

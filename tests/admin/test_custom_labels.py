@@ -1,0 +1,52 @@
+"""Wherever a rule is put into words, a custom field goes by its label."""
+
+import pytest
+
+from firmspace.crm.models import CustomField
+from rules.admin.wording import sentence
+from rules.authoring.service import rules
+from tests.admin.pages import url
+from tests.rules.workflows.building import workflow
+
+pytestmark = pytest.mark.any_database
+
+PATH = "deal.custom.site_visit"
+IS_SET = [{"field": PATH, "op": "not_empty"}]
+
+
+@pytest.fixture(autouse=True)
+def site_visit(firm):
+    CustomField.objects.create(company=firm.company, name="site_visit", label="Survey", kind="date")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"conditions": IS_SET},
+        {"trigger": "deal.changed", "trigger_params": {"field": PATH}},
+        {"trigger": "date.reached", "trigger_params": {"field": PATH}},
+        {"action": "set_fields", "params": {"values": {PATH: "today"}}, "message": ""},
+    ],
+)
+def test_in_a_rules_sentence(firm, values):
+    words = sentence(firm.rule(**values), None)
+
+    assert "“Survey”" in words and "site_visit" not in words
+
+
+def test_on_a_workflows_cards(firm, boss):
+    step = {"key": "notify", "action": "notify", "message": "Go", "conditions": IS_SET}
+    check = {"key": "check", "if": IS_SET, "then": [step]}
+    flow = workflow(firm, check, conditions=IS_SET)
+    rules.update(firm.actor, flow, params=flow.params | {"exit_when": IS_SET})
+
+    assert boss.get(flow.get_edit_url()).text.count("“Survey” is not empty") >= 4
+
+
+def test_among_a_rules_versions(firm, boss):
+    rule = firm.rule(action="set_fields", params={"values": {PATH: "today"}}, message="")
+    rules.update(firm.actor, rule, conditions=IS_SET, params={"values": {PATH: "today+1"}})
+
+    page = boss.get(url(rule, "history")).text
+
+    assert "“Survey”" in page and "site_visit" not in page
