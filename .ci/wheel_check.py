@@ -1,20 +1,41 @@
-"""Installs Firmspace as its users do, outside the checkout, and tries the demo.
+"""Installs Firmspace as its users do, outside the checkout, tries the demo, and runs a workflow.
 
 The wheel is built from the working tree; the git URL gives the last commit.
 """
 
+import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+NOT_INHERITED = ("PYTHONPATH", "FIRMSPACE_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+ENVIRONMENT = {k: value for k, value in os.environ.items() if not k.startswith(NOT_INHERITED)}
+PATIENCE = 120  # seconds
+
+OFFER, WON = 2, 4  # the stages of a new installation
+WORKFLOW = {
+    "name": "Follow up",
+    "trigger": "deal.created",
+    "steps": [
+        {"key": "call", "action": "create_task", "message": "Call about {{ deal.title }}"},
+        {
+            "key": "won",
+            "wait_for": {"trigger": "deal.won"},
+            "timeout": "3d",
+            "then": [{"key": "thank", "action": "create_task", "message": "Say thank you"}],
+        },
+    ],
+}
 
 
 def run(*command):
@@ -25,15 +46,28 @@ def check(source, folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     install = ["--python", folder / "bin/python", "install", "--no-compile"]
     run(*PIP, *install, "--constraint", CHECKOUT / "requirements.txt", source)
-    command = [folder / "bin/firmspace", "demo", "--port", "0"]
-    options = {"cwd": folder, "env": ENVIRONMENT, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **options) as demo:
+    with firmspace(folder, "demo", "--port", "0") as demo:
+        visit(*greeting_of(demo))
+    names = ["--company", "Sample", "--slug", "sample", "--owner", "owner@sample.example"]
+    with firmspace(folder, "setup", *names, "--json") as setup:
+        token = json.loads(setup.communicate()[0])["token"]
+    with firmspace(folder, "serve", "--port", "0") as server:
+        run_workflow(re.search(r"http://\S+/", server.stdout.readline())[0], token)
+    print(f"The demo and a workflow work from {source}")
+
+
+@contextmanager
+def firmspace(folder, *arguments):
+    env = ENVIRONMENT | {"FIRMSPACE_DATA_DIR": str(folder / "data")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile it all again
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    command = [folder / "bin/firmspace", *arguments]
+    with subprocess.Popen(command, cwd=folder, env=env, **streams) as process:
         try:
-            visit(*greeting_of(demo))
+            yield process
         finally:
-            demo.terminate()
-    assert demo.returncode == 0, f"the demo exited with {demo.returncode}"
-    print(f"The demo works from {source}")
+            process.terminate()
+    assert process.returncode == 0, f"{arguments[0]} exited with {process.returncode}"
 
 
 def greeting_of(demo):
@@ -51,7 +85,7 @@ def visit(address, login, password):
     def get(path, form=None, language="en"):
         body = form and urlencode(form).encode()
         request = Request(address.rstrip("/") + path, body, {"Accept-Language": language})
-        with browser.open(request, timeout=120) as reply:  # raises for 4xx and 5xx
+        with browser.open(request, timeout=PATIENCE) as reply:  # raises for 4xx and 5xx
             return reply.read().decode("latin-1")
 
     page = get("/login/", language="de")
@@ -70,9 +104,32 @@ def visit(address, login, password):
     assert pdf.startswith("%PDF") and "/FontFile2" in pdf, "the PDF has no font of its own"
 
 
+def run_workflow(address, token):
+    def api(path, body=None, method=None):
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        data = body and json.dumps(body).encode()
+        request = Request(f"{address}api/v1/{path}", data, headers, method=method)
+        with build_opener(ProxyHandler({})).open(request, timeout=PATIENCE) as reply:
+            return json.load(reply)
+
+    def await_tasks(*titles):
+        deadline = time.monotonic() + PATIENCE
+        while (found := sorted(task["title"] for task in api("tasks")["items"])) != list(titles):
+            assert time.monotonic() < deadline, f"the tasks are {found}"
+            time.sleep(0.2)
+
+    api("workflows", WORKFLOW)
+    deal = api("deals", {"title": "Roof", "stage_id": OFFER})
+    await_tasks("Call about Roof")
+    api(f"deals/{deal['id']}", {"stage_id": WON}, "PATCH")
+    await_tasks("Call about Roof", "Say thank you")
+    assert [run["status"] for run in api("runs")["items"]] == ["finished"]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="firmspace-wheel-") as name:
         scratch = Path(name)
         run(*PIP, "wheel", "--no-deps", "--wheel-dir", scratch, CHECKOUT)
-        check(next(scratch.glob("*.whl")), scratch / "from-wheel")
-        check(f"git+{CHECKOUT.as_uri()}", scratch / "from-git")
+        sources = [next(scratch.glob("*.whl")), f"git+{CHECKOUT.as_uri()}"]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(check, sources, [scratch / "from-wheel", scratch / "from-git"]))
