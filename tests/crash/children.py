@@ -18,7 +18,7 @@ from django.db import connection
 from django.utils import timezone
 
 from tests.crash.child import main, pause
-from tests.servers.forks import Fork
+from tests.servers.forks import WITH_LIBRARIES, WITH_PRODUCT, Fork
 
 PATIENCE = 120  # seconds; only keeps a broken test from hanging
 
@@ -42,8 +42,9 @@ def environment(**extra):
 class Child:
     def __init__(self, function, args, env, pause_before, pause_after):
         self.pipe, theirs = Pipe()
+        server = WITH_LIBRARIES if "REDIS_URL" in env else WITH_PRODUCT  # Redis adds an app
         with theirs:
-            self.process = Fork(environment(**env), main, theirs)
+            self.process = Fork(environment(**env), main, theirs, server=server)
         now = timezone.now() if time_machine.escape_hatch.is_travelling() else None
         self.pipe.send((function, args, now, pause_before, pause_after))
 

@@ -1,14 +1,13 @@
-"""Processes that are forked from one that has imported the libraries, and nothing of the product.
-
-Importing the libraries takes two thirds of a start. Settings and product load anew in each fork.
-"""
+"""Processes that are forked from one that has done the imports, which take most of a start."""
 
 import atexit
 import gc
 import multiprocessing
 import os
 import tempfile
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest.mock import patch
 
 # One that reads Django's settings when it is imported, as ninja does, cannot be here.
 LIBRARIES = """
@@ -19,17 +18,26 @@ LIBRARIES = """
     trustme aiosmtpd.smtp unittest.mock waitress
 """.split()  # noqa: SIM905
 
-FORKS = multiprocessing.get_context("forkserver")
+
+def _server(modules):
+    server = forkserver.ForkServer()
+    server.set_forkserver_preload(modules)
+    return server
 
 
-class Fork(FORKS.Process):
+WITH_LIBRARIES = _server(LIBRARIES)  # settings and product load anew in each fork
+WITH_PRODUCT = _server([*LIBRARIES, "tests.servers.preloaded"])
+
+
+class Fork(multiprocessing.get_context("forkserver").Process):
     """Calls a function in the project's folder, with `env` as the whole environment."""
 
-    def __init__(self, env, function, *args):
+    def __init__(self, env, function, *args, server=WITH_LIBRARIES):
         """The function's module must be importable without Django's settings."""
-        super().__init__(target=_run, args=[env, function, args])
-        FORKS.set_forkserver_preload(LIBRARIES)
-        self.start()
+        super().__init__(target=_run, args=[env, function, args, server is WITH_PRODUCT])
+        # By itself, multiprocessing has one server.
+        with patch.object(forkserver, "connect_to_new_process", server.connect_to_new_process):
+            self.start()
 
     def kill(self):
         if self.is_alive():  # or its id may be another's by now
@@ -41,15 +49,19 @@ class Fork(FORKS.Process):
         return self.exitcode
 
 
-def _run(env, function, args):
+def _run(env, function, args, has_product):
     from django.conf import settings
 
-    assert not settings.configured, "one of LIBRARIES has read the settings"
+    assert has_product or not settings.configured, "one of LIBRARIES has read the settings"
     gc.freeze()  # or each collection would copy the pages that are shared with the server
     os.chdir(Path(__file__).parents[2])
     os.environ.clear()
     os.environ.update(env)
     tempfile.tempdir = None  # so that TMPDIR is read again
+    if has_product:
+        from tests.servers.preloaded import read_settings_again
+
+        read_settings_again()
     try:
         function(*args)
     finally:
