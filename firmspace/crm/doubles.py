@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 
 from firmspace.crm.models import Contact, Pipeline, Stage
 
 
 def with_the_same_address(contact: Contact) -> QuerySet[Contact]:
     others = Contact.objects.of(contact.company_id).exclude(pk=contact.pk).exclude(email="")
-    return others.filter(email__iexact=contact.email).order_by("pk")
+    return others.filter(Exact(Lower("email"), Lower(Value(contact.email)))).order_by("pk")
 
 
 def doubled_names(records: Iterable[Pipeline | Stage]) -> list[str]:

@@ -70,6 +70,23 @@ def test_a_second_invoice_takes_a_yes_even_from_a_form_that_was_open_before(firm
     assert [invoice.source for invoice in invoices(firm)] == [quote, quote]
 
 
+def test_the_invoice_of_an_order_counts_for_its_quote_and_that_quotes_contract(firm, user):
+    quote = issued(firm, "quote")
+    copying(user, quote, "order").submit(**LINE)
+    order = firm.all(Document).last()
+    copying(user, order, "contract").submit(**LINE)
+    contract = firm.all(Document).last()
+    copying(user, order, "order").submit(**LINE)
+    other_work = firm.all(Document).last()
+    copying(user, order).submit(**LINE)
+
+    assert f'href="{quote.get_absolute_url()}">Quote Q-0001<' in shown(user, order)
+    for billed in (quote, contract):
+        assert faults(copying(user, billed).submit(**LINE)) == {"again": "invoiced"}
+    copying(user, other_work).submit(**LINE)
+    assert [invoice.source for invoice in invoices(firm)] == [order, other_work]
+
+
 def test_a_cancelled_invoice_does_not_count_and_its_copy_takes_its_place(firm, user):
     quote = issued(firm, "quote")
     wrong = documents.cancel(firm.actor, issued(firm, source=quote, contact=quote.contact, **APRIL))

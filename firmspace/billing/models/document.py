@@ -72,6 +72,8 @@ class Document(CompanyOwned, WithTaxReason):
     source = models.ForeignKey(
         "self", models.SET_NULL, null=True, editable=False, related_name="invoices"
     )
+    # The quote from which this order or contract was drafted.
+    origin = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
     cancels = models.OneToOneField(
         "self", models.SET_NULL, null=True, editable=False, related_name="cancellation"
     )
@@ -116,6 +118,17 @@ class Document(CompanyOwned, WithTaxReason):
         """Those that bill it and are not cancelled, oldest first."""
         invoices = [] if self.is_invoice else self.invoices.all()
         return sorted((i for i in invoices if not i.is_cancelled), key=lambda i: i.pk)
+
+    @property
+    def sale_id(self) -> int:
+        """The same for a quote and all that was drafted from it, which are billed only once."""
+        return self.origin_id or self.pk
+
+    def origin_of_a_copy(self, kind: str) -> int | None:
+        """A copy of the same kind is for other work."""
+        if kind == self.kind or kind not in (Kind.ORDER, Kind.CONTRACT):
+            return None
+        return self.pk if self.kind == Kind.QUOTE else self.origin_id
 
     @property
     def is_invoice(self) -> bool:

@@ -13,6 +13,7 @@ from firmspace.billing.describe import sheet
 from firmspace.billing.models import BillingDetails, Document
 from firmspace.billing.services.delivery import mail_key
 from firmspace.billing.services.issuing import addressed, as_prepaid, new_dates
+from firmspace.billing.services.sales import invoices_by_sale
 from firmspace.companies.models import Company
 from firmspace.mail.requesting import Progress, progress_of
 
@@ -21,7 +22,7 @@ from firmspace.mail.requesting import Progress, progress_of
 class DocumentState:
     sheet: dict[str, Any] | None = None  # as it would be sent now
     is_under_way: bool = False
-    billed_with: str = ""  # the number of the first invoice that bills it and stands
+    billed_with: str = ""  # the number of the first invoice that bills its sale and stands
 
 
 def states_of(company: Company, documents: Sequence[Document]) -> dict[int, DocumentState]:
@@ -31,6 +32,7 @@ def states_of(company: Company, documents: Sequence[Document]) -> dict[int, Docu
     details, copies = BillingDetails.of(company), [copy(document) for document in documents]
     prefetch_related_objects(copies, "contact", "source", "invoices")
     progress, states = progress_of(company.pk, [mail_key(each) for each in copies]), {}
+    invoices = invoices_by_sale(copies)
     for document in copies:
         document.company = company
         if document.is_issued:
@@ -40,7 +42,7 @@ def states_of(company: Company, documents: Sequence[Document]) -> dict[int, Docu
         states[document.pk] = DocumentState(
             sheet(document),
             progress.get(mail_key(document)) == Progress.UNDER_WAY,
-            next((invoice.number for invoice in document.standing_invoices()), ""),
+            next((invoice.number for invoice in invoices[document.sale_id]), ""),
         )
     return states
 

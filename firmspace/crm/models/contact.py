@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -36,6 +37,7 @@ class Contact(CompanyOwned):
         verbose_name = _("contact")
         verbose_name_plural = _("contacts")
         constraints = [unique_external_id("contact_external_id")]
+        indexes = [models.Index(Lower("email"), "company", name="contacts_by_address")]
 
     def __str__(self) -> str:
         return self.name

@@ -17,6 +17,7 @@ from firmspace.billing.models import (
     Payment,
 )
 from firmspace.billing.services import documents, payments
+from firmspace.billing.services.sales import invoices_by_sale, lock_invoicing
 from firmspace.billing.widgets import LinesField
 from firmspace.companies.models import Company
 from firmspace.core import formats
@@ -108,24 +109,30 @@ class CopyForm(DocumentForm):
         super().__init__(request, initial=initial)
         self.fields["kind"].disabled = self.is_billing
         bills = self.source and self["kind"].value() == Kind.INVOICE
-        self.earlier = self.source.standing_invoices() if self.source and bills else []
+        self.earlier = _invoices_of(self.source) if self.source and bills else []
         if not self.earlier:
             del self.fields["again"]
 
     @transaction.atomic
     def submit(self, **fixed: Any) -> Any:
-        if not (self.is_valid() and self.source and self._bills(self.source)):
+        if not (self.is_valid() and self.source and self._is_the_same_sale(self.source)):
             return super().submit(**fixed)
-        # Under the lock, or two colleagues could each write the first invoice.
+        if (kind := self.cleaned_data["kind"]) != Kind.INVOICE:
+            return super().submit(**fixed, origin_id=self.source.origin_of_a_copy(kind))
+        # Under the locks, or two colleagues could each write the first invoice.
         source = documents.locked(self.actor, self.source)
-        if source.standing_invoices() and not self.cleaned_data.get("again"):
+        lock_invoicing(self.actor.company)
+        if _invoices_of(source) and not self.cleaned_data.get("again"):
             message = _("%(document)s has an invoice already. Confirm that you want a further one.")
             self.refuse(refusal("again", message, "invoiced", document=source))
         return super().submit(**fixed, source=source)
 
-    def _bills(self, source: Document) -> bool:
-        is_same_customer = self.cleaned_data["contact"].pk == source.contact_id
-        return self.cleaned_data["kind"] == Kind.INVOICE and (self.is_billing or is_same_customer)
+    def _is_the_same_sale(self, source: Document) -> bool:
+        return self.is_billing or self.cleaned_data["contact"].pk == source.contact_id
+
+
+def _invoices_of(document: Document) -> list[Document]:
+    return invoices_by_sale([document])[document.sale_id]
 
 
 class RegistrationForm(DocumentForm):

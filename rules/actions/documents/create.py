@@ -84,8 +84,10 @@ class CreateDocument(LocalAction):
         return super().expected_output(proposal) | {"total": proposal.values["total"]}
 
     def simulate(self, proposal: Proposal, facts: Facts) -> None:
-        if source_id := proposal.values.get("source_id"):
-            facts.note_of_document(source_id, billed_with=STAND_IN)
+        if source := facts.get(Document, proposal.values.get("source_id")):
+            for document in facts.all(Document):
+                if document.sale_id == source.sale_id:
+                    facts.note_of_document(document.pk, billed_with=STAND_IN)
 
     def simulate_finding(self, proposal: Proposal, situation: Situation, made_up: int) -> int:
         draft, company = _draft(proposal), situation.company
@@ -140,7 +142,7 @@ def _from_document(situation: Situation, kind: Kind) -> dict[str, Any] | Refusal
         raise ValidationError(message, "other_currency", named)
     values = values_of(source, *CARRIED_OVER)
     if kind != Kind.INVOICE:
-        return values
+        return values | {"origin_id": source.origin_of_a_copy(kind)}
     if source.is_invoice:
         message = gettext("%(document)s is an invoice itself, and is not billed again.")
         return Refusal.of_rule("wrong_kind", message % named)

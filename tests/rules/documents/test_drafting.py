@@ -152,6 +152,21 @@ def test_two_rules_make_one_invoice_with_the_quotes_own_prices(firm, prices, clo
     assert firm.journal() == [("ok", ""), ("skipped", "already_invoiced")]
 
 
+@pytest.mark.parametrize("hours_apart", [0, 1])
+def test_a_quote_and_the_order_drafted_from_it_share_one_invoice(firm, clock, hours_apart):
+    copying = {"kind": "order", "lines_from": "document"}
+    firm.rule(action="create_document", params=copying, trigger="quote.sent", delay="now")
+    billing(firm), billing(firm, trigger="order.sent")
+    quote = documents.accept(firm.actor, documents.mark_sent(firm.actor, draft(firm, "quote")))
+    clock.advance(hours=hours_apart)
+    drain()
+    order = documents.mark_sent(firm.actor, firm.all(Document).get(kind="order"))
+    clock.advance(hours=1)
+    drain()
+    assert (order.origin, [invoice.source for invoice in invoices(firm)]) == (quote, [quote])
+    assert firm.journal()[-1] == ("skipped", "already_invoiced")
+
+
 def test_a_run_ends_if_the_quote_was_billed_by_hand(firm, mailbox, mail_server, clock):
     steps = drafting("bill", "invoice", lines_from="document") | {"delay": "1h"}, sending()
     workflow(firm, *steps, trigger="quote.accepted")

@@ -249,3 +249,14 @@ def test_a_deal_that_copies_the_date_that_made_it_does_not_multiply(firm, clock,
         clock.advance(minutes=1)
         sweep()
     assert firm.all(Deal).count() == 2
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans so small a table")
+def test_a_contact_is_found_by_its_address_without_reading_the_others(firm):
+    writer(firm, "upsert_contact", SAM | {"customer.external_id": "7"})
+    with CaptureQueriesContext(connection) as statements:
+        inquire(firm, email="Sam@example.org", phone="1")
+    [search, *_] = [each["sql"] for each in statements if "LOWER(" in each["sql"]]
+    plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {search}").fetchall())
+    assert "contacts_by_address" in plan and "contact_external_id" in plan
+    assert "SCAN" not in plan and "crm_contact_company_id" not in plan
