@@ -264,6 +264,7 @@ RQ = {"WORKER_CLASS": "firmspace.runtime.workers.worker.Worker"}
 RQ_SHOW_ADMIN_LINK = False
 if REDIS_URL:
     INSTALLED_APPS.append("django_rq")
+    MIDDLEWARE.append("firmspace.runtime.workers.dashboard.DashboardMiddleware")
     MIGRATION_MODULES = {"django_rq": None}  # the schema must not depend on who has Redis
 
 # Monitoring
