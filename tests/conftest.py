@@ -1,4 +1,5 @@
 import gc
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
@@ -15,6 +16,7 @@ from django.utils import translation
 from tests.crash.children import Children
 from tests.emptying import empty_database
 from tests.firm import Firm
+from tests.migrated import Migrated
 from tests.servers.postgres import Postgres
 
 pytest_plugins = ["tests.servers.fixtures"]
@@ -62,12 +64,24 @@ def pytest_sessionfinish(session, exitstatus):
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
-    if not settings.ON_POSTGRES:
-        yield
-        return
-    with Postgres(autovacuum=False) as server:  # statistics must not come in the middle of a test
-        settings.DATABASES["default"]["PORT"] = server.port
-        yield
+    with ExitStack() as stack:
+        server = None
+        if settings.ON_POSTGRES:  # statistics must not come in the middle of a test
+            server = stack.enter_context(Postgres(autovacuum=False))
+            settings.DATABASES["default"]["PORT"] = server.port
+        (migrated := Migrated(server)).put_in_place()
+        yield migrated
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    return True
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_modify_db_settings, django_db_blocker):
+    with django_db_blocker.unblock():
+        django_db_modify_db_settings.keep()
 
 
 @pytest.fixture(scope="session", autouse=True)
