@@ -17,7 +17,7 @@ from rules.admin.editor import params
 from rules.admin.editor.parts.delay import OTHER_DELAY
 from rules.admin.pages import page, rule_at
 from rules.authoring import copying
-from rules.authoring.recipes import CHAT_RECIPE, RECIPES, Recipe
+from rules.authoring.recipes import CHAT_RECIPE, RECIPES, Recipe, inquiry
 from rules.authoring.recipes.recipe import Prerequisite
 from rules.language.delays import TIERS, Delay
 from rules.models import Mode, Rule
@@ -48,13 +48,15 @@ def duplicate(request: Any, pk: int) -> HttpResponse:
 
 
 def detour(request: Any) -> HttpResponse | None:
-    """A recipe that posts in a chat begins with adding one, whose page leads back to it."""
-    if request.method != "GET" or request.GET.get("recipe") != CHAT_RECIPE:
-        return None
-    if RECIPES[CHAT_RECIPE].values(request.company)["params"]["endpoint_id"]:
-        return None
-    messages.info(request, _("First add the chat: paste its address here, and save."))
-    return redirect(reverse("admin:webhooks_endpoint_add", query={"chat": 1}))
+    """A recipe that needs a chat or a form begins with adding one, whose page leads back to it."""
+    key, company = request.GET.get("recipe") if request.method != "POST" else None, request.company
+    if key == CHAT_RECIPE and not RECIPES[CHAT_RECIPE].values(company)["params"]["endpoint_id"]:
+        messages.info(request, _("First add the chat: paste its address here, and save."))
+        return redirect(reverse("admin:webhooks_endpoint_add", query={"chat": 1}))
+    if key == inquiry.KEY and not inquiry.usable_forms(company):
+        messages.info(request, _("First make the form. Once you save it, the workflow follows."))
+        return redirect(reverse("admin:intake_form_add", query={"recipe": key}))
+    return None
 
 
 def initial(request: Any) -> dict[str, Any]:
@@ -72,7 +74,12 @@ def initial(request: Any) -> dict[str, Any]:
 
 
 def workflow_values(request: Any) -> dict[str, Any]:
-    """What `?recipe=` or `?hook=` puts into the workflow editor, as a rule's values."""
+    """What `?recipe=`, `?form=` or `?hook=` puts into the workflow editor, as a rule's values."""
+    if "form" in request.GET:
+        forms = {str(form.pk): form for form in inquiry.usable_forms(request.company)}
+        if request.GET["form"] not in forms:
+            raise Http404
+        return inquiry.INQUIRY.with_form(forms[request.GET["form"]]).values(request.company)
     if "hook" in request.GET:
         ids = {str(pk): pk for pk in HOOK_RECEIVED.source_ids(request.company)}
         if request.GET["hook"] not in ids:

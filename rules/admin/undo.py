@@ -35,11 +35,8 @@ class UndoForm(forms.Form):
 def of_rule(request: Any, pk: int) -> HttpResponse:
     """Also of a deleted rule: deleting it may have been the first thought."""
     rule = get_object_or_404(Rule.objects.of(request.company), pk=pk, built_in=False)
-    goes_on = rule.mode in (Mode.LIVE, Mode.REVIEW)
-    return undo_page(request, jobs_with_steps(rule), rule=rule, goes_on=goes_on)
-
-
-def undo_page(request: Any, jobs: QuerySet[Job], **context: Any) -> HttpResponse:
+    jobs = jobs_with_steps(rule)
+    context: dict[str, Any] = {"rule": rule, "goes_on": rule.mode in (Mode.LIVE, Mode.REVIEW)}
     now, is_confirmed = timezone.now(), request.method == "POST"
     midnight = datetime.combine(request.company.today(), time.min).isoformat(timespec="minutes")
     since = request.GET.get("since", midnight)

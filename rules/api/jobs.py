@@ -3,7 +3,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from ninja import Body, Query
 from pydantic import AwareDatetime, Field
@@ -17,7 +17,7 @@ from rules.engine import by_hand
 from rules.engine.executors.local import run_at_once
 from rules.engine.queue.transitions import RESTARTABLE, STUCK, rows_of
 from rules.inbox import incidents
-from rules.models import Attempt, Job, Status
+from rules.models import Attempt, Job, Run, Status
 from rules.undo.changes import with_undo
 
 Try: Any = Shape(Attempt).output(
@@ -64,10 +64,7 @@ class Jobs(Resource):
     filters = ["status", "rule_id", "run_id", "deal_id", "code", "error_class", "event.trace_id"]
 
     def rows(self, request: ApiRequest) -> QuerySet:
-        tries = Attempt.objects.of(request.company).filter(job=OuterRef("pk")).order_by("-number")
-        rows: QuerySet = (
-            super().rows(request).annotate(progress=Subquery(tries.values("progress")[:1]))
-        )
+        rows: QuerySet = super().rows(request).annotate(progress=Attempt.of_last("progress"))
         return with_undo(rows).prefetch_related(
             "rule", "run", "interventions__user", "reviews__decided_by"
         )
@@ -77,9 +74,13 @@ class Jobs(Resource):
         done = act(request.actor, self.find(request, pk))
         job = self.find(request, pk)
         if not done:
-            message = f"That cannot be done to a job whose status is {job.status}."
-            raise Problem(409, message, code="wrong_status")
+            raise wrong_status(job)
         return job
+
+
+def wrong_status(row: Job | Run) -> Problem:
+    message = f"That cannot be done to a {row._meta.model_name} whose status is {row.status}."
+    return Problem(409, message, code="wrong_status")
 
 
 def _run_now(actor: Actor, job: Job) -> int:

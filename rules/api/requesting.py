@@ -15,7 +15,7 @@ from rules.engine.enqueue.jobs import request_job
 from rules.models import Rule
 from rules.simulation.past.changes import supposed_change
 from rules.triggers import trigger_named
-from rules.triggers.chains import Chains, data_trigger
+from rules.triggers.chains import data_trigger, first_of
 from rules.triggers.events import event_on
 from rules.triggers.timetable.trigger import SCHEDULE, is_digest
 
@@ -51,7 +51,7 @@ def mount(routes: Routes, jobs: Resource) -> None:
 def event_for(request: ApiRequest, body: ForOneRecord, rule: Rule) -> Event:
     """The one with which the rule's chain would have begun."""
     field = "rule_id" if isinstance(body, JobRequest) else "workflow_id"
-    rule = Chains(rule.company_id).first(rule) if rule.follows_id else rule
+    rule = first_of(rule)
     trigger = trigger_named(data_trigger(rule))
     if trigger is SCHEDULE or is_digest(rule):
         raise _invalid(field, "no_record", "This rule's jobs are about no single record.")

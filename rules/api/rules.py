@@ -9,7 +9,8 @@ from firmspace.api.schemas import Shape
 from rules.api import authoring
 from rules.api.reference import rule_reference
 from rules.authoring import waiting
-from rules.authoring.service import rules, unknown_action
+from rules.authoring.action_checks import unknown_action
+from rules.authoring.service import rules
 from rules.models import Rule, RuleVersion
 from rules.models.rule import START
 

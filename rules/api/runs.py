@@ -13,6 +13,7 @@ from firmspace.api.schemas import Output
 from firmspace.crm.models import Deal
 from firmspace.web.retelling import retold
 from rules.api import requesting
+from rules.api.jobs import wrong_status
 from rules.engine.enqueue.jobs import request_job
 from rules.engine.executors.local import run_jobs
 from rules.models import Job, Rule, Run, Status
@@ -84,6 +85,5 @@ def mount(routes: Routes) -> None:
         was_open = stop_by_hand(request.actor, runs.find(request, id))
         run = runs.find(request, id)
         if not was_open:
-            message = f"That cannot be done to a run whose status is {run.status}."
-            raise Problem(409, message, code="wrong_status")
+            raise wrong_status(run)
         return run

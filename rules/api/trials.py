@@ -11,13 +11,14 @@ from pydantic import BaseModel, Field
 from firmspace.api import ApiRequest, Input, Routes, api_names
 from firmspace.api.schemas import Shape
 from firmspace.core.validation import MAX_ID, refusal
-from firmspace.crm.models import Contact, Deal
+from firmspace.crm.models import Deal
 from rules.api.simulation import BacktestResult, Period, backtest_result
 from rules.api.workflows import WorkflowResource, as_columns
 from rules.authoring.service import rules
 from rules.models import Rule, RunStatus
 from rules.models.rule import WAIT
 from rules.simulation.backtest import backtest
+from rules.simulation.dates import of_deal
 from rules.simulation.dry_run import Checked, candidates, dry_run, needs_no_record
 from rules.simulation.impact import Impact, impact
 from rules.simulation.predictions import Fate
@@ -95,9 +96,7 @@ def _record_of(workflow: Rule, deal_id: int | None) -> Any:
         return None
     if deal_id is None:
         raise refusal("deal_id", _("Choose a deal to see what this rule would do."), "required")
-    rows = candidates(workflow)
-    link = {Deal: "pk", Contact: "deals"}.get(rows.model, "deal")
-    if record := rows.filter(**{link: deal_id}).order_by("pk").last():
+    if record := of_deal(candidates(workflow), deal_id).order_by("pk").last():
         return record
     message = _("This deal has nothing that the workflow's trigger could happen to.")
     raise refusal("deal_id", message, "no_record")

@@ -4,7 +4,7 @@ from ninja import Body
 from pydantic import AwareDatetime, BaseModel, Field
 
 from firmspace.api import ApiRequest, Input, Problem, Routes
-from rules.api.jobs import Jobs
+from rules.api.jobs import Jobs, wrong_status
 from rules.engine.queue.transitions import rows_of
 from rules.models import Rule
 from rules.models.rule import START
@@ -43,8 +43,7 @@ def mount(routes: Routes) -> None:
         """Take back what the job changed, as far as nobody has changed it since."""
         job = Jobs().find(request, id)
         if job.status not in undoing.ACTED:
-            message = f"That cannot be done to a job whose status is {job.status}."
-            raise Problem(409, message, code="wrong_status")
+            raise wrong_status(job)
         if not (outcome := undoing.undo(request.actor, rows_of([job]))).considered:
             raise Problem(409, "The job has been undone already.", code="already_undone")
         return _result(outcome)

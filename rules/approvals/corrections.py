@@ -31,14 +31,14 @@ class CorrectionCounts:
 
 def counts_of(rule: Rule) -> CorrectionCounts:
     answers = Consultation.objects.of(rule.company_id).filter(job__rule=rule)
-    edits = list(checked_for(rule).values_list("edit__values__replaced", flat=True))
+    edits = list(_checked_for(rule).values_list("edit__values__replaced", flat=True))
     counts = Counter(name for replaced in edits for name in replaced or ())
     fields = wanted_fields(rule.params["fields"])
     read = answers.filter(write__has_key="values").count()
     return CorrectionCounts(rule, read, len(edits), [(f, counts[f.name]) for f in fields])
 
 
-def checked_for(rule: Rule) -> QuerySet[Review]:
+def _checked_for(rule: Rule) -> QuerySet[Review]:
     """The readings that a person has corrected or confirmed, unless their sender is erased."""
     reviews = Review.objects.of(rule.company_id).filter(job__rule=rule, action=EXTRACT.name)
     return reviews.filter(status=Review.Status.APPROVED).exclude(proposal__text=ERASED)
@@ -49,7 +49,7 @@ def examples_of(rule: Rule, limit: int) -> Iterator[tuple[Assignment, Values]]:
 
     A field that has been added since, or has another type, has no settled value.
     """
-    for review in checked_for(rule).select_related("job__event").order_by("-pk")[:limit]:
+    for review in _checked_for(rule).select_related("job__event").order_by("-pk")[:limit]:
         job, now, found = review.job, timezone.now(), Findings(Proposal(**review.edited))
         attach_rules([job])
         situation = Situation(rule, job.event, facts_of_jobs([job], now)[job.company_id], now)

@@ -98,3 +98,8 @@ def _check_source(rule: Rule) -> None:
         return
     message = _("The AI reads an e-mail, a form or a hook's data, but this trigger brings none.")
     raise refusal("action", message, "nothing_to_read")
+
+
+def unknown_action(name: str) -> ValidationError:
+    message = _("There is no action “%(name)s”.")
+    return refusal("action", message, "unknown_action", name=name)

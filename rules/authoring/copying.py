@@ -36,11 +36,11 @@ def restoring(actor: Actor, version: RuleVersion) -> dict[str, Any]:
 
 def _intact(actor: Actor, rule: Rule) -> dict[str, Any]:
     gone = Directory(actor.company).gone(rule)
-    if faults := [in_step(slot.step, sentence) for slot, sentence in gone]:
+    if faults := [_in_step(slot.step, sentence) for slot, sentence in gone]:
         raise ValidationError([ValidationError(fault, "missing") for fault in faults])
     return content_of(rule)
 
 
-def in_step(key: str, sentence: str) -> str:
+def _in_step(key: str, sentence: str) -> str:
     """Says which step the sentence is about, if any."""
     return _("Step “%(step)s”: %(text)s") % {"step": key, "text": sentence} if key else sentence

@@ -16,9 +16,10 @@ from firmspace.core.text import one_line
 from firmspace.crm.models import CustomField
 from rules.actions.params import References
 from rules.authoring import rule_file
+from rules.authoring.action_checks import unknown_action
 from rules.authoring.exporting import key_in_file
 from rules.authoring.references import Directory, Slot, folded, slots
-from rules.authoring.service import rules, unknown_action
+from rules.authoring.service import rules
 from rules.models import Mode, Rule
 from rules.models.rule import START, WAIT
 from rules.triggers.sequences import FOLLOWING

@@ -18,7 +18,7 @@ from rules.actions import ACTIONS, ALL_ACTIONS
 from rules.actions.params import Params
 from rules.approvals.recheck import recheck
 from rules.authoring import steps
-from rules.authoring.action_checks import check_action
+from rules.authoring.action_checks import check_action, unknown_action
 from rules.authoring.proofreading import check_conditions, check_recipients
 from rules.authoring.timetable_checks import check_timetable
 from rules.engine.enqueue import timer_upkeep
@@ -27,9 +27,8 @@ from rules.engine.results.endings import withdraw
 from rules.language.delays import LONGEST, Delay
 from rules.models import Frequency, Mode, Review, Rule, RuleVersion
 from rules.models.rule import WAIT
-from rules.simulation.intake import hears_intake
 from rules.triggers import TRIGGER_PARAMS, can_be_chosen, trigger_named
-from rules.triggers.chains import Chains, data_trigger
+from rules.triggers.chains import Chains, data_trigger, hears_intake
 
 MAX_RULES = 1000
 
@@ -179,11 +178,6 @@ def _cleaned_params(rule: Rule) -> dict:
     if rule.action not in (ALL_ACTIONS if rule.step_key else ACTIONS):
         raise unknown_action(rule.action)
     return _cleaned(rule, "params", ALL_ACTIONS[rule.action].params)
-
-
-def unknown_action(name: str) -> ValidationError:
-    message = _("There is no action “%(name)s”.")
-    return refusal("action", message, "unknown_action", name=name)
 
 
 def _cleaned(rule: Rule, group: str, declared: type[Params]) -> dict:

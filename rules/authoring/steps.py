@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from firmspace.core.validation import refusal
 from firmspace.events.records import Records, Write
 from rules.actions import ACTIONS, ALL_ACTIONS
+from rules.authoring.action_checks import unknown_action
 from rules.authoring.proofreading import check_conditions
 from rules.engine.enqueue import signals
 from rules.language.conditions import fields_in, validate_conditions
@@ -86,8 +87,7 @@ def _check_step(
 ) -> None:
     step, values = placed.step, row_values(write.record, placed, like)
     if ACTION in step and step[ACTION] not in ACTIONS:
-        message = _("There is no action “%(name)s”.")
-        raise refusal(ACTION, message, "unknown_action", name=step[ACTION])
+        raise unknown_action(step[ACTION])
     row = service.validate(write.actor, stored, **values)
     if WAIT in step and not can_be_awaited(row.trigger):
         raise refusal("trigger", _("A workflow cannot wait for this."), "not_awaitable")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F
 
 from firmspace.companies.models import Company
 from firmspace.mail.models import Bounce, MailRequest
@@ -17,9 +17,8 @@ _QUEUING = {AI.name, *(name for name, action in ALL_ACTIONS.items() if action.qu
 
 def by_event(company: Company, event_ids: Collection[int | None]) -> dict[int | None, Job]:
     """The job that delivers each request, with its latest attempt's `message`."""
-    tries = Attempt.objects.of(company).filter(job=OuterRef("pk")).order_by("-number")
     jobs = Job.objects.of(company).filter(event__in=event_ids, rule__built_in=True)
-    told = jobs.select_related("rule").annotate(message=Subquery(tries.values("message")[:1]))
+    told = jobs.select_related("rule").annotate(message=Attempt.of_last("message"))
     return {job.event_id: job for job in told.prefetch_related("interventions", "reviews")}
 
 

@@ -55,3 +55,9 @@ class Attempt(WithoutCompanyIndex):
 
     def __str__(self) -> str:
         return _("Attempt %(number)d") % {"number": self.number}
+
+    @classmethod
+    def of_last(cls, field: str) -> models.Subquery:
+        """For annotating jobs: that field of each one's last attempt."""
+        tries = cls.across_companies.filter(job=models.OuterRef("pk")).order_by("-number")
+        return models.Subquery(tries.values(field)[:1])

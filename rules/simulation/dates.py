@@ -24,10 +24,13 @@ NO_DATE, STARTED, PASSED = "no_date", "already_started", "time_passed"
 
 def records_of(company_id: int, deal_id: int | None, field: str) -> QuerySet:
     """Those of the deal that have this date."""
-    model = model_of(field)
-    link = {Deal: "pk", Contact: "deals"}.get(model, "deal")
-    rows: QuerySet = model.objects.of(company_id).filter(**{link: deal_id})
-    return rows
+    return of_deal(model_of(field).objects.of(company_id), deal_id)
+
+
+def of_deal(rows: QuerySet, deal_id: int | None) -> QuerySet:
+    """The deal itself, its customer, or its tasks, documents or mails."""
+    link = {Deal: "pk", Contact: "deals"}.get(rows.model, "deal")
+    return rows.filter(**{link: deal_id})
 
 
 class Starts:

@@ -10,31 +10,35 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.billing.models import Document, Kind
-from firmspace.crm.models import Stage
 from firmspace.events.models import Event
 from firmspace.mail.models import Message
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Refusal, Skip
 from rules.engine.decision.checks.rounds import left_the_scope
 from rules.engine.decision.facts.digests import add_digests, why_unlisted
-from rules.engine.decision.facts.loading import SUBJECTS, load_facts
+from rules.engine.decision.facts.loading import SUBJECTS
 from rules.engine.decision.timing import due_time
 from rules.engine.decision.verdict import explain
 from rules.models import Rule
 from rules.simulation.dates import Starts
-from rules.simulation.intake import coming_in_again, hears_intake
 from rules.simulation.loop import Simulation
 from rules.simulation.past.changes import supposed_change
 from rules.simulation.predictions import Fate, Prediction, in_words
 from rules.simulation.present import rounds
 from rules.simulation.present.facts import Present
 from rules.simulation.preview import last_reported
-from rules.simulation.supposing import in_operation, recall_uses, switched_on
+from rules.simulation.supposing import (
+    coming_in_again,
+    in_operation,
+    recall_uses,
+    situation_of,
+    switched_on,
+)
 from rules.simulation.workflows.paths import Path
 from rules.simulation.workflows.trial import entering, path_of
 from rules.simulation.world import Phase, RuleStep
 from rules.triggers import TIMED, trigger_named
-from rules.triggers.chains import data_trigger
+from rules.triggers.chains import data_trigger, hears_intake
 from rules.triggers.events import event_on
 from rules.triggers.timetable.trigger import SCHEDULE, is_digest, timetable_of
 
@@ -96,9 +100,7 @@ def dry_run(rule: Rule, record: Any, coming: Container[str] = ()) -> DryRun:
         event = event_on(rule, record, at)
         event.data |= last_reported(trigger_named(data_trigger(rule)), record)
         event.data |= supposed_change(rule, record)
-    facts = load_facts([(rule, event)])[company.pk]
-    for stage in Stage.objects.of(company):
-        facts.add(stage)
+    facts = situation_of(rule, event).facts
     recall_uses(rule, facts)
     if supposes:
         facts.add(record)

@@ -12,13 +12,12 @@ from firmspace.crm.models import Deal
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
 from rules.engine.decision.facts.digests import add_digests
-from rules.engine.decision.facts.loading import load_facts
 from rules.models import Rule
-from rules.simulation.intake import coming_in_again, hears_intake
 from rules.simulation.past.changes import supposed_change
+from rules.simulation.supposing import coming_in_again, situation_of
 from rules.triggers import trigger_named
 from rules.triggers.base import Trigger
-from rules.triggers.chains import data_trigger
+from rules.triggers.chains import data_trigger, hears_intake
 from rules.triggers.timetable.events import digest_event
 from rules.triggers.timetable.trigger import SCHEDULE, is_digest
 
@@ -41,13 +40,13 @@ def situation_on(rule: Rule, deal: Deal) -> Situation:
     event.data |= supposed_change(rule, changed, as_wanted=True)
     event.data = {group: data for group, data in event.data.items() if group in trigger.groups}
     event.company, event.at = rule.company, timezone.now()
-    return Situation(rule, event, load_facts([(rule, event)])[rule.company_id], event.at)
+    return situation_of(rule, event)
 
 
 def situation_on_intake(rule: Rule, workflow: Rule | None = None) -> tuple[Situation, str]:
     """With a sentence that says which data it has. A step has that of its `workflow`."""
     event, supposes = coming_in_again(workflow or rule, timezone.now())
-    return Situation(rule, event, load_facts([(rule, event)])[rule.company_id], event.at), supposes
+    return situation_of(rule, event), supposes
 
 
 def _round_without_a_record(rule: Rule, deal: Deal) -> Situation:
@@ -56,7 +55,7 @@ def _round_without_a_record(rule: Rule, deal: Deal) -> Situation:
     event = Event(company=rule.company, type=SCHEDULE.name, at=now)
     if is_digest(rule):
         event = digest_event(rule, Team.of(rule.company).first_of(deal.owner_id), now)
-    situation = Situation(rule, event, load_facts([(rule, event)])[rule.company_id], now)
+    situation = situation_of(rule, event)
     add_digests([situation] if is_digest(rule) else [], LISTED)
     return situation
 

@@ -1,15 +1,22 @@
 """Unsaved companies, rules and events, with which to ask the engine "what if"."""
 
 from copy import copy
+from datetime import datetime
+
+from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company, Operation
+from firmspace.core import formats
 from firmspace.crm.describe import customer_data
+from firmspace.crm.models import Stage
 from firmspace.events.models import Event
 from rules.actions import ALL_ACTIONS
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Verdict
-from rules.engine.decision.facts.loading import earlier_uses
+from rules.engine.decision.facts.loading import earlier_uses, load_facts
 from rules.models import Frequency, Mode, Rule, Status
+from rules.triggers import trigger_named
+from rules.triggers.chains import data_trigger
 from rules.triggers.sequences import ending_event
 
 
@@ -25,6 +32,14 @@ def switched_on(rule: Rule, company: Company) -> Rule:
     rule = copy(rule)
     rule.mode, rule.company = Mode.LIVE, company
     return rule
+
+
+def situation_of(rule: Rule, event: Event) -> Situation:
+    """At the event's time, with today's facts and all the company's stages."""
+    facts = load_facts([(rule, event)])[rule.company_id]
+    for stage in Stage.objects.of(rule.company_id):
+        facts.add(stage)
+    return Situation(rule, event, facts, event.at)
 
 
 def recall_uses(draft: Rule, facts: Facts) -> None:
@@ -48,3 +63,14 @@ def ending_of(situation: Situation, verdict: Verdict, number: int) -> Event | No
     event.pk, event.at, event.depth = number, situation.now, situation.event.depth
     event.company_id = situation.company.pk
     return event
+
+
+def coming_in_again(rule: Rule, at: datetime) -> tuple[Event, str]:
+    """An unsaved event, and a sentence that says which data it has."""
+    reports = trigger_named(data_trigger(rule)).reports(rule.company_id)
+    event = Event(company=rule.company, type=rule.trigger, at=at, data={"data": {}})
+    if (last := reports.order_by("pk").last()) is None:
+        return event, _("Nothing has come in yet, so its placeholders are empty.")
+    event.data["data"] = last.data.get("data", {})
+    time = formats.moment(last.at, formats.as_read(rule.company))
+    return event, _("This uses what came in last (%(time)s).") % {"time": time}

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.validation import refusal
 from rules.models import Rule
-from rules.triggers import trigger_for
+from rules.triggers import trigger_for, trigger_named
+from rules.triggers.intake.base import IntakeTrigger
 from rules.triggers.sequences import FOLLOWING
 from rules.triggers.timetable.trigger import DIGEST, is_digest
 
@@ -53,6 +54,11 @@ class Chains:
             raise refusal("trigger_params.rule_id", message, "sequence_too_long", limit=MAX_STEPS)
 
 
+def first_of(rule: Rule) -> Rule:
+    """Of its sequence. A rule that follows none costs no query."""
+    return Chains(rule.company_id).first(rule) if rule.follows_id else rule
+
+
 def data_trigger(rule: Rule, chains: Chains | None = None) -> str:
     """The trigger whose placeholders this rule has: its date's, or that of its chain's first."""
     if rule.trigger in FOLLOWING:
@@ -65,3 +71,8 @@ def data_trigger(rule: Rule, chains: Chains | None = None) -> str:
 def text_trigger(rule: Rule) -> str:
     """As `data_trigger`. Only a digest's texts have other placeholders than its conditions."""
     return DIGEST.name if is_digest(rule) else data_trigger(rule)
+
+
+def hears_intake(rule: Rule) -> bool:
+    """By itself, or through the first rule of its sequence."""
+    return isinstance(trigger_named(data_trigger(rule)), IntakeTrigger)

@@ -22,7 +22,7 @@ from rules.models import Attempt, Job, Rule, Run, Status
 from rules.models.rule import CARRY_OVER
 from rules.triggers import phrase_of
 from rules.undo.changes import with_undo
-from rules.workflows.tree import walk
+from rules.workflows.tree import by_key
 from rules.workflows.wording import Wording
 
 JOBS_OF_A_DEAL = 50
@@ -53,12 +53,17 @@ def with_run(jobs: QuerySet[Job]) -> QuerySet[Any]:
 
 def with_results(jobs: QuerySet[Job]) -> list[Any]:
     """Each with a `message`: why it was cancelled, or what its last attempt came to."""
-    tries = Attempt.across_companies.filter(job=OuterRef("pk")).order_by("-number")
-    told = with_undo(jobs).annotate(message=Subquery(tries.values("message")[:1]))
+    told = with_undo(jobs).annotate(message=Attempt.of_last("message"))
     found = list(told.prefetch_related("interventions__user", "reviews__decided_by"))
     for job in found:
         job.message = job.cancelled_because or retold(job.message)
     return with_bounces(found)
+
+
+def mail_behind(cause: Event) -> Message | None:
+    """The way to a stranger's mail, which is on no contact's page."""
+    mails = Message.objects.of(cause.company_id).filter(pk=cause.subject_id or 0).defer("body")
+    return mails.first() if cause.subject_type == "message" else None
 
 
 @requires(Role.MEMBER)
@@ -75,7 +80,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "step": job.run and _in_words(job.rule, job.run.workflow),
         "triggered_at": cause.at,
         "deal": Deal.objects.of(request.company).filter(pk__in=[job.deal_id]).first(),
-        "mail": _mail_behind(cause),
+        "mail": mail_behind(cause),
         "attempts": job.tries.select_related("consultation"),
         "interventions": job.interventions.select_related("user"),
         "incident": items.incidents_for(*viewer).filter(its_incident).first(),
@@ -84,15 +89,9 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
     return render(request, "jobs/job.html", context)
 
 
-def _mail_behind(cause: Event) -> Message | None:
-    """The way to a stranger's mail, which is on no contact's page."""
-    mails = Message.objects.of(cause.company_id).filter(pk=cause.subject_id or 0).defer("body")
-    return mails.first() if cause.subject_type == "message" else None
-
-
 def _in_words(step: Rule, workflow: Rule) -> str:
-    found = [placed.step for placed in walk(workflow.steps) if placed.key == step.step_key]
-    return Wording(workflow.company).step(found[0]) if found and not step.archived_at else ""
+    found = by_key(workflow.steps).get(step.step_key)
+    return Wording(workflow.company).step(found) if found and not step.archived_at else ""
 
 
 @requires(Role.ADMIN)

@@ -63,6 +63,16 @@ def walk(
         before = (*before, step)
 
 
+def by_key(steps: Sequence[Step]) -> dict[str, Step]:
+    """All of them, in reading order."""
+    return {placed.key: placed.step for placed in walk(steps)}
+
+
+def numbered(steps: Sequence[Step]) -> dict[str, int]:
+    """By key, the number that the pages give each."""
+    return {key: number for number, key in enumerate(by_key(steps), 1)}
+
+
 def pinned(steps: Sequence[Step], ids: Mapping[str, int]) -> list[Node]:
     """The tree without its content, for a run to keep. `ids` are the steps' rows, by key."""
     return [

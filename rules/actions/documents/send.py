@@ -17,9 +17,8 @@ from firmspace.mail.models import Mailbox
 from rules.actions.base import LocalAction, Proposals
 from rules.actions.documents.params import DOCUMENT
 from rules.actions.documents.subject import document_of, lock_documents
-from rules.actions.outside.mail.barring import barred
+from rules.actions.outside.mail.barring import barred, in_doubt, no_mailbox, unreachable
 from rules.actions.outside.mail.sender import sender_of
-from rules.actions.outside.send_email import in_doubt, no_mailbox, unreachable
 from rules.actions.params import MessageField, Params
 from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip, Stop

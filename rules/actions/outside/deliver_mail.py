@@ -9,8 +9,8 @@ from firmspace.mail import requesting, sending
 from firmspace.mail.models import Mailbox, MailRequest
 from firmspace.mail.purposes import PURPOSES, Incomplete, Letter, Unwanted
 from firmspace.outbound.errors import ErrorClass
-from rules.actions.outside.mail.barring import barred
-from rules.actions.outside.send_email import SendEmail, no_mailbox, propose, unreachable
+from rules.actions.outside.mail.barring import barred, no_mailbox, unreachable
+from rules.actions.outside.send_email import SendEmail, propose
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Skip
 from rules.language.placeholders import with_amounts

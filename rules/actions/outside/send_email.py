@@ -8,14 +8,14 @@ from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
 from firmspace.core.text import one_line
 from firmspace.crm.models import Contact
-from firmspace.events.models import Event
 from firmspace.mail import bounces, sending
 from firmspace.mail.models import Mailbox, Message
 from firmspace.mail.services import messages
 from firmspace.mail.smtp import NoSuchRecipient
-from firmspace.outbound.errors import CallFailed, ErrorClass
+from firmspace.outbound.errors import CallFailed
 from rules.actions.base import OutsideAction
 from rules.actions.outside.mail import draft, recipients, thread, trial
+from rules.actions.outside.mail.barring import in_doubt, no_mailbox, unreachable
 from rules.actions.outside.mail.params import EmailParams
 from rules.actions.outside.mail.recipients import (
     CUSTOMER as CUSTOMER,
@@ -135,32 +135,6 @@ class SendEmail(OutsideAction):
         if isinstance(failure, NoSuchRecipient):
             unsent = draft.message_of(proposal, proposal.everyone, self.text_of(proposal))
             bounces.note_refusal(actor, unsent, failure.address, failure.reason)
-
-
-def in_doubt(event: Event) -> Skip | None:
-    """Whether it is about a mail that no rule may answer."""
-    if not event.data.get("message", {}).get("doubtful"):
-        return None
-    message = gettext("This e-mail may be a machine's or a colleague's, and is not answered.")
-    return Skip("doubtful_sender", message)
-
-
-def no_mailbox() -> Refusal:
-    message = gettext("There is no mailbox to send from. Connect one, or choose another.")
-    return Refusal.of_rule("no_mailbox", message)
-
-
-def unreachable(contact: Contact | None, *, despite_opt_out: bool = False) -> Refusal | None:
-    if contact is None:
-        message = gettext("There is no customer to write to.")
-        return Refusal("no_email_address", message, ErrorClass.VALIDATION)
-    if contact.email_opt_out and not despite_opt_out:
-        message = gettext("%(name)s wants no e-mail from rules.") % {"name": contact}
-        return Refusal("opted_out", message)
-    if not contact.email:
-        message = gettext("%(name)s has no e-mail address.") % {"name": contact}
-        return Refusal("no_email_address", message, ErrorClass.VALIDATION)
-    return None
 
 
 def _addressee(entry: str, situation: Situation) -> Recipient | Refusal:

@@ -15,6 +15,7 @@ from rules.actions import ACTIONS
 from rules.actions.params import Params
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
+from rules.admin.editor.errors import labelled_errors
 from rules.admin.editor.form import RuleForm
 from rules.admin.editor.params import field_name, field_names, typed_trigger
 from rules.admin.editor.rows.items import ItemRowsField
@@ -27,10 +28,10 @@ from rules.engine.decision.checks import conditions
 from rules.language.conditions import validate_conditions
 from rules.language.text import TextFailed
 from rules.models import Rule
-from rules.simulation.intake import hears_intake
 from rules.simulation.present.rounds import next_round
 from rules.simulation.preview import LISTED, situation_on, situation_on_intake
 from rules.triggers import TIMED, TRIGGER_PARAMS, schedule_of
+from rules.triggers.chains import hears_intake
 from rules.triggers.dates.timer import model_of
 from rules.triggers.records.changed_params import WatchedValue
 from rules.triggers.timetable.scopes import scope_of
@@ -75,8 +76,7 @@ def preview(form: RuleForm) -> Preview:
             result.errors += [f"{settings[name].label}: {error}" for error in unsaid]
     declared = TRIGGER_PARAMS.get(typed["trigger"], Params)
     timing = declared(company, data, prefix=typed["trigger"])
-    for name, errors in timing.errors.items():
-        result.errors += [f"{timing[name].label}: {error}" for error in errors]
+    result.errors += labelled_errors(timing)
     if result.errors:
         return result
     rule = Rule(

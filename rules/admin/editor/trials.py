@@ -11,15 +11,17 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from firmspace.core.validation import MAX_ID
-from firmspace.crm.models import Contact, Deal
+from firmspace.crm.models import Deal
 from firmspace.web.admin import site
+from rules.admin.editor.errors import labelled_errors
 from rules.admin.pages import page, rule_at
 from rules.authoring.service import rules
 from rules.models import Rule
 from rules.simulation.backtest import MOST_DAYS, SHOWN, USUAL_DAYS, backtest
+from rules.simulation.dates import of_deal
 from rules.simulation.dry_run import candidates, dry_run, needs_no_record
 from rules.simulation.predictions import Fate
-from rules.workflows.tree import walk
+from rules.workflows.tree import by_key
 from rules.workflows.wording import Wording, branch_label
 
 OFFERED = 50  # records to choose from, beside those of the chosen deal
@@ -67,8 +69,7 @@ def _draft(form: Any, saved: Rule | None) -> Rule:
     """The rule that saving the form would store."""
     if form.is_valid():
         return rules.validate(form.request.actor, saved, **form.values())
-    named = [f"{field.label}: {error}" for field in form for error in field.errors]
-    raise ValidationError([*form.non_field_errors(), *named])
+    raise ValidationError(labelled_errors(form))
 
 
 def _backtest(rule: Rule, typed: Any) -> Context:
@@ -96,11 +97,10 @@ def _dry_run(rule: Rule, deal: Deal | None, typed: Any) -> Context:
         if deal is None:
             raise ValidationError(_("Choose a deal to see what this rule would do."))
         return _tried(rule, deal, coming)
-    link = {"deals" if rows.model is Contact else "deal": deal}
     kind, _space, typed_id = (chosen or "").partition(" ")
     is_this_kind = kind == rows.model._meta.model_name
     pk = forms.IntegerField(min_value=1, max_value=MAX_ID).clean(typed_id) if is_this_kind else 0
-    first = [*rows.filter(pk=pk), *(rows.filter(**link)[:OFFERED] if deal else ())]
+    first = [*rows.filter(pk=pk), *(of_deal(rows, deal.pk)[:OFFERED] if deal else ())]
     if not (records := list(dict.fromkeys([*first, *rows[:OFFERED]]))):
         raise ValidationError(_("There is no record yet that this trigger could happen to."))
     choices = [(f"{record._meta.model_name} {record.pk}", record) for record in records]
@@ -112,7 +112,7 @@ def _tried(rule: Rule, record: Any, coming: set[str]) -> Context:
     context = {"record": record, "dry_run": result}
     if result.path is None:
         return context
-    wording, steps = Wording(rule.company), {p.key: p.step for p in walk(rule.steps)}
+    wording, steps = Wording(rule.company), by_key(rule.steps)
     stations = []
     for entry in result.path.steps:
         step = steps.pop(entry.job.rule.step_key)

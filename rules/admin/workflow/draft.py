@@ -11,7 +11,7 @@ from firmspace.events.catalogue import STAGE_ENTERED
 from firmspace.events.snapshots import snapshot
 from rules.models import Rule
 from rules.models.rule import START
-from rules.workflows.tree import Step, walk
+from rules.workflows.tree import Step, by_key
 
 TRIGGER = ("trigger", "trigger_params", "stage_id", "conditions")
 SETTINGS = (
@@ -34,7 +34,7 @@ class EditorDraft:
 
     @classmethod
     def of(cls, workflow: Rule) -> Self:
-        keys = [placed.key for placed in walk(workflow.steps)]
+        keys = list(by_key(workflow.steps))
         return cls(snapshot(workflow, _EDITED), workflow.version if workflow.pk else 0, keys=keys)
 
     @classmethod

@@ -24,7 +24,7 @@ from rules.admin.workflow.editing import (
 from rules.admin.workflow.forms import CardForm
 from rules.models.rule import BRANCH, WAIT
 from rules.workflows.counts import RunCount, step_counts
-from rules.workflows.tree import MAX_NESTING, ON_FAILURE, Step, kind_of, walk
+from rules.workflows.tree import MAX_NESTING, ON_FAILURE, Step, kind_of, numbered
 from rules.workflows.wording import Wording, branch_label
 
 
@@ -61,7 +61,7 @@ class Drawing:
         self.editing, self.draft, self.scene, self.faults = editing, editing.draft, scene, faults
         self.wording = Wording(editing.request.company)
         self.workflow = self.draft.as_rule(editing.request.company)
-        self.numbers = {placed.key: n for n, placed in enumerate(walk(self.draft.steps), 1)}
+        self.numbers = numbered(self.draft.steps)
         self.counts = step_counts(editing.saved) if editing.saved else {}
         self.targets: set[StepPlace] = set()
         if scene.moving:

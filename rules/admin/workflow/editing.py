@@ -9,6 +9,7 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
+from rules.admin.editor.errors import labelled_errors
 from rules.admin.workflow import forms
 from rules.admin.workflow.draft import SETTINGS, TRIGGER, EditorDraft
 from rules.authoring.service import rules
@@ -60,10 +61,9 @@ class Editing:
             form.write()
             self.draft.unread.pop(card, None)
             return
-        named = [f"{field.label}: {error}" for field in form for error in field.errors]
         self.draft.unread[card] = {
             "fields": {k: v for k, v in typed.lists() if k not in ("draft", "csrfmiddlewaretoken")},
-            "errors": [*form.non_field_errors(), *named],
+            "errors": labelled_errors(form),
         }
 
     def form(self, card: str, typed: Any = None) -> forms.CardForm:

@@ -29,7 +29,7 @@ from rules.models.rule import BRANCH, WAIT
 from rules.triggers import TRIGGER_PARAMS, can_be_awaited
 from rules.triggers.chains import data_trigger
 from rules.workflows.steps import outputs_for, row_values, trigger_of
-from rules.workflows.tree import ACTION, ELSE, THEN, WAIT_PARTS, Placed, walk
+from rules.workflows.tree import ACTION, ELSE, THEN, WAIT_PARTS, Placed, numbered
 from rules.workflows.wording import Wording, branch_label
 
 
@@ -170,7 +170,7 @@ class SeeingForm(StepForm):
 
     def outputs(self) -> Iterator[Field]:
         wording = Wording(self.request.company)
-        numbers = {placed.key: n for n, placed in enumerate(walk(self.draft.steps), 1)}
+        numbers = numbered(self.draft.steps)
         steps = {step["key"]: step for step in self.placed.before}
         for output in self._known_outputs:
             _group, key, name = output.path.split(".", 2)

@@ -21,7 +21,7 @@ from rules.admin import saving, starting, switching
 from rules.admin.editor import testing, trials
 from rules.admin.editor.form import SCRIPTS, STYLES, deal_chooser
 from rules.admin.pages import rule_at
-from rules.admin.workflow import captions, inquiries, storing
+from rules.admin.workflow import captions, storing
 from rules.admin.workflow.commands import Scene, carry_out
 from rules.admin.workflow.draft import EditorDraft
 from rules.admin.workflow.drawing import Drawing
@@ -75,9 +75,11 @@ def edit(request: Any, pk: int | None = None) -> HttpResponse:
     if saved and not saved.is_workflow:
         return redirect(saved.get_edit_url())
     if request.method != "POST":
-        if detour := inquiries.detour(request):
+        if detour := starting.detour(request):
             return detour
-        draft = EditorDraft.of(saved) if saved else _new_draft(request)
+        draft = (
+            EditorDraft.of(saved) if saved else EditorDraft.new(starting.workflow_values(request))
+        )
         draft.open_card = "" if draft.steps else START_CARD
         editing = Editing(request, saved, draft)
         return _page(editing, Scene(), _of_cards(editing), missing=starting.missing(request))
@@ -93,10 +95,6 @@ def edit(request: Any, pk: int | None = None) -> HttpResponse:
         context = _flow(editing, scene, _of_cards(editing))
         return TemplateResponse(request, "admin/rules/workflow/flow.html", context)
     return _page(editing, scene, _of_cards(editing))
-
-
-def _new_draft(request: Any) -> EditorDraft:
-    return EditorDraft.new(inquiries.workflow_values(request) or starting.workflow_values(request))
 
 
 @require_POST

@@ -9,14 +9,15 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.crm.models import Deal
 from rules.actions import ACTIONS
+from rules.admin.editor.errors import labelled_errors
 from rules.admin.editor.preview import Preview, show_action
 from rules.admin.workflow.editing import Editing, card_of
 from rules.authoring import samples
 from rules.language.placeholders import ASSUMED, OUTPUTS
 from rules.models import Rule
-from rules.simulation.intake import coming_in_again, hears_intake
 from rules.simulation.preview import situation_on, situation_on_intake
-from rules.triggers.chains import data_trigger
+from rules.simulation.supposing import coming_in_again
+from rules.triggers.chains import data_trigger, hears_intake
 from rules.workflows.steps import row_values
 from rules.workflows.tree import ACTION, Placed, Step, walk
 
@@ -31,7 +32,7 @@ def preview(editing: Editing, deal: Deal | None) -> Preview:
     workflow = draft.as_rule(company)
     step = Rule(company=company, **row_values(workflow, placed, data_trigger(workflow)))
     settings = ACTIONS[step.action].params(company, step.params)
-    if errors := [f"{field.label}: {error}" for field in settings for error in field.errors]:
+    if errors := labelled_errors(settings):
         return Preview(errors)
     step.params, result = settings.values(), Preview()
     if hears_intake(workflow) and not any(map(_found_by, placed.before)):

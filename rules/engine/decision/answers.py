@@ -9,7 +9,7 @@ from firmspace.assistant.tools.base import ChosenWrite
 from firmspace.core.locks import lock_companies
 from firmspace.events import catalogue
 from rules.actions.base import Action
-from rules.actions.outside.send_email import in_doubt
+from rules.actions.outside.mail.barring import in_doubt
 from rules.actions.tools.mail import SendEmailTool
 from rules.actions.verdicts import Proposal, Skip
 from rules.engine.decision.caps import went_to

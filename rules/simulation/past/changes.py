@@ -12,7 +12,7 @@ from rules.language.watched import CHANGE, Watched
 from rules.models import Rule
 from rules.simulation.past.events import notional
 from rules.simulation.world import Phase, RuleStep
-from rules.triggers.chains import Chains
+from rules.triggers.chains import first_of
 from rules.triggers.records.changed import watched_by
 from rules.triggers.records.changed_params import SIDES, referable
 
@@ -54,7 +54,7 @@ def supposed_change(rule: Rule, record: Any, *, as_wanted: bool = False) -> Data
 
     It comes from the rule's `from`, or else from its value before. `as_wanted`, it goes to `to`.
     """
-    first = Chains(rule.company_id).first(rule) if rule.follows_id else rule
+    first = first_of(rule)
     if record is None or (watched := watched_by(first)) is None:
         return {}
     rows, params = referable(watched, rule.company_id), first.trigger_params

@@ -9,15 +9,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from firmspace.companies.models import Company, Operation
 from firmspace.companies.team import Team
-from firmspace.crm.models import Stage
 from firmspace.events.models import Event
 from rules.actions.situation import Facts, Situation
 from rules.engine.decision.facts.digests import gather, owner_of
-from rules.engine.decision.facts.loading import Pair, load_facts
+from rules.engine.decision.facts.loading import Pair
 from rules.engine.enqueue.rounds import rounds_ahead
 from rules.models import Job, Mode, Rule
 from rules.models.timer import ROUND
 from rules.simulation.predictions import changes_records
+from rules.simulation.supposing import situation_of
 from rules.triggers.timetable.events import digest_event, listing_event, plain_event, record_event
 from rules.triggers.timetable.scopes import has_too_many, scope_of
 from rules.triggers.timetable.trigger import is_about_a_list, is_digest, timetable_of
@@ -120,11 +120,7 @@ def next_round(rule: Rule, now: datetime) -> datetime:
 
 def candidate(rule: Rule, record: Any, at: datetime) -> Situation:
     """For asking whether a round would take the record as it is now."""
-    event = listing_event(rule, record, at)
-    facts = load_facts([(rule, event)])[rule.company_id]
-    for stage in Stage.objects.of(rule.company_id):
-        facts.add(stage)
-    return Situation(rule, event, facts, at)
+    return situation_of(rule, listing_event(rule, record, at))
 
 
 def event_for(rule: Rule, record: Any, at: datetime) -> Event:

@@ -11,7 +11,7 @@ from rules.models import Job, Rule, Run, RunStatus
 from rules.models.rule import BRANCH
 from rules.simulation.why_not.answers import WITH_A_JOB, Answer, Versions, answer_to, versions_of
 from rules.simulation.workflows.choices import values_in_words
-from rules.workflows.tree import ELSE, THEN, Step, walk
+from rules.workflows.tree import ELSE, THEN, Step, by_key
 from rules.workflows.wording import Wording, branch_label
 
 RUNS = 5  # of each workflow, the latest whose steps are explained
@@ -56,7 +56,7 @@ class Story:
         begun = next((rule for _at, rule in versions if rule.version == run.version), today)
         then = (rule for at, rule in versions if run.ended_at is None or at <= run.ended_at)
         self.last_version = next(then, begun)  # the one whose stage and exit conditions it met
-        self._tree, self._today = ({p.key: p.step for p in walk(w.steps)} for w in (begun, today))
+        self._tree, self._today = (by_key(w.steps) for w in (begun, today))
 
     def title(self, key: str) -> str:
         step = self._today.get(key) or self._tree.get(key)
@@ -86,7 +86,7 @@ class Story:
         return values_in_words(output, then, self._wording.company) + self._left_out(step, other)
 
     def _left_out(self, step: Step, branch: str) -> list[str]:
-        keys = [placed.key for placed in walk(step.get(branch, ()))]
+        keys = list(by_key(step.get(branch, ())))
         words = {"branch": branch_label(step, branch), "steps": self._titles(keys)}
         return [_("The branch “%(branch)s” was not taken: %(steps)s.") % words] if keys else []
 

@@ -9,7 +9,7 @@ from django.db.models import Count, Min
 from rules.models import Job, Rule, Run, RunStatus
 from rules.simulation.forecast import Forecast
 from rules.simulation.workflows.paths import paths_in
-from rules.workflows.tree import BRANCHES, Node, pinned, walk
+from rules.workflows.tree import BRANCHES, Node, by_key, pinned
 from rules.workflows.wording import Wording
 
 # By what a person would call a change, the columns of a step's row.
@@ -71,7 +71,7 @@ def _steps(was: Mapping[int, Rule], rows: Mapping[int, Rule]) -> dict[int, StepI
     """By id: the draft's in reading order, and after them the deleted ones."""
     (saved, *_), (draft, *steps) = was.values(), rows.values()
     wording, found = Wording(draft.company), {}
-    old, new = ({p.key: p.step for p in walk(each.steps)} for each in (saved, draft))
+    old, new = (by_key(each.steps) for each in (saved, draft))
     for row in steps:
         key, before = row.step_key, was.get(row.pk) if row.pk > 0 else None
         title = wording.caption(old[key] if row.archived_at else new[key])

@@ -37,10 +37,10 @@ class FormSubmitted(IntakeTrigger):
         )
 
     def fields_by_source(self, company: Company) -> Mapping[int, Sequence[Field]]:
-        return {form.pk: list(map(as_field, form.field_list)) for form in Form.objects.of(company)}
+        return {form.pk: list(map(_as_field, form.field_list)) for form in Form.objects.of(company)}
 
 
-def as_field(field: FormField) -> Field:
+def _as_field(field: FormField) -> Field:
     label = gettext("Answer “%(label)s”") % {"label": one_line(field.label, 40)}
     return Field(field.path, label, _KINDS.get(field.type, "text"), field.choices)
 

@@ -18,7 +18,7 @@ from rules.triggers.intake.base import IntakeTrigger
 SAMPLES = 5  # the latest bodies, whose paths are offered
 
 
-def hooks_of(company: Company) -> QuerySet[Hook]:
+def _hooks_of(company: Company) -> QuerySet[Hook]:
     return Hook.objects.of(company).order_by("name")
 
 
@@ -29,7 +29,7 @@ def fields_of(hook: Hook) -> list[Field]:
 
 
 class HookParams(Params):
-    hook_id = Reference(hooks_of, "unknown_hook", label=_("Hook"))
+    hook_id = Reference(_hooks_of, "unknown_hook", label=_("Hook"))
 
 
 class HookReceived(IntakeTrigger):
@@ -43,7 +43,7 @@ class HookReceived(IntakeTrigger):
         return gettext("the hook “%(name)s” is called") % {"name": hook}
 
     def fields_by_source(self, company: Company) -> Mapping[int, Sequence[Field]]:
-        return {hook.pk: fields_of(hook) for hook in hooks_of(company)}
+        return {hook.pk: fields_of(hook) for hook in _hooks_of(company)}
 
     def reports(self, company_id: int) -> QuerySet[Event]:
         """By an index, since bodies are large."""

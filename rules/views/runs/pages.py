@@ -6,7 +6,6 @@ from django.views.decorators.http import require_POST
 
 from firmspace.companies.models import Role
 from firmspace.crm.models import Contact, Deal
-from firmspace.mail.models import Message
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import back
 from firmspace.web.paging import page_of
@@ -14,6 +13,7 @@ from rules.engine.queue.transitions import OPEN
 from rules.models import Run, Status
 from rules.simulation.predictions import about
 from rules.triggers import phrase_of
+from rules.views.jobs import mail_behind
 from rules.views.panels.documents import documents_of
 from rules.views.runs.filters import RunFilter
 from rules.views.runs.timeline import StepTitles, timelines_of
@@ -38,16 +38,11 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "trigger": phrase_of(run.event.type),
         "about": about(run.event),
         "documents": documents_of(run),
-        "mail": _mail_behind(run),
+        "mail": mail_behind(run.event),
         "deal": Deal.objects.of(request.company).filter(pk__in=[run.deal_id]).first(),
         "contact": Contact.objects.of(request.company).filter(pk__in=[run.contact_id]).first(),
     }
     return render(request, "runs/run.html", context)
-
-
-def _mail_behind(run: Run) -> Message | None:
-    pk = run.event.subject_id if run.event.subject_type == "message" else None
-    return Message.objects.of(run.company_id).filter(pk__in=[pk]).defer("body").first()
 
 
 @requires(Role.MEMBER)

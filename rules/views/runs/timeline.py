@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
@@ -21,7 +21,7 @@ from rules.simulation.workflows.choices import values_in_words
 from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results
 from rules.workflows.steps import outputs_of
-from rules.workflows.tree import THEN, Step, walk
+from rules.workflows.tree import THEN, Step, by_key, walk
 from rules.workflows.wording import Wording
 
 RUNS_OF_A_RECORD = 10
@@ -37,7 +37,7 @@ class StepTitles:
 
     def step(self, workflow: Rule, row: Rule) -> Step | None:
         if workflow.pk not in self._steps:
-            self._steps[workflow.pk] = {p.key: p.step for p in walk(workflow.steps)}
+            self._steps[workflow.pk] = by_key(workflow.steps)
         return None if row.archived_at else self._steps[workflow.pk].get(row.step_key)
 
     def of(self, workflow: Rule, row: Rule) -> str:
@@ -130,9 +130,8 @@ def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> 
         return []
     titles, by_id = StepTitles(company), {run.pk: run for run in runs}
     rows = Rule.objects.of(company).filter(workflow__in={run.workflow_id for run in runs}).in_bulk()
-    tries = Attempt.across_companies.filter(job=OuterRef("pk")).order_by("-number")
     stored = Job.objects.of(company).filter(run__in=by_id).select_related("rule__company", "run")
-    stored = stored.annotate(rule_version=Subquery(tries.values("rule_version")[:1]))
+    stored = stored.annotate(rule_version=Attempt.of_last("rule_version"))
     jobs = with_results(stored.order_by("pk"))
     delivered, visits = deliveries.by_step(company, jobs), defaultdict(list)
     standing = Review.objects.of(company).filter(

@@ -1,12 +1,13 @@
-"""Why an address gets no mail."""
+"""Why a mail cannot go out, or must not."""
 
 from django.utils.translation import gettext as _
 
 from firmspace.crm.models import Contact
+from firmspace.events.models import Event
 from firmspace.mail.models import Suppression
 from firmspace.mail.suppression.lookup import SuppressionList
 from firmspace.outbound.errors import ErrorClass
-from rules.actions.verdicts import Refusal
+from rules.actions.verdicts import Refusal, Skip
 
 KEY_MISSING = "key_missing"
 
@@ -39,3 +40,29 @@ def barred(
         # Mail that an opt-out would not stop has to arrive, so a person must find another way.
         return Refusal("suppressed", message, ErrorClass.VALIDATION if despite_opt_out else None)
     return None
+
+
+def no_mailbox() -> Refusal:
+    message = _("There is no mailbox to send from. Connect one, or choose another.")
+    return Refusal.of_rule("no_mailbox", message)
+
+
+def unreachable(contact: Contact | None, *, despite_opt_out: bool = False) -> Refusal | None:
+    if contact is None:
+        message = _("There is no customer to write to.")
+        return Refusal("no_email_address", message, ErrorClass.VALIDATION)
+    if contact.email_opt_out and not despite_opt_out:
+        message = _("%(name)s wants no e-mail from rules.") % {"name": contact}
+        return Refusal("opted_out", message)
+    if not contact.email:
+        message = _("%(name)s has no e-mail address.") % {"name": contact}
+        return Refusal("no_email_address", message, ErrorClass.VALIDATION)
+    return None
+
+
+def in_doubt(event: Event) -> Skip | None:
+    """Whether it is about a mail that no rule may answer."""
+    if not event.data.get("message", {}).get("doubtful"):
+        return None
+    message = _("This e-mail may be a machine's or a colleague's, and is not answered.")
+    return Skip("doubtful_sender", message)

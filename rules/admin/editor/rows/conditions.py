@@ -1,7 +1,6 @@
 """A rule's conditions as rows of a form. A row that begins with "or" joins the one above it."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +15,7 @@ from firmspace.core.money import USUAL_DECIMALS, decimals_of
 from firmspace.crm.kinds import as_text
 from firmspace.crm.models import CustomField
 from rules.admin.editor.rows import numbers
+from rules.admin.editor.rows.base import RowsField, sent_rows
 from rules.admin.editor.rows.lists import cells_of, line_of
 from rules.authoring.proofreading import fills, named_values
 from rules.language.comparing import LISTS, OPERATORS
@@ -138,10 +138,8 @@ class ConditionRows(forms.Widget):
         return next(offered, None) or Offer(field_at(row.field), [])
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> TypedRows:
-        found = (re.fullmatch(rf"({name}-([0-9]{{1,6}}))-field", key) for key in data)
-        prefixes = [match[1] for match in sorted(filter(None, found), key=lambda m: int(m[2]))]
         rows = TypedRows()
-        for prefix in prefixes:
+        for prefix in sent_rows(data, name):
             join, typed, op, value, upto = (
                 data.get(f"{prefix}-{part}", "").strip()
                 for part in ("join", "path", "op", "value", "upto")
@@ -163,9 +161,7 @@ class ConditionRows(forms.Widget):
         return render_to_string("admin/rules/rule/conditions.html", context)
 
 
-class ConditionsField(forms.JSONField):
-    """JSON only in the hidden copy of what the page showed."""
-
+class ConditionsField(RowsField):
     widget: Any = ConditionRows
 
     def prepare_value(self, value: Any) -> Any:
@@ -177,9 +173,6 @@ class ConditionsField(forms.JSONField):
             except (ValidationError, ValueError, RecursionError):
                 value = []
         return super().prepare_value(value)
-
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        return data
 
     def to_python(self, value: Any) -> Any:
         if isinstance(value, TypedRows):

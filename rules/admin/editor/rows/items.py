@@ -1,7 +1,6 @@
 """The `lines` of a document as rows of a form: an item number, and a quantity."""
 
 import json
-import re
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -16,6 +15,7 @@ from firmspace.companies.models import Company
 from firmspace.core.numbers import page_language, read_number, written
 from firmspace.core.text import is_storable
 from rules.actions.documents.params import QUANTITY, ItemsField, cleaned_items
+from rules.admin.editor.rows.base import RowsField, sent_rows
 
 
 class TypedItems(list[tuple[str, str]]):
@@ -28,9 +28,8 @@ class ItemRows(forms.Widget):
         self.company = company
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> TypedItems:
-        found = (re.fullmatch(rf"({name}-([0-9]{{1,6}}))-code", key) for key in data)
-        rows = sorted(filter(None, found), key=lambda match: int(match[2]))
-        typed = ((data[row[0]].strip(), data.get(f"{row[1]}-quantity", "")) for row in rows)
+        rows = sent_rows(data, name, "code")
+        typed = ((data[f"{row}-code"].strip(), data.get(f"{row}-quantity", "")) for row in rows)
         return TypedItems(row for row in typed if row[0])
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
@@ -55,17 +54,14 @@ def _shown(value: str | None) -> TypedItems:
     return TypedItems()
 
 
-class ItemRowsField(forms.JSONField):
-    """JSON only in the hidden copy of what the page showed. The service checks the codes."""
+class ItemRowsField(RowsField):
+    """The service checks the codes."""
 
     def __init__(self, param: ItemsField, company: Company) -> None:
         super().__init__(label=param.label, help_text=param.help_text, widget=ItemRows(company))
 
     def prepare_value(self, value: Any) -> Any:
         return value if isinstance(value, TypedItems | str) else super().prepare_value(value)
-
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        return data
 
     def to_python(self, value: Any) -> Any:
         if not isinstance(value, TypedItems):

@@ -1,7 +1,6 @@
 """An action's `values` as rows of a form: a field, and its value or a tick that clears it."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.numbers import page_language, read_number, written
 from rules.actions.writing.param import MAX_VALUES, ValuesField, json_number
+from rules.admin.editor.rows.base import RowsField, sent_rows
 from rules.language.fields import Field
 from rules.language.values import NUMERIC, OPT_OUT, in_order, places_of
 
@@ -43,12 +43,12 @@ class ValueRows(forms.Widget):
         return [ValueRow(path, text_of(value), value is None) for path, value in values.items()]
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> SentRows:
-        found = (re.fullmatch(rf"({name}-([0-9]{{1,6}}))-field", key) for key in data)
         rows = SentRows()
-        for match in sorted(filter(None, found), key=lambda match: int(match[2])):
-            value = data.get(f"{match[1]}-value", "").replace("\r\n", "\n").strip()
-            if data[match[0]] or value:
-                rows.append(ValueRow(data[match[0]], value, f"{match[1]}-clears" in data))
+        for prefix in sent_rows(data, name):
+            path = data[f"{prefix}-field"]
+            value = data.get(f"{prefix}-value", "").replace("\r\n", "\n").strip()
+            if path or value:
+                rows.append(ValueRow(path, value, f"{prefix}-clears" in data))
         return rows
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
@@ -65,8 +65,8 @@ class ValueRows(forms.Widget):
         return render_to_string("admin/rules/rule/values.html", context)
 
 
-class ValueRowsField(forms.JSONField):
-    """JSON only in the hidden copy of what the page showed. The service checks the values."""
+class ValueRowsField(RowsField):
+    """The service checks the values."""
 
     widget: Any
 
@@ -83,9 +83,6 @@ class ValueRowsField(forms.JSONField):
             except (ValueError, RecursionError):
                 value = None
         return super().prepare_value(value)
-
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        return data
 
     def to_python(self, value: Any) -> Any:
         if not isinstance(value, SentRows):
