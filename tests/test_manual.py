@@ -12,6 +12,7 @@ from rules.actions import ACTIONS
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+VARIABLES = re.findall(r'"(FIRMSPACE_\w+)"', (ROOT / "firmspace/settings.py").read_text())
 
 
 def prose(page):
@@ -49,13 +50,15 @@ def test_the_front_page_leads_to_every_page():
         ("rules.md", ACTIONS),
         ("api.md", SCOPES),
         ("running.md", [name for name, app in get_commands().items() if app == "firmspace.site"]),
-        (
-            "settings.md",
-            re.findall(r'"(FIRMSPACE_\w+)"', (ROOT / "firmspace/settings.py").read_text()),
-        ),
+        ("settings.md", VARIABLES),
     ],
 )
 def test_the_manual_names_every_action_scope_command_and_variable(page, names):
     text = (ROOT / "docs" / page).read_text()
     assert names
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_manual_names_no_variable_that_does_not_exist():
+    text = "".join(page.read_text() for page in PAGES)
+    assert set(re.findall(r"FIRMSPACE_\w+", text)) == set(VARIABLES)
