@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from django.core.files.locks import LOCK_EX, LOCK_NB, LOCK_SH, lock
+from django.core.files.locks import LOCK_EX, LOCK_NB, LOCK_SH, lock, unlock
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 
@@ -28,6 +28,7 @@ _WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
 
 class _Thread(threading.local):
     has_turn = False  # a person's request has it throughout
+    people_file: int | None = None  # while that request holds it
 
 
 _thread = _Thread()
@@ -67,7 +68,17 @@ class PeopleFirstMiddleware:
                 lock(file, LOCK_SH | LOCK_NB)
                 with suppress(OSError):
                     os.utime(file)
-            return self.get_response(request)
+            _thread.people_file = file
+            try:
+                return self.get_response(request)
+            finally:
+                _thread.people_file = None
+
+
+def let_background_go_on() -> None:
+    """For a request that will wait for another system, and so is not about to save."""
+    if _thread.people_file:
+        unlock(_thread.people_file)
 
 
 def people_are_saving() -> bool:

@@ -1,7 +1,7 @@
 """A request that waits for another system steps aside, and `serve` gives its turn to the next.
 
 Those that wait have a thread each, so their number is limited, and shared between companies.
-Under another web server, and outside a request, nothing here has an effect.
+Another web server has no such room, and there a request waits on its own thread.
 """
 
 import threading
@@ -14,6 +14,8 @@ from typing import Protocol
 
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase
+
+from firmspace.core import turns
 
 ROOM = "firmspace.waiting_room"  # in the WSGI environment
 PLACES = 48
@@ -69,6 +71,7 @@ def step_aside(*, polls_database: bool = False) -> bool:
 
     A request keeps its place until it ends, so it is never turned away between two calls.
     """
+    turns.let_background_go_on()
     if (visit := _visit.get()) is None:
         return True
     if not visit.has_place:

@@ -16,6 +16,7 @@ from firmspace.core.locks import chunk_size, paced_transaction
 from firmspace.crm.importing.choices import Choices
 from firmspace.crm.importing.run import import_rows, opened
 from firmspace.crm.models import Deal
+from firmspace.web import waiting
 from tests.servers.programs import wait_until
 
 pytestmark = pytest.mark.skipif(settings.ON_POSTGRES, reason="PostgreSQL queues its writers")
@@ -85,6 +86,18 @@ def test_so_does_a_save_in_another_process(firm, children):
         firm.deal("second chunk")
     child.result()
     assert titles(firm) == ["first chunk", "person", "second chunk"]
+
+
+def test_background_work_does_not_wait_for_a_request_that_waits_itself():
+    def is_awaited():
+        with file_of("people").open() as file:
+            return not lock(file, LOCK_EX | LOCK_NB)
+
+    assert request(lambda: [is_awaited(), waiting.step_aside(), is_awaited()]) == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_background_work_waits_for_a_request_that_has_not_written_yet(firm, elsewhere, monkeypatch):

@@ -18,6 +18,7 @@ def read_settings_again():
     apps = settings.INSTALLED_APPS
     reload(import_module("firmspace.settings"))
     settings._wrapped = empty
+    reload(import_module("axes.conf"))  # it writes its defaults into the settings
     assert apps == settings.INSTALLED_APPS, "this environment needs a fork without the product"
     del connections["default"]
     connections.settings = connections.configure_settings(settings.DATABASES)
