@@ -58,6 +58,9 @@ _BY_CODE: dict[str, "StrPromise"] = {
         " a job, its fields get that CRM's values back."
     ),
     "text_failed": _("Correct the rule's text. Then try again."),
+    "too_much_work": _(
+        "Apply fewer filters and comparisons to long texts and lists. Then try again."
+    ),
     "webhook_not_https": _("Enter an address that begins with https://. Then try again."),
     "private_target": _(
         "Enter a public address, or ask whoever runs Firmspace to allow this one. Then try again."

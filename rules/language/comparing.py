@@ -13,6 +13,7 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from firmspace.crm.kinds import READERS
+from rules.language.work import STEP, spend
 
 DATED = ("", "date")  # the kinds whose values can depend on what day it is
 ANY_DAY = date(2000, 1, 1)  # for the others
@@ -63,6 +64,7 @@ def compare(found: Any, op: str, wanted: Any, kind: str, today: date) -> bool:
     """Raises `ValueError` if the two cannot be read as values of one kind."""
     if op in _OPPOSITES:
         return not compare(found, _OPPOSITES[op], wanted, kind, today)
+    spend(STEP + len(found) if isinstance(found, str) else STEP)
     test = OPERATORS[op].test
     is_empty = _is_empty(found)
     if test is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -19,18 +20,15 @@ from firmspace.core.text import storable
 from rules.language.fields import BUILT_IN
 from rules.language.placeholders import ASSUMED, OUTPUTS, STAND_IN, BilledAmount
 from rules.language.syntax import MAX_LENGTH, parse
+from rules.language.work import STEP, Cap, TextFailed as TextFailed, size_of, spend
 
 MAX_RENDERED = 100_000
+_PER_CHARACTER = 50  # the work for each of a message's own, which may have to be compiled
 _COMPANY = "(company)"  # for the filters; no message can spell this name
 _ESCAPE = "(escape)"
+_COMPARED = "(compared)"
 _PLACEHOLDER = re.compile(r"""(\{\{(?:[\w\s.,|()]|"[^"\\]*"|'[^'\\]*')*\}\})""")
 _NEWLINE = re.compile(r"\r\n?")  # as Jinja does
-
-
-class TextFailed(Exception):
-    """A valid message met values that it cannot work with."""
-
-    code = "text_failed"
 
 
 class OutputMissing(TextFailed):
@@ -74,6 +72,7 @@ class _Outputs(dict):
     """The outputs of a workflow's steps, or a part of them. It knows its own path."""
 
     def __init__(self, path: str, values: dict | list) -> None:
+        spend(len(values))
         super().__init__(values if isinstance(values, dict) else enumerate(values))
         self.path, self.whole = path, values
 
@@ -137,7 +136,15 @@ def _scope(values: Mapping[str, Any], company: Company) -> dict[str, Any]:
 
 def _printed(value: Any) -> str:
     _insist_on_output(value)
-    return "" if value is None or isinstance(value, (dict, list)) else str(value)
+    text = "" if value is None or isinstance(value, (dict, list)) else str(value)
+    spend(STEP + len(text))
+    return text
+
+
+@pass_context  # or Jinja would apply it to constants as it compiles, and count that only once
+def _compared(context: Context, value: Any) -> Any:
+    spend(STEP + size_of(value))
+    return value
 
 
 @pass_context
@@ -149,13 +156,14 @@ def _output(context: Context, value: Any) -> str:
     return str(context.get(_ESCAPE, str)(_printed(value)))
 
 
-def _default(value: Any, fallback: Any = "", if_false: Any = False) -> Any:
+@pass_context
+def _default(context: Context, value: Any, fallback: Any = "", if_false: Any = False) -> Any:
     is_empty = type(value) in (_MissingOutput, _Outputs) or _printed(value) == ""
     return fallback if is_empty or (if_false and not value) else value
 
 
-def _cased(change: Callable[[str], str]) -> Callable[[Any], str]:
-    return lambda value: change(_printed(value))
+def _cased(change: Callable[[str], str]) -> Callable[[Context, Any], str]:
+    return pass_context(lambda context, value: change(_printed(value)))
 
 
 @pass_context
@@ -191,12 +199,20 @@ _environment.filters = {
     "title": _cased(str.title),
     "date": _date,
     "money": _money,
+    _COMPARED: _compared,
 }
+
+
+def _template(tree: nodes.Template) -> Template:
+    """Python compares by itself, so each side first passes a filter that counts it."""
+    for node in list(tree.find_all((nodes.Compare, nodes.Operand))):
+        node.expr = nodes.Filter(node.expr, _COMPARED, [], [], None, None, lineno=1)
+    return _environment.from_string(tree.set_environment(_environment))
 
 
 @lru_cache(maxsize=2000)
 def _compiled(source: str) -> Template:
-    return _environment.from_string(parse(source))
+    return _template(parse(source))
 
 
 @lru_cache(maxsize=2000)
@@ -225,7 +241,7 @@ def _lone(source: str, unformatted: bool) -> Template | None:
             if unformatted and isinstance(lone, nodes.Filter) and lone.name in ("money", "date"):
                 lone = lone.node or lone
             export = nodes.Assign(nodes.Name("result", "store"), lone, lineno=1)
-            return _environment.from_string(nodes.Template([export], lineno=1))
+            return _template(nodes.Template([export], lineno=1))
     return None
 
 
@@ -243,10 +259,9 @@ def evaluate(
     """
     if (template := _lone(source, unformatted)) is None:
         return render(source, values, company)
-    try:
+    with _filling(source):
         value = template.make_module(_scope(values, company)).result  # type: ignore[attr-defined]
-    except (TypeError, UndefinedError):
-        raise TextFailed(_("The text compares values of different kinds.")) from None
+        spend(size_of(value))
     if nested and isinstance(value, dict | list):
         return value.whole if isinstance(value, _Outputs) else value
     _insist_on_output(value)
@@ -259,15 +274,23 @@ def render(
     source: str, values: Mapping[str, Any], company: Company, escape: Callable[[str], str] = str
 ) -> str:
     """`escape` gets what each placeholder prints, and never the message's own words."""
-    context = Context(_environment, _scope(values, company) | {_ESCAPE: escape}, None, {})
     parts, length = [], 0
-    try:
+    with _filling(source):
+        context = Context(_environment, _scope(values, company) | {_ESCAPE: escape}, None, {})
         for part in _filled(_pieces(source), context):
             length += len(part)
             if length > MAX_RENDERED:
                 message = _("The text would be longer than %(limit)d characters.")
                 raise TextFailed(message % {"limit": MAX_RENDERED})
             parts.append(part)
+    return storable("".join(parts)).strip()
+
+
+@contextmanager
+def _filling(source: str) -> Iterator[None]:
+    try:
+        with Cap():
+            spend(_PER_CHARACTER * len(source))
+            yield
     except (TypeError, UndefinedError):
         raise TextFailed(_("The text compares values of different kinds.")) from None
-    return storable("".join(parts)).strip()

@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, example, given, settings, strategies as st
 from firmspace.companies.models import Company
 from firmspace.core.text import is_storable
 from rules.language.syntax import paths_in, validate_message
-from rules.language.text import TextFailed, render
+from rules.language.text import TextFailed, evaluate, render
+from rules.language.work import work_done
 from rules.triggers.placeholders import unknown_placeholders
 
 NAME = 'O\'Neil & "Söhne" <GmbH>'
@@ -17,7 +18,7 @@ VALUES = {
     "customer": {"name": NAME, "phone": None, "last_name": "{{ constants.x }}"},
     "deal": {"title": "new roof", "amount": Decimal("0.00"), "close_date": "2027-03-01"},
     "constants": {"x": "expanded", "long": "x" * 60_000},
-    "data": {"items": ["first"], "at": "2027-03-01T23:30:00Z", "sum": "1234.5"},
+    "data": {"items": ["first"], "at": "2027-03-01T23:30:00Z", "sum": "1234.5", "flag": True},
 }
 
 
@@ -30,6 +31,10 @@ def filled(source, language="en"):
     ("source", "text"),
     [
         ("{{ customer.name }}", NAME),
+        (
+            "{{ data.flag }} {{ data.flag|lower }} {{ 'ja' if data.flag else 'nein' }}",
+            "True true ja",
+        ),
         ("{{ customer.last_name }}", "{{ constants.x }}"),
         ("{{ nothing|default(customer.last_name) }}", "{{ constants.x }}"),
         ("{{ deal.amount }} {{ deal.amount|default('none') }}", "0.00 0.00"),
@@ -180,3 +185,32 @@ def test_messages_that_differ_in_their_words_are_not_compiled_anew():
     render("Call about {{ deal.title|upper }}", VALUES, Company())
     with patch("rules.language.text.parse", side_effect=AssertionError):
         assert render("Ask for {{ deal.title|upper }}!", VALUES, Company()) == "Ask for NEW ROOF!"
+
+
+LARGE = {"data": {"text": "x" * 900_000, "list": ["x" * 900_000]}}
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        *(f"data.text|{name}" for name in ("upper", "lower", "title", "date", "money", "default")),
+        *("'y' in data.text", "data.text == 'y'", "'y' in data.list", "data == data"),
+    ],
+)
+def test_every_filter_and_comparison_counts_towards_the_cap(test):
+    with pytest.raises(TextFailed, match="more than 50 million characters"):
+        render(f"{{% if {test} %}}{{% endif %}}" * 60, LARGE, Company())
+
+
+def test_a_lone_placeholder_has_the_cap_too():
+    part = "data.text" + "|upper" * 15
+    with pytest.raises(TextFailed, match="more than 50 million characters"):
+        evaluate("{{ " + " and ".join([part] * 4) + " }}", LARGE, Company())
+
+
+def test_the_work_is_the_same_whether_or_not_the_message_was_compiled_before():
+    readings = [work_done()]
+    for _ in range(2):
+        filled("{% if 'only here'|upper|default('x') == 'y' %}{% endif %}")
+        readings.append(work_done())
+    assert readings[1] - readings[0] == readings[2] - readings[1] > 0
