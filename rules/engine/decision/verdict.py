@@ -9,15 +9,20 @@ from rules.actions import ALL_ACTIONS, LOCAL, OUTSIDE
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal, Refusal, Shadow, Skip, Verdict
 from rules.engine.decision.checks import limits, steps
-from rules.engine.decision.checks.basic import AT_THE_EVENT, when_due
+from rules.engine.decision.checks.basic import AT_THE_EVENT, HEARING, when_due
 from rules.engine.decision.checks.findings import Check, Finding
-from rules.language.text import TextFailed
+from rules.language.work import Cap, TextFailed
 from rules.models import Mode, Rule
 
 
 def fits(situation: Situation) -> bool:
     """Whether the event, as it happens, makes a job of this rule."""
     return misfit(situation) is None
+
+
+def hears(situation: Situation) -> bool:
+    """Whether it `fits` but for its conditions."""
+    return _first_objection(HEARING, situation) is None
 
 
 def misfit(situation: Situation) -> Verdict | None:
@@ -69,8 +74,10 @@ def _first_objection(checks: Sequence[Check], situation: Situation) -> Verdict |
 
 
 def _prepare(situation: Situation) -> Proposal | Refusal | Skip:
+    action = ALL_ACTIONS[situation.rule.action]
     try:
-        verdict = steps.choice(situation) or ALL_ACTIONS[situation.rule.action].prepare(situation)
+        with Cap():  # for all of its texts together
+            verdict = steps.choice(situation) or action.prepare(situation)
     except TextFailed as error:
         verdict = Refusal.of_rule(error.code, str(error))
     # A stand-in is no amount, date or address, and the real output may well be one.

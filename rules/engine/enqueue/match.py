@@ -1,8 +1,7 @@
 """Hears every write and every event, in their transaction. Each rule that fits gets a job."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -15,13 +14,21 @@ from firmspace.events.publishing import Publication
 from firmspace.events.records import Write
 from rules.actions.situation import Facts, Situation
 from rules.engine import faults
+from rules.engine.decision.checks import conditions
 from rules.engine.decision.facts.loading import Pair, load_facts
-from rules.engine.decision.verdict import fits
+from rules.engine.decision.verdict import hears
 from rules.engine.enqueue import signals, timer_upkeep
 from rules.engine.enqueue.jobs import enqueue
-from rules.models import Mode, Rule
-from rules.models.rule import WAIT
+from rules.engine.enqueue.listeners import rules_that
+from rules.language.conditions import fields_in
+from rules.language.work import MAX_WORK, SHARE, TooMuchWork, work_done
+from rules.models import Rule
+from rules.models.rule import BRANCH, WAIT
 from rules.triggers import triggers_hearing
+
+Candidate = tuple[Actor, Event, Rule]
+
+_ALWAYS = 20_000  # the work left for each rule's conditions, once an event has had its `SHARE`
 
 
 def hear(publications: Sequence[Publication], writes: Sequence[Write[Any]]) -> None:
@@ -29,12 +36,9 @@ def hear(publications: Sequence[Publication], writes: Sequence[Write[Any]]) -> N
     moves = timer_upkeep.note_moves(writes)
     if not (moves or publications):
         return
-    concerned = Rule.across_companies.filter(timer_upkeep.watching(moves) | listening(publications))
-    rules = [r for r in concerned.exclude(mode=Mode.OFF).order_by("pk") if not r.is_retired]
     actors = [actor for actor, _ in publications] + [write.actor for write in writes]
     companies = {actor.company.pk: actor.company for actor in actors}
-    for rule in rules:
-        rule.company = companies[rule.company_id]
+    rules = rules_that(timer_upkeep.watching(moves) | listening(publications), companies)
     timer_upkeep.set_timers(moves, rules)
     make_jobs(publications, rules)
 
@@ -65,30 +69,59 @@ def make_jobs(publications: Sequence[Publication], rules: Iterable[Rule]) -> Non
     enqueue([(actor, event, rule) for actor, event, rule in wanted if rule.action != WAIT])
 
 
-def fitting(candidates: Sequence[tuple[Actor, Event, Rule]]) -> list[tuple[Actor, Event, Rule]]:
-    facts = _facts([(rule, event) for _, event, rule in candidates if rule.conditions])
-    return [(a, e, rule) for a, e, rule in candidates if _wants_a_job(rule, e, facts)]
+def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
+    # A trigger's parameters turn most events away. Without any, the conditions are likelier to.
+    likely = [(a, e, r) for a, e, r in candidates if not r.trigger_params or _hears(r, e)]
+    return [(a, e, r) for a, e, r in _by_conditions(likely) if _hears(r, e)]
 
 
-def _facts(pairs: Sequence[Pair]) -> dict[int, Facts]:
-    if not pairs:
+def _hears(rule: Rule, event: Event) -> bool:
+    return hears(Situation(rule, event, Facts(rule.company, Team([])), event.at))
+
+
+def _by_conditions(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """All rules together have one `SHARE` of work for an event, since its save has the lock."""
+    facts = _facts([(actor, event, rule) for actor, event, rule in candidates if rule.conditions])
+    work = defaultdict[int, int](int)
+    for actor, event, rule in candidates:
+        before, left = work_done(), max(SHARE - work[id(event)], _ALWAYS)
+        # A step that waits has no job that would ask again.
+        may_hold = _may_hold(rule, event, facts, MAX_WORK if rule.action == WAIT else left)
+        work[id(event)] += work_done() - before
+        if may_hold:
+            yield actor, event, rule
+
+
+def _facts(candidates: Sequence[Candidate]) -> dict[int, Facts]:
+    """What the conditions look at, and nothing that only the rules' actions would need."""
+    if not candidates:
         return {}
     try:
         with transaction.atomic():  # a savepoint, so that a failed query spares the trigger
-            return load_facts(pairs, for_conditions=True)
+            return load_facts(_as_one_rule(candidates), for_conditions=True)
     except Exception as error:
         faults.log_fault("Conditions are left until their jobs are due", error)
         return {}
 
 
-def _wants_a_job(rule: Rule, event: Event, facts: dict[int, Facts]) -> bool:
+def _as_one_rule(candidates: Sequence[Candidate]) -> list[Pair]:
+    """Each event once, with a rule that only asks: about every field that one of them names."""
+    fields = fields_in([each for _, _, rule in candidates for each in rule.conditions])
+    asking = [{"field": field, "op": "empty"} for field in fields]
+    events = {id(event): (actor.company, event) for actor, event, _ in candidates}.values()
+    companies = {company for company, _ in events}
+    rules = {c: Rule(company=c, action=BRANCH, conditions=asking) for c in companies}
+    return [(rules[company], event) for company, event in events]
+
+
+def _may_hold(rule: Rule, event: Event, facts: dict[int, Facts], most: int) -> bool:
     """Conditions that cannot be judged now are left to the job, which asks again anyway."""
-    if rule.conditions and rule.company_id in facts:
-        try:
-            return fits(Situation(rule, event, facts[rule.company_id], event.at))
-        except Exception as error:
-            faults.log_fault(f"The conditions of rule {rule.pk} could not be judged", error)
-    if rule.conditions:
-        rule = copy(rule)
-        rule.conditions = []
-    return fits(Situation(rule, event, Facts(rule.company, Team([])), event.at))
+    if not (rule.conditions and rule.company_id in facts):
+        return True
+    try:
+        return conditions.hold(Situation(rule, event, facts[rule.company_id], event.at), most)
+    except TooMuchWork:
+        return rule.action != WAIT
+    except Exception as error:
+        faults.log_fault(f"The conditions of rule {rule.pk} could not be judged", error)
+        return True

@@ -16,6 +16,7 @@ from rules.actions import LOCAL
 from rules.actions.verdicts import Proposal, Wait
 from rules.engine import faults
 from rules.engine.decision.facts.loading import attach_rules
+from rules.engine.decision.facts.reading_ahead import reading_ahead
 from rules.engine.decision.judge import Act, Ask, Decision, judge
 from rules.engine.decision.silence import Unread
 from rules.engine.decision.source import AwaitsLook
@@ -27,10 +28,12 @@ from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, is_in_house
 from rules.engine.results import approvals, attempts, uses
 from rules.engine.results.endings import conclude
 from rules.engine.results.outcomes import Ending, Outcome, Tally, outcome_of, tally_of
+from rules.language.work import SHARE, ShareExceeded, cap_on_batch, spend, work_done
 from rules.models import Job, Review, Status
 
 # How many of a run's steps follow the one that a sweep has picked. Then other companies go first.
 STEPS_THAT_FOLLOW = 3
+WORK_OF_A_JOB = 2000  # beside its texts and conditions, so that a share is never countless jobs
 
 # While jobs are being run, the immediate ones that they have made. So they follow, and do not nest.
 _pending: ContextVar[list[Job] | None] = ContextVar("pending", default=None)
@@ -70,11 +73,15 @@ def _followed_up(batch_size: int, most_steps: float = inf) -> Iterator[list[Job]
 
 
 def _run_pending(pending: list[Job], batch_size: int, most_steps: float) -> None:
+    """As far as one `SHARE` of work goes. The others stay due."""
+    enough = work_done() + SHARE
     try:
         while job_ids := [job.pk for job in pending if most_steps > 0 or not job.run_id]:
             pending.clear()
             most_steps -= 1
             for start in range(0, len(job_ids), batch_size):
+                if work_done() >= enough:
+                    return
                 run_jobs(job_ids[start : start + batch_size])
     except Exception as error:
         faults.log_fault("Immediate jobs are left to the sweep", error)
@@ -82,17 +89,36 @@ def _run_pending(pending: list[Job], batch_size: int, most_steps: float) -> None
 
 def _run(choose: Callable[[], list[Job]]) -> Tally:
     jobs: list[Job] = []
-    try:
-        with paced_transaction():
-            jobs = choose()
+
+    def run() -> Tally:
+        jobs[:] = choose()
+        spend(WORK_OF_A_JOB * len(jobs))
+        with cap_on_batch(len(jobs)):
             return _run_batch(jobs) if jobs else Tally()
+
+    try:
+        return reading_ahead(run)
+    except ShareExceeded:
+        return _run_in_parts(jobs, growth=2)
     except Exception as error:
         if not jobs or faults.is_database_trouble(error):
             raise
         if len(jobs) == 1:
             return _blame(jobs[0].pk, error)
     # All of the batch is rolled back. One job at a time finds the culprit and spares the others.
-    return sum((run_jobs([job.pk]) for job in jobs), Tally())
+    return _run_in_parts(jobs, growth=1)
+
+
+def _run_in_parts(jobs: Sequence[Job], growth: int) -> Tally:
+    """Each company's, one job first, as far as a `SHARE` of work goes. The others stay due."""
+    tally = Tally()
+    for company_id in dict.fromkeys(job.company_id for job in jobs):
+        rest = [job.pk for job in jobs if job.company_id == company_id]
+        size, enough = 1, work_done() + SHARE
+        while rest and work_done() < enough:
+            tally += run_jobs(rest[:size])
+            rest, size = rest[size:], size * growth
+    return tally
 
 
 def _run_batch(picked: list[Job]) -> Tally:

@@ -1,5 +1,7 @@
 """What a rule must pass at the event, and again when its job is due: the lists at the end."""
 
+from dataclasses import replace
+
 from django.utils.translation import gettext as _, gettext_lazy
 
 from firmspace.companies.models import Operation
@@ -124,14 +126,14 @@ _OUTPUTS = Check(
 )
 _IN_STAGE = gettext_lazy("The deal is in the rule's stage")
 
-# Of these, only the conditions look at the facts. A rule without any is judged with none loaded.
-AT_THE_EVENT = (
+# These look at no facts, so a rule without conditions is judged with none loaded.
+HEARING = (
     Check("mode", gettext_lazy("The rule is not off"), _rule_is_not_off, evidence.mode),
     _TRIGGER,
     Check("stage", _IN_STAGE, _happened_in_stage, evidence.stage_then),
     _ROLLOUT,
-    _CONDITIONS,
 )
+AT_THE_EVENT = (*HEARING, replace(_CONDITIONS, objection=conditions.may_hold))
 WHEN_DUE = (
     _RUNNING,
     Check("depth", gettext_lazy("The chain of rules is short enough"), _chain_is_short),

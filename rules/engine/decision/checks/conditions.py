@@ -1,6 +1,7 @@
 """Judges a rule's conditions by the records as the facts have them. No effects, no queries."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -16,12 +17,21 @@ from firmspace.crm.kinds import as_boolean
 from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
 from rules.actions.situation import Situation
-from rules.actions.verdicts import Skip
+from rules.actions.verdicts import Refusal, Skip
 from rules.engine.decision.checks.findings import Compared, Objection
 from rules.language.comparing import ANY_DAY, DATED, compare
-from rules.language.conditions import Clause, Condition, clauses, fields_in, in_words, shown_value
+from rules.language.conditions import (
+    MAX_LENGTH,
+    Clause,
+    Condition,
+    clauses,
+    fields_in,
+    in_words,
+    shown_value,
+)
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.language.placeholders import ACTIVITY
+from rules.language.work import Cap, TooMuchWork, size_of, spend
 from rules.models import Rule
 from rules.triggers.steps import began_at
 from rules.triggers.timetable.trigger import is_about_a_list
@@ -49,33 +59,71 @@ def needs(rule: Rule) -> set[type[Model]]:
     return {model for part, model in _READS.items() if any(part in path for path in paths)}
 
 
-def all_hold(situation: Situation) -> Skip | None:
-    if not (conditions := situation.rule.conditions) or is_about_a_list(situation.event):
+def all_hold(situation: Situation) -> Skip | Refusal | None:
+    """A refusal says that they are too much work to judge."""
+    if not situation.rule.conditions or is_about_a_list(situation.event):
         return None
-    for clause in _parsed(to_json(conditions)):
-        problems = []
+    try:
+        with Cap():
+            failed = _first_to_fail(situation)
+    except TooMuchWork as error:
+        return Refusal.of_rule(error.code, str(error))
+    if failed is None:
+        return None
+    clause, misfits = failed
+    objection = clause.objection.to(situation)
+    if misfits:
+        return Skip(objection.code, " ".join([objection.message, *map(_of_another_kind, misfits)]))
+    return objection
+
+
+def may_hold(situation: Situation) -> Skip | None:
+    """At the event. What cannot be judged gets a job, which fails and so tells someone."""
+    verdict = all_hold(situation)
+    return verdict if isinstance(verdict, Skip) else None
+
+
+def hold(situation: Situation, most: int) -> bool:
+    """For whoever needs no reason, which takes longest. Raises `TooMuchWork` past `most`."""
+    with Cap(most):
+        return is_about_a_list(situation.event) or _first_to_fail(situation) is None
+
+
+def _first_to_fail(situation: Situation) -> "tuple[_Clause, list[Any]] | None":
+    """With the values in it that could not be compared."""
+    for clause in _parsed(to_json(situation.rule.conditions)):
+        misfits = []
         for test in clause.tests:
-            _found, holds, problem = test.judge(situation)
+            found, holds = test.judge(situation)
             if holds:
                 break
-            problems += [problem] if problem else []
+            if holds is None:
+                misfits.append(found)
         else:
-            objection = clause.objection.to(situation)
-            if problems:
-                return Skip(objection.code, " ".join([objection.message, *problems]))
-            return objection
+            return clause, misfits
     return None
 
 
-def compared(situation: Situation) -> Iterator[Compared]:
+def compared(situation: Situation) -> list[Compared]:
+    """All of them, even after one has failed, as far as the cap on work allows."""
     if is_about_a_list(situation.event):
-        return
-    for clause in _parsed(to_json(situation.rule.conditions)):
-        for test in clause.tests:
-            found, holds, problem = test.judge(situation)
-            path, op, wanted = test.condition
-            worded = partial(shown_value, field_at(path, situation.facts.all(CustomField)), op)
-            yield Compared(str(test.condition), plain(found), wanted, holds, problem, worded)
+        return []
+    definitions, results = situation.facts.all(CustomField), []
+    with suppress(TooMuchWork), Cap():
+        for clause in _parsed(to_json(situation.rule.conditions)):
+            for test in clause.tests:
+                found, holds = test.judge(situation)
+                spend(size_of(found))  # it is copied
+                path, op, wanted = test.condition
+                problem = _of_another_kind(found) if holds is None else ""
+                worded = partial(shown_value, field_at(path, definitions), op)
+                label = str(test.condition)
+                results.append(Compared(label, plain(found), wanted, bool(holds), problem, worded))
+    return results
+
+
+def _of_another_kind(found: Any) -> str:
+    return _("“%(found)s” is a value of another kind.") % {"found": str(found)[:MAX_LENGTH]}
 
 
 def value_at(path: str, situation: Situation) -> Any:
@@ -89,16 +137,17 @@ class _Test:
         self.condition, self.find = condition, _finder(condition.field)
         self.built_in = BUILT_IN.get(condition.field)
 
-    def judge(self, situation: Situation) -> tuple[Any, bool, str]:
-        """The value found, whether the condition holds, and why they could not be compared."""
+    def judge(self, situation: Situation) -> tuple[Any, bool | None]:
+        """The value found, and whether the condition holds: None, if they cannot be compared."""
         path, op, wanted = self.condition
         kind = (self.built_in or field_at(path, situation.facts.all(CustomField))).kind
         today = situation.company.day_of(situation.now) if kind in DATED else ANY_DAY
         found = self.find(situation)
         try:
-            return found, compare(found, op, wanted, kind, today), ""
+            return found, compare(found, op, wanted, kind, today)
         except ValueError:
-            return found, False, _("“%(found)s” is a value of another kind.") % {"found": found}
+            spend(size_of(found))  # a list or an object is spelt out in the reason
+            return found, None
 
 
 class _Clause:
@@ -107,7 +156,7 @@ class _Clause:
         self.objection = Objection("no_longer_true", partial(_does_not_hold, conditions))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2000)
 def _parsed(conditions: bytes) -> list[_Clause]:
     """Kept by their JSON and not by their rule, so that no edit or draft meets older ones."""
     return [_Clause(clause) for clause in clauses(from_json(conditions))]

@@ -10,6 +10,8 @@ from rules.models.timer import ROUND
 from rules.triggers.timetable.scopes import scope_of, too_many
 from rules.triggers.timetable.trigger import is_digest, timetable_of
 
+REFUSAL = "(refusal)"  # among a digest's placeholders, if its list would be incomplete
+
 
 def round_stands(situation: Situation) -> Skip | Refusal | None:
     if situation.rule.trigger != situation.event.type or not timetable_of(situation.rule):
@@ -18,6 +20,8 @@ def round_stands(situation: Situation) -> Skip | Refusal | None:
         return Refusal.of_rule("too_many_records", too_many())
     if _is_overtaken(situation):
         return Skip("no_longer_true", _("The schedule's next time has come, and takes its place."))
+    if isinstance(refusal := (situation.digest or {}).get(REFUSAL), Refusal):
+        return refusal
     if is_digest(situation.rule) and not (situation.digest and situation.digest["count"]):
         name = situation.event.data.get("owner", {}).get("name", "")
         return Skip("empty_digest", _("There is nothing to list for %(name)s.") % {"name": name})

@@ -34,15 +34,16 @@ def run_is_here(situation: Situation) -> Cancel | Stop | None:
     return None
 
 
-def not_exited(situation: Situation) -> Stop | None:
-    exit_when = run_of(situation).workflow.exit_when
-    if not exit_when or conditions.all_hold(_leaving(situation)):
+def not_exited(situation: Situation) -> Stop | Refusal | None:
+    if not (exit_when := run_of(situation).workflow.exit_when):
         return None
+    if objection := conditions.all_hold(_leaving(situation)):
+        return objection if isinstance(objection, Refusal) else None
     words = all_in_words(exit_when)
     return Stop("exited", _("The workflow ends when this is so: %(clause)s.") % {"clause": words})
 
 
-def exit_compared(situation: Situation) -> Iterator[Compared]:
+def exit_compared(situation: Situation) -> list[Compared]:
     return conditions.compared(_leaving(situation))
 
 
@@ -131,20 +132,22 @@ def _assumed(situation: Situation) -> tuple[str, ...]:
     return tuple(f"{OUTPUTS}.{key}." for key, output in outputs.items() if ASSUMED in output)
 
 
-def choice(situation: Situation) -> Proposal | None:
+def choice(situation: Situation) -> Proposal | Refusal | None:
     """The way on from a branch or a wait, with the grounds for it."""
     if situation.rule.action == BRANCH:
         return _by_conditions(situation)
     return _by_event(situation) if situation.rule.action == WAIT else None
 
 
-def _by_conditions(situation: Situation) -> Proposal:
+def _by_conditions(situation: Situation) -> Proposal | Refusal:
+    if isinstance(objection := conditions.all_hold(situation), Refusal):
+        return objection
     values = [
         {"condition": each.label, "found": each.found, "holds": each.holds}
         for each in conditions.compared(situation)
     ]
     words = {"clause": all_in_words(situation.rule.conditions)}
-    if conditions.all_hold(situation):
+    if objection:
         text, branch = _("If %(clause)s: no.") % words, "else"
     else:
         text, branch = _("If %(clause)s: yes.") % words, "then"

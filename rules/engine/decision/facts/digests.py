@@ -2,9 +2,10 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -15,13 +16,15 @@ from django.utils.translation import gettext as _, ngettext
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import Team
 from firmspace.core import formats
+from firmspace.core.locks import in_turns
 from firmspace.core.text import one_line
 from firmspace.crm.models import Deal
 from rules.actions.situation import Facts, Situation
-from rules.actions.verdicts import Skip
+from rules.actions.verdicts import Refusal, Skip
 from rules.engine.decision.checks import conditions
-from rules.engine.decision.checks.rounds import left_the_scope
+from rules.engine.decision.checks.rounds import REFUSAL, left_the_scope
 from rules.engine.decision.facts.loading import load_facts
+from rules.engine.decision.facts.reading_ahead import read_ahead
 from rules.models import Job, Rule
 from rules.triggers.timetable.events import listing_event
 from rules.triggers.timetable.scopes import MOST_RECORDS, Particulars, scope_of
@@ -36,6 +39,7 @@ class Digest:
 
     def __init__(self, company: Company) -> None:
         self.company, self.count, self.total = company, 0, Decimal()
+        self.refusal: Refusal | None = None  # about a record whose conditions cannot be judged
         self._first: list[tuple[tuple[date, int], Any, Any, Particulars]] = []
 
     def add(self, situation: Situation) -> None:
@@ -54,7 +58,8 @@ class Digest:
             lines = [self._line(*entry) for _place, *entry in self._first]
             if more := self.count - len(lines):
                 lines.append(ngettext("and %(n)d more", "and %(n)d more", more) % {"n": more})
-        return {"count": self.count, "total": self.total, "lines": "\n".join(lines)}
+        values = {"count": self.count, "total": self.total, "lines": "\n".join(lines)}
+        return values | {REFUSAL: self.refusal} if self.refusal else values
 
     def _line(self, record: Any, customer: Any, said: Particulars) -> str:
         names = [record] if customer in (None, record) else [record, customer]
@@ -73,12 +78,14 @@ def gather(candidates: Iterable[Situation]) -> dict[int, dict[str, Any]]:
         if situation.subject and not _out_of_reach(situation):
             if (owner_id := owner_of(situation).pk) not in digests:
                 digests[owner_id] = Digest(situation.company)
-            if not conditions.all_hold(situation):
+            if isinstance(objection := conditions.all_hold(situation), Refusal):
+                digests[owner_id].refusal = objection
+            elif not objection:
                 digests[owner_id].add(situation)
     return {owner_id: digest.values() for owner_id, digest in digests.items()}
 
 
-def why_unlisted(situation: Situation) -> Skip | None:
+def why_unlisted(situation: Situation) -> Skip | Refusal | None:
     return _out_of_reach(situation) or conditions.all_hold(situation)
 
 
@@ -108,8 +115,20 @@ def facts_of_jobs(
     """As `load_facts`, and with the list of each job that is a digest."""
     facts = load_facts([(job.rule, job.event) for job in jobs], deals, to_write=to_write)
     listing = [job for job in jobs if is_about_a_list(job.event) and is_digest(job.rule)]
-    add_digests(Situation(job.rule, job.event, facts[job.company_id], now) for job in listing)
+    situations = [Situation(job.rule, job.event, facts[job.company_id], now) for job in listing]
+    lists = read_ahead(set(map(_key, situations)), partial(_lists_of, situations))
+    for each in situations:
+        each.facts.digests.setdefault(each.rule.pk, {}).update(lists[_key(each)])
     return facts
+
+
+def _key(situation: Situation) -> Hashable:
+    return situation.rule.pk, situation.rule.version, situation.deal_owner_id
+
+
+def _lists_of(situations: Sequence[Situation]) -> dict[Hashable, dict[int, dict[str, Any]]]:
+    add_digests(situations)
+    return {_key(each): each.facts.digests[each.rule.pk] for each in situations}
 
 
 def add_digests(situations: Iterable[Situation], most: int = MOST_RECORDS) -> None:
@@ -120,7 +139,7 @@ def add_digests(situations: Iterable[Situation], most: int = MOST_RECORDS) -> No
     for first, *others in by_rule.values():
         rule, facts = first.rule, first.facts
         rows = _owned_by(rule, facts.team, {each.deal_owner_id for each in (first, *others)})
-        facts.digests[rule.pk] = gather(_candidates(rule, rows, first.now, most))
+        facts.digests[rule.pk] = gather(in_turns(_candidates(rule, rows, first.now, most), CHUNK))
 
 
 def _owned_by(rule: Rule, team: Team, user_ids: Collection[int | None]) -> QuerySet[Any]:

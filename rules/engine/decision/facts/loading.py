@@ -85,11 +85,11 @@ def load_facts(
             facts[record.company_id].add(record)
     for known in facts.values():
         _add_letters(known)
-    _add_repeats(facts, pairs)
-    load_takeovers(facts, pairs)
     load_activity(facts, pairs)
-    load_contacts(facts, pairs, lock=to_write)
     if not for_conditions:
+        _add_repeats(facts, pairs)
+        load_takeovers(facts, pairs)
+        load_contacts(facts, pairs, lock=to_write)
         load_documents(facts, pairs)
         load_suppressions(facts, pairs)
         load_threads(facts, pairs)
