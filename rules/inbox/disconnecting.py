@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from firmspace.connectors.inward.reading import batches
 from firmspace.connectors.models import CrmConnection
 from firmspace.connectors.services import crm_connections
 from firmspace.core.actor import Actor
+from firmspace.core.batches import batches
 from firmspace.crm.models import Deal
 from rules.engine import by_hand
 from rules.engine.enqueue import carry_rule

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from firmspace.companies.models import User
 from firmspace.core.actor import Actor
+from firmspace.core.batches import batches
 from firmspace.core.locks import lock_companies, paced_transaction
 from firmspace.core.validation import check_references
 from rules.engine import by_hand
@@ -27,9 +28,9 @@ def settle_all(actor: Actor, jobs: QuerySet[Job], act: Act) -> int:
     """Apply one of `by_hand`'s acts to those of the jobs that are stuck. Returns how many."""
     stuck = jobs.filter(STUCK).order_by("pk")
     ids, count = list(stuck.values_list("pk", flat=True)), 0
-    for start in range(0, len(ids), CHUNK):
+    for chunk in batches(ids, CHUNK):
         with paced_transaction():
-            count += act(actor, stuck.filter(pk__in=ids[start : start + CHUNK]))
+            count += act(actor, stuck.filter(pk__in=chunk))
     return count
 
 

@@ -50,7 +50,7 @@ def field_at(path: str, definitions: Iterable[CustomField] = ()) -> Field:
     if path in BUILT_IN:
         return BUILT_IN[path]
     group, is_custom, name = path.partition(".custom.")
-    if not is_custom:
+    if not is_custom or group not in ("deal", "customer"):  # a sender's data may have the key too
         return Field(path, path)
     label = gettext("Deal's “%(name)s”") if group == "deal" else gettext("Customer's “%(name)s”")
     for defined in definitions:

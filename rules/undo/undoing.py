@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
+from firmspace.core.batches import batches
 from firmspace.core.locks import paced_transaction
 from firmspace.core.text import one_line
 from firmspace.events.models import Change
@@ -89,13 +90,13 @@ def _unfinished_steps(jobs: Sequence[Job]) -> QuerySet[Job]:
     return Job.across_companies.filter(UNSENT | STUCK, run__in=open_runs(jobs))
 
 
-def _chunks(actor: Actor, jobs: QuerySet[Job]) -> Iterator[list[int]]:
+def _chunks(actor: Actor, jobs: QuerySet[Job]) -> Iterator[Sequence[int]]:
     """By their last change: the jobs of one batch end at the same moment."""
     changes = Change.across_companies.filter(job_id=OuterRef("pk")).order_by("-pk")
     acted = jobs.filter(company=actor.company, status__in=ACTED).order_by()
     rows = not_undone(acted).values_list("pk", Subquery(changes.values("pk")[:1]))
     ids = [pk for pk, _last in sorted(rows, key=lambda row: (row[1] or 0, row[0]), reverse=True)]
-    return (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
+    return batches(ids, CHUNK)
 
 
 def _still_to_undo(ids: Sequence[int]) -> list[Job]:

@@ -5,6 +5,8 @@ import pytest
 from firmspace.crm.models import CustomField
 from rules.admin.wording import sentence
 from rules.authoring.service import rules
+from rules.language.fields import field_at
+from rules.models import Review
 from tests.admin.pages import url
 from tests.rules.workflows.building import workflow
 
@@ -50,3 +52,16 @@ def test_among_a_rules_versions(firm, boss):
     page = boss.get(url(rule, "history")).text
 
     assert "“Survey”" in page and "site_visit" not in page
+
+
+def test_among_the_data_behind_an_approval(firm, boss):
+    firm.rule(mode="review", delay="now")
+    firm.deal("Roof", firm.offer, custom={"site_visit": "2027-03-31"})
+
+    page = boss.get(firm.all(Review).get().get_absolute_url()).text
+
+    assert "“Survey”" in page and "site_visit" not in page
+
+
+def test_a_senders_key_of_that_name_is_no_customers_field():
+    assert field_at("data.order.custom.size").label == "data.order.custom.size"

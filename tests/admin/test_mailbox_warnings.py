@@ -6,6 +6,7 @@ from firmspace.mail.models import Mailbox
 from rules.authoring.cautions import cautions
 from rules.models import Rule
 from tests.admin.pages import Form, act, url
+from tests.intake.forms.samples import inquiry_form
 from tests.rules.inbox.trouble import mail_rule
 
 NO_REPLY = {"field": "customer.not_replied", "op": "eq", "value": True}
@@ -66,6 +67,15 @@ def test_a_members_own_mailbox_is_no_successor(boss, firm, mailbox, network, mai
     page = boss.get(url(mailbox, "delete")).text
 
     assert "“Thank you” will have no mailbox" in page and "own@acme.example" not in page
+
+
+def test_a_members_own_mailbox_asks_nobody_to_confirm_a_form(boss, firm, mailbox):
+    page = url(inquiry_form(firm, confirm_email=True))
+    assert "There is no mailbox yet" not in boss.get(page).text
+
+    firm.all(Mailbox).update(user=firm.owner)
+
+    assert "There is no mailbox yet" in boss.get(page).text
 
 
 def test_the_demo_gets_its_mail_without_an_inbox(firm, mailbox, settings):

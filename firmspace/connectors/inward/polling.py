@@ -16,9 +16,10 @@ from firmspace.connectors import budget
 from firmspace.connectors.calling import calling
 from firmspace.connectors.interface import IDS_A_CALL, Connector
 from firmspace.connectors.inward.history import store_histories
-from firmspace.connectors.inward.reading import LAYOUT_LASTS, Fetcher, batches
+from firmspace.connectors.inward.reading import LAYOUT_LASTS, Fetcher
 from firmspace.connectors.models import CrmConnection, SyncState
 from firmspace.connectors.remote import Kind, RemotePage
+from firmspace.core.batches import batches
 from firmspace.outbound.errors import CallFailed, ErrorClass
 
 KINDS: tuple[Kind, ...] = ("contact", "deal", "task")  # each refers to the one before

@@ -1,8 +1,7 @@
 """Brings readings in together with what they refer to. It calls out, so open no transaction."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
-from typing import TypeVar
 
 from django.utils import timezone
 
@@ -12,14 +11,10 @@ from firmspace.connectors.inward.layout import store_layout
 from firmspace.connectors.mapping import Flat, Mapping, reference_of
 from firmspace.connectors.models import CrmConnection
 from firmspace.connectors.remote import Gone, Kind, Reading, RemoteRecord, Unreadable
+from firmspace.core.batches import batches
 
-T = TypeVar("T")
 LAYOUT_LASTS = timedelta(hours=1)
 BUSY_LAYOUT_LASTS = timedelta(minutes=10)  # while records change
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class Fetcher:

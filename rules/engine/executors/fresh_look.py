@@ -14,8 +14,9 @@ from firmspace.companies.models import Company
 from firmspace.connectors.calling import calling
 from firmspace.connectors.interface import IDS_A_CALL
 from firmspace.connectors.inward.polling import KINDS
-from firmspace.connectors.inward.reading import Fetcher, batches
+from firmspace.connectors.inward.reading import Fetcher
 from firmspace.connectors.models import CrmConnection, Link
+from firmspace.core.batches import batches
 from firmspace.core.locks import paced_transaction
 from firmspace.web import waiting
 from firmspace.web.retelling import retold

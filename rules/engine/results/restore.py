@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from firmspace.companies.models import Company
+from firmspace.core.batches import batches
 from rules.actions import ALL_ACTIONS, UNDONE_BY_A_RESTORE
 from rules.actions.situation import Situation
 from rules.actions.verdicts import Proposal
@@ -40,8 +41,8 @@ def doubt_open_jobs(company: Company, tried: Collection[JobKey] = ()) -> int:
     rows = jobs.annotate(was_due=was_due).order_by("pk").values_list("pk", "event__at", "was_due")
     ids = [pk for pk, at, is_due in rows if is_due or (pk, at) in tried]
     with company.locale():
-        for start in range(0, len(ids), CHUNK):
-            chunk = jobs.filter(pk__in=ids[start : start + CHUNK])
+        for batch in batches(ids, CHUNK):
+            chunk = jobs.filter(pk__in=batch)
             _doubt(list(chunk.select_related("event").order_by("pk")), now)
     return len(ids)
 

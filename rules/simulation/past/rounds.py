@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import count, takewhile
 
 from firmspace.companies.models import Company
+from firmspace.core.batches import batches
 from firmspace.events.models import Change, Event
 from rules.actions.situation import Facts, Situation
 from rules.engine.decision.facts.digests import CHUNK
@@ -66,8 +67,8 @@ class PastRounds(Past):
 
     def _candidates(self, rule: Rule, at: datetime) -> Iterator[Situation]:
         past, stubs = self._listed, self._stubs(at)
-        for start in range(0, len(stubs), CHUNK):
-            past.load(chunk := stubs[start : start + CHUNK], at)
+        for chunk in batches(stubs, CHUNK):
+            past.load(chunk, at)
             for stub in chunk:
                 if record := past.record(self._kind, stub.subject_id, at):
                     event = listing_event(rule, record, at)

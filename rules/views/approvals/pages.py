@@ -1,9 +1,6 @@
 """Proposals that wait for a yes: one by one, or all that a rule holds for one reason."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
-from decimal import Decimal
 from typing import Any
 
 from django.contrib import messages
@@ -11,13 +8,12 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import Max, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import yesno
 from django.urls import reverse
 from django.utils.translation import gettext as _, ngettext
 from django.views.decorators.http import require_POST
 
-from firmspace.companies.models import Company, Role
-from firmspace.core import formats
+from firmspace.companies.models import Role
+from firmspace.core.batches import batches
 from firmspace.core.locks import paced_transaction
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
@@ -27,12 +23,8 @@ from rules.approvals import answering
 from rules.approvals.differences import as_json, differences
 from rules.approvals.recheck import CHUNK, recheck
 from rules.inbox import items
-from rules.language.fields import field_at
-from rules.language.placeholders import PLACEHOLDERS, Placeholder
-from rules.language.watched import CHANGE
 from rules.models import Intervention, Review, Rule
-from rules.models.timer import ROUND
-from rules.triggers.base import REQUEST
+from rules.views.approvals.data import worded_data
 from rules.views.approvals.enclosures import enclosure_of
 from rules.views.approvals.forms import ACTS, AnswerForm, form_for
 from rules.views.inbox import PAGE_SIZE
@@ -94,38 +86,13 @@ def _page(request: MemberRequest, review: Review, form: AnswerForm | None = None
     context = _described(review) | {
         "form": form,
         "may_answer": is_open and answering.may_decide(request.member, review),
-        "data": list(_worded_data(review, request.company)),
+        "data": list(worded_data(review, request.company)),
         "values": as_json(review.proposal["values"]),
         "enclosure": enclosure_of(review, request.company),
         "successor": review.job.reviews.filter(earlier=review).first(),
         "handovers": handovers.select_related("user"),
     }
     return render(request, form.page, context)
-
-
-def _worded_data(review: Review, company: Company) -> Iterator[tuple[object, object]]:
-    known = {placeholder.path: placeholder for placeholder in PLACEHOLDERS}
-    if changed := known.get(review.data.get(f"{CHANGE}.field", "")):
-        sides = f"{CHANGE}.before", f"{CHANGE}.after"
-        known |= {side: replace(known[side], kind=changed.kind) for side in sides}
-    for path, value in sorted(review.data.items()):
-        placeholder = known.get(path, Placeholder(path, path))
-        if path.startswith((f"{REQUEST}.", f"{ROUND}.", f"{CHANGE}.ids", "after.")):
-            continue  # the engine's own notes
-        if path == f"{CHANGE}.field":
-            yield _("Which field"), field_at(value).label
-        elif placeholder.kind == "money":
-            yield placeholder.label, formats.money(Decimal(value), formats.as_read(company))
-        elif placeholder.kind == "date":
-            yield (
-                placeholder.label,
-                formats.day(date.fromisoformat(value), formats.as_read(company)),
-            )
-        else:
-            yield (
-                placeholder.label,
-                yesno(value) if isinstance(value, bool) else field_at(path).name_of(str(value)),
-            )
 
 
 @requires(Role.MEMBER)
@@ -187,9 +154,9 @@ def _answer(request: MemberRequest, form: AnswerForm, seen: list[tuple[int, str]
     if not form.is_valid():
         return 0
     try:
-        for start in range(0, len(seen), CHUNK):
+        for chunk in batches(seen, CHUNK):
             with paced_transaction():
-                count += form.give(act, dict(seen[start : start + CHUNK]))
+                count += form.give(act, dict(chunk))
     except ValidationError as error:
         form.show_refusal(error)
     else:

@@ -114,7 +114,7 @@ def _recipe_url(form: Form) -> str:
 
 
 def _cautions(form: Form) -> Iterator[str]:
-    if form.confirm_email and not Mailbox.objects.of(form.company_id).exists():
+    if form.confirm_email and not Mailbox.common(form.company).exists():
         yield gettext("There is no mailbox yet, so nobody can be asked to confirm. Connect one.")
     for rule in Rule.with_steps(form.company).exclude(mode=Mode.OFF).order_by("name", "pk"):
         if form_cautions.form_id_of(rule) == form.pk:
