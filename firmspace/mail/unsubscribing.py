@@ -15,7 +15,7 @@ from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts
 from firmspace.events.models import Change
 from firmspace.mail.suppression.lookup import SuppressionList
-from firmspace.mail.suppression.service import OPT_OUT, draft, suppress_all
+from firmspace.mail.suppression.service import draft, suppress_all
 
 
 def _signer() -> Signer:
@@ -49,8 +49,8 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     if contact:
         is_subscribed = not contact.email_opt_out
     else:
-        rows = SuppressionList.about(company, [address]).of(address)
-        is_subscribed = bool(address) and all(row.reason != OPT_OUT for row in rows)
+        known = SuppressionList.about(company, [address])
+        is_subscribed = bool(address) and not known.has_opted_out(address)
     if is_subscribed and request.method == "POST":
         if contact:
             contacts.update(Actor(company), contact, email_opt_out=True)

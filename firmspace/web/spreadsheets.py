@@ -2,12 +2,16 @@
 
 import csv
 import re
+from collections import UserString
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import get_language
+
+from firmspace.core.numbers import page_language, written
 
 # Also after apostrophes, so that one can always be taken off again.
 _FORMULA = re.compile(r"['\s]*[-=+@＝＋－＠]")
@@ -26,6 +30,12 @@ def write_csv(file: Any, rows: Iterable[Iterable[object]]) -> None:
     delimiter = ";" if get_language() == "de" else ","
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
     writer.writerows(map(_inert, row) for row in rows)
+
+
+def number_cell(number: Decimal) -> UserString:
+    """Not a str, because a text that begins with a minus is escaped."""
+    padding = "0" if number.as_tuple().exponent == -3 else ""  # or it might be read as thousands
+    return UserString(written(number, page_language()) + padding)
 
 
 def _inert(cell: object) -> object:

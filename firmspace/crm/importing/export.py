@@ -1,7 +1,6 @@
 """All deals or contacts as rows, which import again without changing anything."""
 
-from collections import UserString
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +10,7 @@ from firmspace.companies.models import Company
 from firmspace.crm.importing.headings import CUSTOM, DEALS, FIELDS
 from firmspace.crm.importing.records.identity import own_id
 from firmspace.crm.models import Contact, CustomField, Deal
+from firmspace.web.spreadsheets import number_cell
 
 # By field of the import, where its value is.
 _OF_CONTACTS = {
@@ -38,7 +38,10 @@ _OF_DEALS = {
 }
 
 
-def export_rows(company: Company, kind: str) -> Iterator[list[object]]:
+def export_rows(
+    company: Company, kind: str, has_opted_out: Callable[[str], bool] = lambda address: False
+) -> Iterator[list[object]]:
+    """`has_opted_out` knows the addresses that want no mail, whatever their contact says."""
     model: Any = Deal if kind == DEALS else Contact
     sources = _OF_DEALS if kind == DEALS else _OF_CONTACTS
     ids = {"own_id": ("pk", "created_at")}
@@ -50,6 +53,8 @@ def export_rows(company: Company, kind: str) -> Iterator[list[object]]:
 
     paths = [*sources.values(), *(path for pair in ids.values() for path in pair), "custom"]
     for record in model.objects.of(company).order_by("pk").values(*paths).iterator():
+        if (address := record[sources["email"]]) and has_opted_out(address):
+            record[sources["email_opt_out"]] = True
         yield [
             *(_cell(record[path]) for path in sources.values()),
             *(record[pk] and own_id(record[pk], record[at]) for pk, at in ids.values()),
@@ -60,10 +65,4 @@ def export_rows(company: Company, kind: str) -> Iterator[list[object]]:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    if not isinstance(value, Decimal | float):
-        return value
-    text = f"{Decimal(str(value)):f}"
-    if len(text.partition(".")[2]) == 3:
-        text += "0"  # or it might be read as thousands
-    # Not a str, because a text that begins with a minus is escaped.
-    return UserString(text.replace(".", ",") if get_language() == "de" else text)
+    return number_cell(Decimal(str(value))) if isinstance(value, Decimal | float) else value

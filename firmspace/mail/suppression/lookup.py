@@ -53,6 +53,9 @@ class SuppressionList:
         rows = [row for name in names for row in self._rows.get(name, ()) if self._stands(row)]
         return sorted(rows, key=lambda row: row.reason != Suppression.Reason.OPT_OUT)
 
+    def has_opted_out(self, address: str) -> bool:
+        return any(row.reason == Suppression.Reason.OPT_OUT for row in self.of(address))
+
     def _stands(self, row: Suppression) -> bool:
         if self.moment is None:
             return row.lifted_at is None

@@ -24,7 +24,7 @@ from firmspace.pages.forms.products import PriceListForm, ProductForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.forms import refusals_shown_in
 from firmspace.web.paging import page_of
-from firmspace.web.spreadsheets import csv_download
+from firmspace.web.spreadsheets import csv_download, number_cell
 
 SUGGESTED = 20
 PREVIEWED = 100
@@ -117,16 +117,10 @@ def export(request: MemberRequest) -> HttpResponse:
     rows = (
         (
             *(product.code, product.text),
-            _unambiguous(with_decimals(product.unit_price, decimals)),
-            _unambiguous(product.tax_rate.normalize()),
+            number_cell(with_decimals(product.unit_price, decimals)),
+            number_cell(product.tax_rate.normalize()),
             *(product.unit, _shown(product.active, "active", request.company)),
         )
         for product in Product.objects.of(request.company).order_by("code")
     )
     return csv_download("price-list.csv", [map(label_of, COLUMNS), *rows])
-
-
-def _unambiguous(number: Decimal) -> str:
-    """With three decimals, it could be read back as thousands."""
-    has_three = number.as_tuple().exponent == -3
-    return written(round(number, 4) if has_three else number, page_language())

@@ -8,6 +8,7 @@ from firmspace.crm.importing.export import export_rows
 from firmspace.crm.importing.headings import FIELDS
 from firmspace.crm.importing.permits import permitted_address
 from firmspace.crm.models import Upload
+from firmspace.mail.suppression.lookup import SuppressionList, standing
 from firmspace.pages.forms.imports import MappingForm, UploadForm
 from firmspace.web.access import MemberRequest, own_record, requires
 from firmspace.web.paging import page_of
@@ -63,4 +64,6 @@ def rejected_rows(request: MemberRequest, pk: int) -> FileResponse:
 def export(request: MemberRequest, kind: str) -> HttpResponse:
     if kind not in FIELDS:
         raise Http404
-    return csv_download(f"{kind}-{request.company.today()}.csv", export_rows(request.company, kind))
+    company = request.company
+    rows = export_rows(company, kind, SuppressionList(standing([company.pk])).has_opted_out)
+    return csv_download(f"{kind}-{company.today()}.csv", rows)

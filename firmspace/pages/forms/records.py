@@ -9,7 +9,6 @@ from firmspace.core.search import matching
 from firmspace.crm import services
 from firmspace.crm.custom_inputs import custom_inputs, with_inputs
 from firmspace.crm.models import Contact, Deal, Note, Stage, Task
-from firmspace.mail.models import Suppression
 from firmspace.mail.suppression.lookup import SuppressionList
 from firmspace.web.access import MemberRequest
 from firmspace.web.forms import RecordForm
@@ -84,13 +83,10 @@ class ContactForm(WithCustomFields):
         super().__init__(request, **options)
         self.fields["name"].required = False
         contact, opt_out = self.instance, self.fields["email_opt_out"]
-        if contact.email_opt_out:  # lifting a suppression asks for a reason
-            rows = SuppressionList.about(request.company, [contact.email]).of(contact.email)
-            if any(row.reason == Suppression.Reason.OPT_OUT for row in rows):
-                opt_out.disabled = True
-                opt_out.help_text = _(
-                    "To take this back, lift the suppression on the contact's page."
-                )
+        address = contact.email if contact.email_opt_out else ""
+        if address and SuppressionList.about(request.company, [address]).has_opted_out(address):
+            opt_out.disabled = True  # lifting a suppression asks for a reason
+            opt_out.help_text = _("To take this back, lift the suppression on the contact's page.")
 
 
 class NoteForm(RecordForm):

@@ -17,7 +17,7 @@ from rules.actions.situation import Facts
 from rules.engine.decision.facts.activity import activity_of
 from rules.engine.decision.facts.documents import load_products
 from rules.engine.decision.facts.loading import SUBJECTS, needs_of
-from rules.engine.decision.facts.suppressions import sends_mail
+from rules.engine.decision.facts.suppressions import needs_suppressions
 from rules.engine.decision.facts.threads import add_mail, needs_threads
 from rules.language.delays import Delay
 from rules.language.placeholders import OF_CUSTOMERS
@@ -56,7 +56,8 @@ class Past(World):
         self.facts.activity = self._activity = PastActivity(counted, company.pk, start, undone_jobs)
 
         needs: set[Any] = set().union(*map(needs_of, rules))
-        needs.update(*(needs_of(rule.exit_rule()) for rule in rules if rule.exit_when))
+        exits = [rule.exit_rule() for rule in rules if rule.exit_when]
+        needs.update(*map(needs_of, exits))
         makes_events = any(rule.trigger in TIMED or rule.trigger in CHANGED for rule in rules)
         self._with_contacts = Contact in needs or makes_events or any(r.step_key for r in rules)
         self._with_threads = any(map(needs_threads, rules))
@@ -73,7 +74,7 @@ class Past(World):
         ]
         if any(map(_writes_contacts, rules)):
             settings += self._all_contacts(rules)
-        if any(map(sends_mail, rules)):
+        if any(map(needs_suppressions, [*rules, *exits])):
             self.facts.suppressions = SuppressionList.since(company, start)
         for line in settings:
             self._follow_setting(line, start)

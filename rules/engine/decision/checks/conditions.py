@@ -31,6 +31,7 @@ from rules.language.conditions import (
 )
 from rules.language.fields import BUILT_IN, NOT_REPLIED, UNPAID, field_at
 from rules.language.placeholders import ACTIVITY
+from rules.language.values import OPT_OUT
 from rules.language.work import Cap, TooMuchWork, size_of, spend
 from rules.models import Rule
 from rules.triggers.steps import began_at
@@ -47,7 +48,7 @@ _FACTS = {
         False: gettext_lazy("There is no unpaid invoice, and the rule requires one."),
         True: gettext_lazy("The invoice is still unpaid, and the rule requires it to be paid."),
     },
-    "customer.email_opt_out": {
+    OPT_OUT: {
         False: gettext_lazy("The rule is only for customers who have opted out of e-mail."),
         True: gettext_lazy("The customer wants no e-mail."),
     },
@@ -57,6 +58,10 @@ _FACTS = {
 def needs(rule: Rule) -> set[type[Model]]:
     paths = fields_in(rule.conditions)
     return {model for part, model in _READS.items() if any(part in path for path in paths)}
+
+
+def asks_for_opt_out(rule: Rule) -> bool:
+    return OPT_OUT in fields_in(rule.conditions)
 
 
 def all_hold(situation: Situation) -> Skip | Refusal | None:
@@ -216,5 +221,12 @@ def _is_unpaid(situation: Situation) -> bool:
     return isinstance(document, Document) and document.is_invoice and document.balance > 0
 
 
-_ANSWERS = {NOT_REPLIED: _has_not_replied, UNPAID: _is_unpaid}
+def _has_opted_out(situation: Situation) -> bool | None:
+    """Also if that was noted on another record with the address, or on none."""
+    if (contact := situation.contact) is None:
+        return None
+    return contact.email_opt_out or situation.facts.suppressions.has_opted_out(contact.email)
+
+
+_ANSWERS = {NOT_REPLIED: _has_not_replied, UNPAID: _is_unpaid, OPT_OUT: _has_opted_out}
 _VALUES = {"customer": _customer_values} | dict.fromkeys(("deal", "stage", "owner"), _deal_values)

@@ -86,12 +86,12 @@ def load_facts(
     for known in facts.values():
         _add_letters(known)
     load_activity(facts, pairs)
+    load_suppressions(facts, pairs, for_conditions=for_conditions)
     if not for_conditions:
         _add_repeats(facts, pairs)
         load_takeovers(facts, pairs)
         load_contacts(facts, pairs, lock=to_write)
         load_documents(facts, pairs)
-        load_suppressions(facts, pairs)
         load_threads(facts, pairs)
     return facts
 

@@ -1,4 +1,4 @@
-"""The suppressed addresses among those to which some jobs may send mail."""
+"""The suppressed addresses among those that some jobs may send mail to, or ask about."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,6 +10,7 @@ from rules.actions import ALL_ACTIONS
 from rules.actions.outside.mail.recipients import names_addresses
 from rules.actions.outside.send_email import SendEmail
 from rules.actions.situation import Facts
+from rules.engine.decision.checks.conditions import asks_for_opt_out
 from rules.models import Rule
 
 
@@ -17,10 +18,17 @@ def sends_mail(rule: Rule) -> bool:
     return isinstance(action := ALL_ACTIONS[rule.action], SendEmail) or action.queues_mail
 
 
-def load_suppressions(facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event]]) -> None:
-    """One query, and none unless a rule sends mail."""
+def needs_suppressions(rule: Rule) -> bool:
+    return sends_mail(rule) or asks_for_opt_out(rule)
+
+
+def load_suppressions(
+    facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event]], *, for_conditions: bool
+) -> None:
+    """One query, and none unless a rule needs them."""
     rules = {id(rule): rule for rule, event in pairs if event.type}.values()
-    if not (company_ids := {rule.company_id for rule in rules if sends_mail(rule)}):
+    needs = asks_for_opt_out if for_conditions else needs_suppressions
+    if not (company_ids := {rule.company_id for rule in rules if needs(rule)}):
         return
     addresses = {address for pk in company_ids for address in _addresses_in(facts[pk])}
     for row in standing(company_ids, None if any(map(_may_lead_anywhere, rules)) else addresses):
