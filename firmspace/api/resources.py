@@ -9,6 +9,7 @@ from ninja import Query, Status
 from pydantic import Field, create_model
 
 from firmspace.api import ApiRequest, Page, Paging, Problem, Routes, api_names, page
+from firmspace.api.paging import refuse_unknown_filters
 from firmspace.api.schemas import Shape, Types
 from firmspace.core.scoping import CompanyOwned
 from firmspace.core.text import is_storable
@@ -83,10 +84,7 @@ class Resource:
         schema = create_model(f"{self._title}Query", __base__=Paging, **filters)
 
         def list_(request: ApiRequest, query: Any) -> Any:
-            # A mistyped filter must not look like a filter that everything passes.
-            if unknown := sorted(request.GET.keys() - schema.model_fields.keys()):
-                message = f"This list takes only {', '.join(schema.model_fields)}."
-                raise Problem(422, message, fields=dict.fromkeys(unknown, "unknown_filter"))
+            refuse_unknown_filters(request, query)
             wanted = {
                 name.replace(".", "__"): getattr(query, key)
                 for key, name in lookups.items()

@@ -5,7 +5,7 @@ from typing import Any
 
 from firmspace.billing.invoicing.gaps import can_be_electronic
 from firmspace.billing.invoicing.tax import country_of, needs_reason, statement
-from firmspace.billing.models import BillingDetails, Document, DocumentStatus, TaxReason
+from firmspace.billing.models import DAY_FIELDS, BillingDetails, Document, DocumentStatus, TaxReason
 from firmspace.companies.models import Company
 from firmspace.core.money import decimals_of
 from firmspace.crm.describe import Data, values_of
@@ -56,8 +56,7 @@ def tax_entries(document: Document, details: BillingDetails) -> Data:
 
 def sheet(document: Document, head: Data | None = None) -> dict[str, Any]:
     """All that its PDF and its XML show, with its own letterhead unless it is given a `head`."""
-    days = ("issue_date", "due_date", "service_date", "service_end")
-    shown = values_of(document, "kind", "number", "status", "paid", "lines", "note", *days)
+    shown = values_of(document, "kind", "number", "status", "paid", "lines", "note", *DAY_FIELDS)
     related = [document.source] if document.source else document.standing_invoices()
     # Only if there are any: a further key would change the fingerprints of waiting approvals.
     names = {"related": [values_of(each, "kind", "number") for each in related]} if related else {}

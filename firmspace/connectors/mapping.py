@@ -4,7 +4,7 @@ Our side of it is a flat dict of plain values, as in `Link.seen`: by attname, an
 `custom.NAME`.
 """
 
-from collections.abc import Iterable, Mapping as Values
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from decimal import Decimal
 from functools import cached_property
@@ -63,7 +63,7 @@ def reference_of(record: RemoteRecord) -> tuple[Kind, str] | None:
     return None
 
 
-class Mapping:
+class RecordMapping:
     """It reads what it needs once, so make a new one for each batch."""
 
     def __init__(self, connection: CrmConnection) -> None:
@@ -93,7 +93,7 @@ class Mapping:
                 return self._task(record)
         return {}
 
-    def theirs(self, kind: Kind, values: Values[str, Any]) -> dict[str, Any]:
+    def theirs(self, kind: Kind, values: Mapping[str, Any]) -> dict[str, Any]:
         """For `Connector.create` and `update`, without what the CRM has no place for.
 
         Raises `Unmappable` for a stage, a person or a record that is not over there.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext as _
 
 from firmspace.core.money import decimals_of, rounded
 
@@ -43,3 +43,19 @@ def day(value: date, company: "Company", width: str = "medium") -> str:
 def moment(value: datetime, company: "Company") -> str:
     local = value.astimezone(company.zone)
     return f"{day(local.date(), company)}, {local:%H:%M}"
+
+
+def plain_value(value: object, company: "Company") -> str:
+    """For a value of which nothing is known but its type."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return _("Yes") if value else _("No")
+        case int() | float() | Decimal():
+            return number(Decimal(str(value)), company)
+        case datetime():
+            return moment(value, company)
+        case date():
+            return day(value, company)
+    return str(value)

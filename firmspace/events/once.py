@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.transaction import TransactionManagementError
 
 from firmspace.companies.models import Company
+from firmspace.core.batches import batches
 from firmspace.core.text import is_storable
 from firmspace.events.models import OnceKey
 
@@ -23,10 +24,9 @@ def claim_once(company: Company, keys: Iterable[str]) -> set[str]:
     if not connection.in_atomic_block:
         raise TransactionManagementError("Claim once-keys in the transaction that acts on them.")
     asked = {_stored_form(key): key for key in keys}
-    ordered, won = sorted(asked), set[str]()
+    won = set[str]()
     with connection.cursor() as cursor:
-        for start in range(0, len(ordered), _BATCH):
-            batch = ordered[start : start + _BATCH]
+        for batch in batches(sorted(asked), _BATCH):
             # `bulk_create` cannot say which of its rows met a conflict.
             cursor.execute(
                 f'INSERT INTO {OnceKey._meta.db_table} (company_id, "key") '

@@ -16,6 +16,7 @@ from firmspace.outbound.errors import ErrorClass
 from rules.engine.queue.due import IN_HOUSE, due_jobs
 from rules.engine.queue.lanes import may_send
 from rules.models import Consultation, Job, Mode, Review, Rule, Status
+from rules.models.rule import CARRY_OVER
 
 Companies = QuerySet[Company]
 Reading = dict[int, float]  # by company id; those with nothing to measure are left out
@@ -27,6 +28,8 @@ GRACE = 15 * MINUTE
 def startable_jobs(companies: Companies, now: datetime) -> QuerySet[Job]:
     """Due, and not waiting on purpose. Outside working hours a job is not due."""
     jobs = due_jobs(now).filter(company__in=companies.exclude(operation=Operation.STOPPED))
+    in_first_sync = SyncState.across_companies.filter(ready_at=None).values("company")
+    jobs = jobs.exclude(rule__action=CARRY_OVER, company__in=in_first_sync)
     if not settings.OUTBOUND:
         return jobs.filter(IN_HOUSE).order_by()
     ours_to_send = Q(company__operation=Operation.NORMAL) & ~Q(rule__action="external")

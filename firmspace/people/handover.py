@@ -12,6 +12,7 @@ from firmspace.companies.configuration import configure
 from firmspace.companies.models import Company, User
 from firmspace.companies.team import colleagues
 from firmspace.core.actor import Actor
+from firmspace.core.batches import batches
 from firmspace.crm.models import Deal, Stage, Task
 from firmspace.crm.services import deals, notifications, tasks
 from firmspace.events.records import Records
@@ -74,8 +75,8 @@ def hand_over(actor: Actor, leaver: User, successor: User) -> list[Rule]:
 def _update(service: Records, actor: Actor, rows: QuerySet, **values: Any) -> None:
     locked = rows.select_for_update(of=["self"], no_key=True).order_by("pk")
     ids = [row.pk for row in locked.only("pk")]
-    for start in range(0, len(ids), _CHUNK):
-        service.update_all([(actor, pk, values) for pk in ids[start : start + _CHUNK]])
+    for batch in batches(ids, _CHUNK):
+        service.update_all([(actor, pk, values) for pk in batch])
 
 
 def _naming(rule: Rule, user: User) -> list[Slot]:

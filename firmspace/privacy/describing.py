@@ -1,7 +1,6 @@
 """Stored rows as labels and values that a customer understands: no ids, codes or JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -165,17 +164,8 @@ class Describer:
         return [(label, text) for label, text in worded if text]
 
     def _text(self, value: Any) -> str:
-        match value:
-            case None:
-                return ""
-            case bool():
-                return _("Yes") if value else _("No")
-            case datetime():
-                local = value.astimezone(self.company.zone)
-                return f"{formats.day(local.date(), self.company)}, {local:%H:%M}"
-            case date():
-                return formats.day(value, self.company)
-        return str(value)
+        is_number = type(value) in (int, float)  # which may be a year or an id, and gets no groups
+        return str(value) if is_number else formats.plain_value(value, self.company)
 
 
 def _is_named(field: Any) -> bool:

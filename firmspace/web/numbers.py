@@ -28,7 +28,6 @@ def understood(request: MemberRequest) -> JsonResponse:
     if currency:
         said = formats.money(number, reader, exact=True, currency=currency)
     else:
-        said = written(
-            Decimal(number).normalize(), reader.language
-        )  # “1.500” would explain nothing
+        # Without its zeros: “1.500” would explain nothing.
+        said = written(Decimal(number).normalize(), reader.language)
     return JsonResponse({"says": f"= {said}", "written": str(field.prepare_value(number))})

@@ -8,9 +8,11 @@ from firmspace.connectors.services import crm_connections
 from firmspace.crm.models import Contact, CustomField, Deal, Notification, Pipeline, Stage, Task
 from firmspace.crm.services import custom_fields
 from firmspace.events.models import Change
+from firmspace.monitoring import readings
 from rules.models import Job
 from rules.simulation.backtest import backtest
 from rules.triggers.timetable.scopes import OpenDeals
+from tests.connectors.carrying import status, there
 from tests.rules.timers.samples import date_rule, idle_rule
 
 
@@ -51,6 +53,25 @@ def test_records_arrive_with_what_they_refer_to(pair, crm, firm):
     assert pair.ours("deal", wall).owner is None
     assert (task.deal, task.assignee, task.kind, task.done) == (deal, seller, "call", True)
     assert (firm.all(Pipeline).count(), firm.all(Stage).count()) == (1, 5)
+
+
+def test_a_contact_made_meanwhile_is_created_over_there_only_if_it_is_missing(pair, crm, firm):
+    known = crm.add_contact(name="Ina Sample", email="ina@client.example")
+    pair.connect()
+    ina = firm.contact("Ina", email="ina@client.example", phone="030 1234")
+    sam = firm.contact("Sam", email="sam@client.example")
+    pair.work()
+    assert (status(ina), status(sam)) == ("pending", "pending")
+    assert not readings.startable_jobs(readings.just(firm.company), timezone.now())
+
+    pair.sync()
+    pair.work()
+    pair.sync()
+
+    assert pair.ours("contact", known) == ina and pair.ours("contact", known).phone == "030 1234"
+    assert there(pair, sam)["email"] == "sam@client.example"
+    assert (status(ina), status(sam), firm.all(Contact).count()) == ("synced", "synced", 2)
+    assert not pair.incidents()
 
 
 def test_a_status_wins_over_the_stage_in_each_pipeline(pair, crm):

@@ -11,4 +11,4 @@ from firmspace.billing.models.recurring import RecurringInvoice
 from firmspace.billing.models.settings import BillingDetails, NumberRange, ReminderText
 from firmspace.billing.models.tax import TAX_FIELDS, TaxReason
 
-from .document import ISSUED_INVOICE
+from .document import DAY_FIELDS, ISSUED_INVOICE

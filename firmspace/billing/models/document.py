@@ -18,6 +18,7 @@ from firmspace.crm.models.deal import deal_link
 
 # A mistyped year is refused, and adding a term to a day cannot overflow.
 PLAUSIBLE_DAY = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2200, 1, 1))]
+DAY_FIELDS = ("issue_date", "due_date", "service_date", "service_end")
 
 
 def optional_day(label: Any) -> "models.DateField[date | None, date | None]":

@@ -7,11 +7,9 @@ from django.utils.text import capfirst
 from django.utils.translation import get_language
 
 from firmspace.billing.figures import Figures
-from firmspace.billing.models import Document
+from firmspace.billing.models import DAY_FIELDS, Document
 from firmspace.companies.models import Company
 from firmspace.core import formats
-
-_DAYS = ("issue_date", "due_date", "service_date", "service_end")
 
 
 def in_words(sheet: Mapping[str, Any]) -> str:
@@ -21,7 +19,7 @@ def in_words(sheet: Mapping[str, Any]) -> str:
     labels = {f.name: capfirst(str(f.verbose_name)) for f in Document._meta.fields}
     days = (
         f"{labels[name]}: {formats.day(date.fromisoformat(sheet[name]), company)}"
-        for name in _DAYS
+        for name in DAY_FIELDS
         if sheet[name]
     )
     lines = (

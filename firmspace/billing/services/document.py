@@ -8,7 +8,14 @@ from django.utils.translation import gettext_lazy as _
 from firmspace.billing.describe import document_data
 from firmspace.billing.invoicing.tax import usual_rate
 from firmspace.billing.lines import cleaned_lines, total_of
-from firmspace.billing.models import TAX_FIELDS, BillingDetails, Document, DocumentStatus, Kind
+from firmspace.billing.models import (
+    DAY_FIELDS,
+    TAX_FIELDS,
+    BillingDetails,
+    Document,
+    DocumentStatus,
+    Kind,
+)
 from firmspace.billing.services.cancelling import cancellation_of, lacks_cancellation
 from firmspace.billing.services.delivery import (
     Covering,
@@ -45,8 +52,7 @@ from firmspace.events.records import Records, Write
 from firmspace.mail.requesting import Progress, request_mail, withdraw_mail
 
 # What the customer gets to read. The deal is only our own filing, and can always change.
-_DAYS = ("issue_date", "due_date", "service_date", "service_end")
-CONTENT = ("contact_id", "lines", "note", *_DAYS)
+CONTENT = ("contact_id", "lines", "note", *DAY_FIELDS)
 _UNANSWERED = (DocumentStatus.DRAFT, DocumentStatus.SENT)
 _UNPAID = [status for status in DocumentStatus if status != DocumentStatus.PAID]
 

@@ -14,6 +14,11 @@ from firmspace.crm.importing.records.identity import full_name
 from firmspace.crm.importing.values.cells import folded
 from firmspace.events.snapshots import plain
 
+# Of links. The CRM may have such a record already, so it is not created until all have been read.
+AWAITS_FIRST_SYNC = Q(
+    kind__in=["contact", "deal"], remote_id="", sent_at=None, connection__state__ready_at=None
+)
+
 Likeness = Callable[[Mapping[str, Any]], object]
 
 
@@ -85,7 +90,9 @@ def _candidates(company: Company, kind: str, wanted: Mapping[str, Flat]) -> Iter
     def all_of(name: str) -> set[str]:
         return {values[name] for values in wanted.values() if values[name]}
 
-    linked = Link.across_companies.filter(kind=kind, record_id=OuterRef("pk"))
+    linked = Link.across_companies.filter(kind=kind, record_id=OuterRef("pk")).exclude(
+        AWAITS_FIRST_SYNC
+    )
     rows = MODELS[kind].objects.of(company).order_by("pk")
     numbered = Q(external_id__in=list(wanted))
     if kind == "task":

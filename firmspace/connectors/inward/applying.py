@@ -14,10 +14,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from firmspace.connectors.inward.adopting import adoptable, external_ids_taken
+from firmspace.connectors.inward.adopting import AWAITS_FIRST_SYNC, adoptable, external_ids_taken
 from firmspace.connectors.inward.linking import Links
 from firmspace.connectors.inward.removing import remove
-from firmspace.connectors.mapping import MODELS, SERVICES, Flat, Mapping, Unmappable, columns
+from firmspace.connectors.mapping import MODELS, SERVICES, Flat, RecordMapping, Unmappable, columns
 from firmspace.connectors.models import CrmConnection, Link
 from firmspace.connectors.remote import Gone, Kind, Reading, RemoteDeal, RemoteRecord, Unreadable
 from firmspace.core.actor import Actor
@@ -65,7 +65,7 @@ class _Batch:
         self.connection, self.kind, self.listed = connection, kind, listed
         self.seen_before = seen_before
         self.state, self.now = connection.lock_state(), timezone.now()
-        self.mapping, self.links = Mapping(connection), Links(connection, kind)
+        self.mapping, self.links = RecordMapping(connection), Links(connection, kind)
         self.quiet = Actor(connection.company, publishes=False, synced_from=self.now)
         self.result = Applied(0, [])
 
@@ -106,9 +106,13 @@ class _Batch:
 
     def _recognise(self, unlinked: Sequence[_Update]) -> None:
         wanted = {update.remote.id: update.values for update in unlinked}
-        for remote_id, pk in adoptable(self.connection.company, self.kind, wanted).items():
+        adopted = adoptable(self.connection.company, self.kind, wanted)
+        for remote_id, pk in adopted.items():
             self.links[remote_id].record_id = pk
         self.links.lock_records()
+        if adopted:  # one that was waiting to be created over there no longer needs to be
+            theirs = self.connection.links.filter(kind=self.kind, record_id__in=adopted.values())
+            theirs.filter(AWAITS_FIRST_SYNC).delete()
 
     def _store(self, updates: Sequence[_Update]) -> None:
         """If one is refused, halving finds it and spares the others."""

@@ -4,14 +4,14 @@ They become changes and events with their own times. The events are stored and n
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping as ByKey, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from itertools import pairwise
 
 from django.utils import timezone
 
-from firmspace.connectors.mapping import Mapping
+from firmspace.connectors.mapping import RecordMapping
 from firmspace.connectors.models import CrmConnection, Link
 from firmspace.connectors.remote import RemoteMove
 from firmspace.core.actor import Actor
@@ -28,7 +28,7 @@ Visit = tuple[datetime, Stage]
 
 @paced_transaction()
 def store_histories(
-    connection: CrmConnection, links: Sequence[Link], moves: ByKey[str, Sequence[RemoteMove]]
+    connection: CrmConnection, links: Sequence[Link], moves: Mapping[str, Sequence[RemoteMove]]
 ) -> None:
     connection.lock_state()
     lacking = Link.across_companies.filter(pk__in=[link.pk for link in links], lacks_history=True)
@@ -39,7 +39,7 @@ def store_histories(
     known = defaultdict(list)
     for change in stored.order_by("pk"):
         known[change.record_id].append(change)
-    mapping, actor = Mapping(connection), Actor(connection.company)
+    mapping, actor = RecordMapping(connection), Actor(connection.company)
     changes: list[Change] = []
     events: list[Event] = []
     for deal in rows:
@@ -62,7 +62,7 @@ def _unknown(company_id: int, events: Sequence[Event]) -> list[Event]:
 
 
 def _visits(
-    mapping: Mapping, moves: Sequence[RemoteMove], deal: Deal, known: Sequence[Change]
+    mapping: RecordMapping, moves: Sequence[RemoteMove], deal: Deal, known: Sequence[Change]
 ) -> list[Visit]:
     """Those before the first move that we saw ourselves, if they lead up to it."""
     seen = next((change for change in known if _is_our_own(change)), None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from firmspace.connectors.mapping import MODELS, Mapping, Unmappable
+from firmspace.connectors.mapping import MODELS, RecordMapping, Unmappable
 from firmspace.connectors.models import CrmConnection, Link
 from firmspace.connectors.outward.crossing import Crossing
 from firmspace.connectors.remote import Kind, Reading, RemoteRecord
@@ -71,7 +71,7 @@ class Links:
                 continue
             if link := next((each for each in under_way if each.marker == reading.marker), None):
                 try:
-                    link.seen = Mapping(self.connection).ours(reading) | link.sent
+                    link.seen = RecordMapping(self.connection).ours(reading) | link.sent
                 except Unmappable:
                     link.seen = {}
                 link.remote_id, link.remote_updated_at = reading.id, reading.updated_at

@@ -8,7 +8,7 @@ from django.utils import timezone
 from firmspace.connectors.interface import IDS_A_CALL, Connector
 from firmspace.connectors.inward.applying import apply
 from firmspace.connectors.inward.layout import store_layout
-from firmspace.connectors.mapping import Flat, Mapping, reference_of
+from firmspace.connectors.mapping import Flat, RecordMapping, reference_of
 from firmspace.connectors.models import CrmConnection
 from firmspace.connectors.remote import Gone, Kind, Reading, RemoteRecord, Unreadable
 from firmspace.core.batches import batches
@@ -79,4 +79,4 @@ class Fetcher:
             known = self.connection.unreadable().filter(remote_id__in=unreadable)
             if known.count() < len(unreadable):
                 return True
-        return any(map(Mapping(self.connection).is_behind, newer))
+        return any(map(RecordMapping(self.connection).is_behind, newer))

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from firmspace.connectors.calling import calling
 from firmspace.connectors.interface import Connector
 from firmspace.connectors.inward.reading import Fetcher
-from firmspace.connectors.mapping import SERVICES, Flat, Mapping, Unmappable
+from firmspace.connectors.mapping import SERVICES, Flat, RecordMapping, Unmappable
 from firmspace.connectors.models import CrmConnection, Link, Outgoing
 from firmspace.connectors.outward import fields, settling
 from firmspace.connectors.outward.fields import CARRIED, CONSENT, PARENTS, agree, is_empty
@@ -52,11 +52,8 @@ class _Carrier:
     def __init__(self, connection: CrmConnection, connector: Connector, row: Outgoing) -> None:
         assert row.event
         self.connection, self.connector, self.company = connection, connector, connection.company
-        self.reader, self.link, self.event_id = (
-            Fetcher(connection, connector),
-            row.link,
-            row.event.pk,
-        )
+        self.fetcher = Fetcher(connection, connector)
+        self.link, self.event_id = row.link, row.event.pk
         self.tried_before = row.event.jobs.filter(tries__code=NOT_CARRIED).exists()
         self.kind = cast(Kind, row.link.kind)
         self.written = row.event.data[WRITTEN]
@@ -65,11 +62,11 @@ class _Carrier:
 
     def carry(self) -> Arrived:
         if self.tried_before:  # a person may just have added the stage or the user that was missing
-            self.reader.read_layout()
+            self.fetcher.read_layout()
         if not self.link.remote_id:
             self._create()
         elif self.kind in SERVICES:
-            self.reader.read(self.kind, [self.link.remote_id])
+            self.fetcher.read(self.kind, [self.link.remote_id])
             self._update()
         return self._finish()
 
@@ -86,7 +83,7 @@ class _Carrier:
             raise CallFailed(
                 ErrorClass.TRANSIENT,
                 "not_listed_yet",
-                message % {"crm": self.connection},
+                message % self._crm,
                 retry_after=left,
                 blames_dependency=False,
             )
@@ -121,7 +118,7 @@ class _Carrier:
                 return
             self.link = row.link
         if self.link.problem:
-            message = _("Its counterpart in %(crm)s cannot be read.") % {"crm": self.connection}
+            message = _("Its counterpart in %(crm)s cannot be read.") % self._crm
             raise _not_carried(f"{message} {self.link.problem}")
         wanted, theirs = self._translated({n: self.values[n] for n in self._lacking(row)})
         if wanted:
@@ -133,7 +130,7 @@ class _Carrier:
 
     def _translated(self, values: Flat) -> tuple[Flat, dict[str, Any]]:
         """Those that the CRM can take, in our terms and in its own."""
-        mapping, wanted = Mapping(self.connection), {}
+        mapping, wanted = RecordMapping(self.connection), {}
         for name, value in values.items():
             try:
                 if mapping.theirs(self.kind, {name: value}):
@@ -152,7 +149,7 @@ class _Carrier:
     def _store(self, remote: RemoteRecord, sent: Flat, *, is_answer: bool = True) -> None:
         """What we wrote counts as seen, in the form that the CRM has given it."""
         try:
-            theirs = Mapping(self.connection).ours(remote) if self.kind in SERVICES else sent
+            theirs = RecordMapping(self.connection).ours(remote) if self.kind in SERVICES else sent
         except Unmappable:
             theirs = sent  # taking it in will name the problem
         with settling.locked(self.company, self.event_id) as (row, record):
@@ -177,7 +174,7 @@ class _Carrier:
                 self._book(row, sent.keys() - self.obstacles.keys())
                 settling.align(self.company, link, record, names & fields.with_kin(self.values))
         if record and is_latest and self.kind in SERVICES:
-            self.reader.take_in(self.kind, [remote])
+            self.fetcher.take_in(self.kind, [remote])
 
     def _book(self, row: Outgoing, names: Collection[str]) -> None:
         row.fields = [name for name in row.fields if name not in names]
@@ -223,7 +220,7 @@ class _Carrier:
         return _not_carried(" ".join([said, *reasons]))
 
     def _labels(self, names: Collection[str]) -> str:
-        return fields.labels(self.kind, names, Mapping(self.connection))
+        return fields.labels(self.kind, names, RecordMapping(self.connection))
 
     def _links(self) -> Any:
         return Link.objects.of(self.company).filter(pk=self.link.pk)

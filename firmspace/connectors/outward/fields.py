@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.text import capfirst
 
-from firmspace.connectors.mapping import CUSTOM, MODELS, Flat, Mapping
+from firmspace.connectors.mapping import CUSTOM, MODELS, Flat, RecordMapping
 from firmspace.crm.models import Note
 from firmspace.events.snapshots import plain
 
@@ -24,7 +24,7 @@ _COLUMNS = {
 _KIN = ({*_NAME}, {"amount", "foreign_amount", "foreign_currency"})
 
 
-def values_of(record: Any, mapping: Mapping) -> Flat:
+def carried_values(record: Any, mapping: RecordMapping) -> Flat:
     kind = record._meta.model_name
     values = {name: plain(getattr(record, name)) for name in _COLUMNS[kind]}
     for field in mapping.custom_fields(kind).values() if hasattr(record, "custom") else ():
@@ -54,7 +54,7 @@ def with_kin(names: Iterable[str]) -> set[str]:
     return given.union(*(kin for kin in _KIN if kin & given))
 
 
-def labels(kind: str, names: Iterable[str], mapping: Mapping) -> str:
+def labels(kind: str, names: Iterable[str], mapping: RecordMapping) -> str:
     def label(name: str) -> str:
         if not name.startswith(CUSTOM):
             return str(capfirst(CARRIED[kind]._meta.get_field(name).verbose_name))

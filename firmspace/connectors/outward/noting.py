@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from firmspace.connectors.mapping import Flat, Mapping
+from firmspace.connectors.mapping import Flat, RecordMapping
 from firmspace.connectors.models import CrmConnection, Link, Outgoing
 from firmspace.connectors.outward import fields
 from firmspace.connectors.outward.fields import CARRIED, PARENTS
@@ -49,7 +49,7 @@ def _may_travel(write: Write[Any]) -> bool:
 
 class _Noter:
     def __init__(self, connection: CrmConnection, writes: Sequence[Write[Any]]) -> None:
-        self.connection, self.writes, self.mapping = connection, writes, Mapping(connection)
+        self.connection, self.writes, self.mapping = connection, writes, RecordMapping(connection)
         self.kind: str = writes[0].record._meta.model_name
         self.links: dict[tuple[str, int | None], Link] = {}
         self.new_links: list[Link] = []
@@ -117,7 +117,7 @@ class _Noter:
 
     def _add(self, write: Write[Any]) -> None:
         record, kind = write.record, write.record._meta.model_name
-        values = fields.values_of(record, self.mapping)
+        values = fields.carried_values(record, self.mapping)
         if kind == "note":
             values |= {n: None for n, of in PARENTS.items() if (of, values[n]) not in self.links}
         if kind == "task" and write.old is None and record.assignee_stands_in:
@@ -141,7 +141,7 @@ class _Noter:
         )
 
     def _changed(self, write: Write[Any], values: Flat) -> list[str]:
-        before = fields.values_of(write.old, self.mapping)
+        before = fields.carried_values(write.old, self.mapping)
         return [name for name in values if not fields.agree(name, values, before)]
 
     def _link(self, kind: str, pk: int) -> None:
@@ -178,7 +178,7 @@ class _Noter:
             names[row.link] += row.fields
         for write in self.writes:
             if link := self.links.get((self.kind, write.record.pk)):
-                values = fields.values_of(write.record, self.mapping)
+                values = fields.carried_values(write.record, self.mapping)
                 edited = {*names[link], *self._changed(write, values)}
                 names[link] = sorted(n for n in edited if not fields.agree(n, values, link.seen))
         kept.delete()

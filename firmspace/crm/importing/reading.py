@@ -67,7 +67,7 @@ class RowValues(dict[str, Any]):
 
     def __init__(self) -> None:
         self.notices: list[Notice] = []
-        self.stand_ins: dict[str, str] = {}  # as `Further.place` returns them
+        self.stand_ins: dict[str, str] = {}  # as `FurtherValues.place` returns them
 
 
 class Reader:

@@ -15,7 +15,7 @@ from firmspace.crm.importing.columns import Vocabulary, check_fields
 from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import ADDRESS_LINES, CONSENT, CONTACTS, CUSTOM, CUSTOMER
 from firmspace.crm.importing.placing import consent
-from firmspace.crm.importing.placing.further import Further
+from firmspace.crm.importing.placing.further import FurtherValues
 from firmspace.crm.importing.placing.meanings import Meanings
 from firmspace.crm.importing.records.identity import opt_out_key
 from firmspace.crm.importing.records.ledger import Ledger
@@ -39,7 +39,7 @@ class Survey:
         self.fields = Meanings(table, vocabulary).fields()
         self._contents = self._contents_of_open_columns()
         self.questions = self._settle_consent(vocabulary.chosen_columns(table.headings))
-        self.further = Further(table, self.fields, vocabulary)
+        self.further = FurtherValues(table, self.fields, vocabulary)
         self.custom = self.further.custom
         self.stage_names: Counter[str] = Counter()
         self.pipelines: set[str] = set()
@@ -65,10 +65,10 @@ class Survey:
         is_whole = name == "amount" and not decimals_of(self.company.currency)
         return Numbers(self.choices.decimal, is_whole=is_whole)
 
-    def _contents_of_open_columns(self) -> dict[int, consent.Contents]:
+    def _contents_of_open_columns(self) -> dict[int, consent.ColumnContents]:
         """Of those that are left out, and others that may turn out to be about consent."""
         found = {
-            at: consent.Contents()
+            at: consent.ColumnContents()
             for at, name in enumerate(self.fields)
             if name in ("", "region", *CONSENT) or name.startswith(CUSTOM)
         }

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import date
-from decimal import Decimal
-
-from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.core import formats
@@ -15,12 +12,8 @@ from firmspace.intake.models import Submission
 def shown_answers(submission: Submission, company: Company) -> Iterator[tuple[str, str]]:
     """Labels and texts, without what was left empty."""
     for answer in submission.answers:
-        label, value = answer["label"], answer["value"]
-        if isinstance(value, bool):
-            yield label, _("Yes") if value else _("No")
-        elif isinstance(value, int | float):
-            yield label, formats.number(Decimal(str(value)), company)
-        elif value and answer["type"] == InputType.DATE:
-            yield label, formats.day(date.fromisoformat(value), company)
-        elif value:
-            yield label, value
+        value = answer["value"]
+        if value and answer["type"] == InputType.DATE:
+            value = date.fromisoformat(value)
+        if text := formats.plain_value(value, company):
+            yield answer["label"], text

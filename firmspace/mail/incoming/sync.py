@@ -102,10 +102,7 @@ class _Reading:
         row = row.filter(account=self.cursor.account)
         column = "sent_uid" if are_sent else "last_uid"
         for uid, batch in self._steps(heads, screen):
-            mails, before = (
-                _parsed(batch, screen),
-                getattr(self.cursor, column),
-            )
+            mails, before = _parsed(batch, screen), getattr(self.cursor, column)
             if uid <= before:
                 continue
             with paced_transaction():

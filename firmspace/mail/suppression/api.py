@@ -4,7 +4,8 @@ from django.http import HttpResponse
 from ninja import Query, Status
 from pydantic import Field
 
-from firmspace.api import ApiRequest, Page, Paging, Problem, Routes, api_names, page
+from firmspace.api import ApiRequest, Page, Paging, Routes, api_names, page
+from firmspace.api.paging import refuse_unknown_filters
 from firmspace.api.schemas import Shape
 from firmspace.mail.models import Suppression
 from firmspace.mail.suppression import service
@@ -36,9 +37,7 @@ routes = Routes("crm")
 @routes.get("/suppressions", response=SuppressionPage)
 def list_suppressions(request: ApiRequest, query: Query[SuppressionQuery]) -> Any:
     """The addresses that get no mail. `email` is empty if its contact was erased."""
-    if unknown := sorted(request.GET.keys() - SuppressionQuery.model_fields.keys()):
-        message = f"This list takes only {', '.join(SuppressionQuery.model_fields)}."
-        raise Problem(422, message, fields=dict.fromkeys(unknown, "unknown_filter"))
+    refuse_unknown_filters(request, query)
     rows = Suppression.objects.of(request.company).filter(lifted_at__isnull=not query.lifted)
     if query.reason:
         rows = rows.filter(reason=query.reason)

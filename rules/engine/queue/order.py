@@ -5,7 +5,8 @@ Claims in one lane take turns, so no worker can miss a job that another has just
 
 from django.db.models import Exists, OuterRef, Q
 
-from firmspace.connectors.models import Outgoing
+from firmspace.connectors.inward.adopting import AWAITS_FIRST_SYNC
+from firmspace.connectors.models import Link, Outgoing
 from rules.models import Status
 
 
@@ -18,7 +19,8 @@ def is_next() -> Q:
         | Q(event__jobs__status=Status.RUNNING),
         link=OuterRef("link"),
     )
-    waits_for = [Exists(ahead)]
+    may_be_there = Link.across_companies.filter(AWAITS_FIRST_SYNC, pk=OuterRef("link"))
+    waits_for = [Exists(ahead), Exists(may_be_there)]
     for parent in ("contact_link", "deal_link"):
         unmade = Q(link=OuterRef(parent), link__remote_id="")
         waits_for.append(Exists(rows.filter(unmade, Outgoing.WAITING | Outgoing.STUCK)))

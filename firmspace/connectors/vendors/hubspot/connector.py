@@ -24,6 +24,7 @@ from firmspace.connectors.vendors.hubspot.client import HubSpotClient
 from firmspace.connectors.vendors.hubspot.paths import OBJECTS, PROPERTIES
 from firmspace.connectors.vendors.hubspot.shapes import Many, Raw
 from firmspace.connectors.vendors.hubspot.writing import HubSpotWriter
+from firmspace.core.batches import batches
 from firmspace.outbound.errors import CallFailed
 
 PAGE = 200
@@ -186,8 +187,8 @@ class HubSpot(JsonConnector):
         ids = sorted({str(one.get("associatedcompanyid") or "") for one in unnamed} - {""})
         return {
             raw.id: str(raw.properties.get("name") or "")
-            for start in range(0, len(ids), IDS_A_CALL)
-            for raw in self._batch("companies", ids[start : start + IDS_A_CALL], ["name"]).results
+            for some in batches(ids, IDS_A_CALL)
+            for raw in self._batch("companies", some, ["name"]).results
         }
 
     def _add_marker_field(self, kind: Kind) -> None:

@@ -27,6 +27,7 @@ from firmspace.connectors.vendors.client import Client, LimitHeaders
 from firmspace.connectors.vendors.pipedrive import reading, shapes
 from firmspace.connectors.vendors.pipedrive.shapes import Many, One, Raw
 from firmspace.connectors.vendors.pipedrive.writing import PipedriveWriter
+from firmspace.core.batches import batches
 from firmspace.outbound.errors import CallFailed
 
 T = TypeVar("T")
@@ -199,9 +200,8 @@ class Pipedrive(JsonConnector):
         given = (person.content.get("org_id") for person in people)
         ids = sorted({str(one) for one in given if isinstance(one, int)})
         names: dict[str, str] = {}
-        for start in range(0, len(ids), IDS_A_CALL):
-            some = ",".join(ids[start : start + IDS_A_CALL])
-            found = self.client.get(Many[shapes.Named], ORGANISATIONS, cost=10, ids=some)
+        for some in batches(ids, IDS_A_CALL):
+            found = self.client.get(Many[shapes.Named], ORGANISATIONS, cost=10, ids=",".join(some))
             names |= {one.id: one.name for one in found.data}
         return names
 

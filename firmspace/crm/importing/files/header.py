@@ -14,7 +14,7 @@ _FIGURE = re.compile(r"(?!(19|20)\d\d$)[-+($€£ ]*\d[-\d.,:/()$€£ T]*")
 _SHAPES = {"email": re.compile("@"), "phone": re.compile(r"\d(\D?\D?\d){4}")}
 
 
-class Candidate:
+class HeaderCandidate:
     """A row, as far as it tells whether it is the header."""
 
     def __init__(self, cells: Sequence[str], vocabulary: Vocabulary) -> None:
@@ -34,7 +34,7 @@ class Candidate:
     def is_record(self) -> bool:
         return self.has_values and not self.known
 
-    def heads(self, lower: "Candidate") -> bool:
+    def heads(self, lower: "HeaderCandidate") -> bool:
         """Though the lower row has more merit: a record may say “Phone” and “Email” too."""
         if self.has_values or self.filled < lower.filled - lower.has_values:
             return False
@@ -46,7 +46,7 @@ class Candidate:
 
 def find_header(rows: Sequence[Sequence[str]], vocabulary: Vocabulary) -> tuple[int, bool]:
     """Where the table begins, and whether with a header. If not, it is with a record."""
-    candidates = [Candidate(cells, vocabulary) for cells in rows]
+    candidates = [HeaderCandidate(cells, vocabulary) for cells in rows]
     best = max(candidates, key=lambda row: row.merit)
     above = candidates[: candidates.index(best)]
     if fits := _fits(rows[len(above)], rows[len(above) + 1 :], vocabulary):

@@ -15,7 +15,7 @@ from firmspace.core.text import one_line
 from firmspace.crm.importing.choices import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, FileRefused
 from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.files.encodings import WESTERN, encoding_of
-from firmspace.crm.importing.files.header import Candidate, find_header
+from firmspace.crm.importing.files.header import HeaderCandidate, find_header
 from firmspace.crm.importing.files.text_file import FIRST_ROWS, Rows, text_rows
 from firmspace.crm.importing.values.cells import letters
 
@@ -96,7 +96,9 @@ class Table:
         return text_rows(path, encoding, self._score)
 
     def _score(self, rows: Rows) -> tuple[int, int]:
-        return max((Candidate(cells, self._vocabulary).merit for cells in rows), default=(0, 0))
+        return max(
+            (HeaderCandidate(cells, self._vocabulary).merit for cells in rows), default=(0, 0)
+        )
 
     def _records(self, header: Row, rows: Iterable[Row]) -> Iterator[Row]:
         """A lone cell that is set apart from the records is a footer, unless more follow it."""

@@ -62,7 +62,7 @@ def refuses(meaning: str, cell: str) -> bool | None:
 
 
 @dataclass(slots=True)
-class Contents:
+class ColumnContents:
     """What one column holds."""
 
     values: dict[str, None] = field(default_factory=dict)  # the first distinct ones
@@ -79,7 +79,7 @@ class Contents:
                 self.refusal = cell
 
 
-def meaning_of(heading: str, guess: str, contents: Contents) -> str | None:
+def meaning_of(heading: str, guess: str, contents: ColumnContents) -> str | None:
     """The column's field, which is mostly the guess. None if a person has to say."""
     values, word = contents.values, letters(heading)
     if not values:
@@ -100,7 +100,7 @@ def meaning_of(heading: str, guess: str, contents: Contents) -> str | None:
     return "email_status" if is_clear and guess in ("", "region") else None
 
 
-def question(columns: Iterable[tuple[str, Contents]]) -> FileRefused:
+def question(columns: Iterable[tuple[str, ColumnContents]]) -> FileRefused:
     message = _("Does this say who may get e-mail, and how? %(columns)s.")
     named = (
         _("Column “%(heading)s” (%(values)s)") % {"heading": title, "values": _examples(contents)}
@@ -121,6 +121,6 @@ def opt_out_cell(columns: Sequence[tuple[int, str]], cells: Sequence[str]) -> st
     return unclear
 
 
-def _examples(contents: Contents) -> str:
+def _examples(contents: ColumnContents) -> str:
     values = [one_line(cell, 40) for cell in {contents.refusal: None} | contents.values if cell]
     return ", ".join([*values[:5], *(["…"] if values[5:] else [])])

@@ -23,7 +23,7 @@ _GOOGLE_PART = re.compile(r" - (Value|Street|Formatted)$")
 _GOOGLE_SEPARATOR = ":::"
 
 
-class Further:
+class FurtherValues:
     def __init__(self, table: Table, fields: Sequence[str], vocabulary: Vocabulary) -> None:
         self._table, self._vocabulary = table, vocabulary
         self.custom = dict(vocabulary.custom[table.kind])  # and drafts of those that are missing

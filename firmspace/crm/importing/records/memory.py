@@ -25,7 +25,7 @@ from firmspace.events.rows import insert_rows, update_rows
 MOST_REMEMBERED = 8  # values of one cell
 
 
-class Memory:
+class ImportMemory:
     def __init__(self, company: Company, model: type[models.Model], stages: StageFinder) -> None:
         self._company, self._stages = company, stages
         self._type = model._meta.model_name or ""

@@ -18,7 +18,7 @@ class RowPlan:
     customer_id: int | None = None  # if they exist
     said: dict[str, Any] = field(default_factory=dict)  # by attname, in the file's own words
     fingerprint: int | None = None
-    stand_ins: dict[str, str] = field(default_factory=dict)  # as `Further.place` returns them
+    stand_ins: dict[str, str] = field(default_factory=dict)  # as `FurtherValues.place` returns them
     # Once the record is read:
     stored: dict[str, Any] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)  # values that would undo a later change

@@ -15,7 +15,7 @@ from firmspace.crm.importing.outcome import ImportOutcome, note
 from firmspace.crm.importing.records import identity, namesakes
 from firmspace.crm.importing.records.deleted import DeletedRecords, Describe
 from firmspace.crm.importing.records.ledger import taken
-from firmspace.crm.importing.records.memory import Memory
+from firmspace.crm.importing.records.memory import ImportMemory
 from firmspace.crm.importing.records.plan import RowPlan
 from firmspace.crm.importing.records.references import (
     Customers,
@@ -44,7 +44,7 @@ class Planner:
         self.custom, self.overwrites = survey.custom, survey.choices.overwrite
         self.stages = StageFinder(survey.company, survey.choices.stages, survey.pipelines)
         self.customers = Customers(survey.ledger)
-        self.memory = Memory(survey.company, self.service.model, self.stages)
+        self.memory = ImportMemory(survey.company, self.service.model, self.stages)
         self._clues = identity.Clues("own_id" in survey.fields, survey.has_rows_without_id)
         if survey.has_rows_without_id:
             self.ledger.add(self.memory.fingerprints())

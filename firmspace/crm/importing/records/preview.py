@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from datetime import date
-from decimal import Decimal
 from typing import Any
 
 from django.utils.text import capfirst
@@ -97,14 +95,4 @@ class ImportPreview:
                 return formats.money(value, self._company)
             case "created_at":
                 value = self._company.day_of(value)
-        return self._plain(value)
-
-    def _plain(self, value: Any) -> str:
-        match value:
-            case bool():
-                return _("Yes") if value else _("No")
-            case int() | float():
-                return formats.number(Decimal(str(value)), self._company)
-            case date():
-                return formats.day(value, self._company)
-        return str(value)
+        return formats.plain_value(value, self._company)
