@@ -25,7 +25,7 @@ def anchors(page):
 
 
 def links(page):
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    for link in re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)"]+)', prose(page)):
         path, _, anchor = link.partition("#")
         yield (page.parent / path).resolve() if path else page, anchor
 
