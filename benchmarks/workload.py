@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.core.management.color import no_style
 from django.db import connection, transaction
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 
 from firmspace.companies.models import User
@@ -125,7 +125,8 @@ class Workload:
             assert Counter(jobs.filter(**ours).values_list("status", flat=True)) == ended
             attempts = Attempt.across_companies.filter(**ours)
             assert Counter(attempts.values_list("outcome", flat=True)) == ended
-            assert Change.across_companies.filter(job_id__isnull=False, **ours).count() == done
+            written = Q(record_type="task") | Q(job_id__isnull=False)
+            assert Change.across_companies.filter(written, **ours).count() == done
 
     def effects(self):
         """The deal and the text of all that the jobs have written."""

@@ -7,13 +7,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from firmspace.companies.models import Company
+from firmspace.core.locks import chunk_size
 from rules.engine import faults
 from rules.engine.enqueue.timers import run_timers
 from rules.engine.executors.callers import Callers
 from rules.engine.executors.lane_turn import PACED_SECONDS
 from rules.engine.executors.local import run_companies
-from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs, local_work
+from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs
 from rules.engine.queue.lanes import Lane, find_lanes
+from rules.engine.queue.local_search import local_work
 from rules.engine.queue.routing import with_owner
 from rules.engine.results import outages
 from rules.engine.results.abandoned import recover_abandoned
@@ -54,7 +56,7 @@ def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tal
         start(lane)
     work = local_work(timezone.now(), [company.pk] if company else None)
     search_again_at, tally = began + min(10 * (monotonic() - began), 1), Tally()
-    while done := _round(work):
+    while done := _round(_with_further_rounds(work)):
         tally += done
         if monotonic() > search_again_at:
             break
@@ -76,12 +78,20 @@ def drain(company: Company | None = None) -> Tally:
     return _total(tally, callers)
 
 
+def _with_further_rounds(work: dict[int, int]) -> dict[int, int]:
+    """While only a few backlogs wait, as many of their rounds share a transaction as fit in."""
+    if set(work.values()) != {BATCH}:
+        return work
+    rounds = chunk_size(JOBS_A_BATCH) // (BATCH * len(work))
+    return local_work(timezone.now(), work, rounds * BATCH) if rounds > 1 else work
+
+
 def _round(shares: dict[int, int]) -> Tally:
     """Run so many jobs of each company."""
     tally, batch = Tally(), {}
     for pk, share in shares.items():
         batch[pk] = share
-        if sum(batch.values()) >= JOBS_A_BATCH or len(batch) == COMPANIES_A_BATCH:
+        if sum(batch.values()) >= chunk_size(JOBS_A_BATCH) or len(batch) == COMPANIES_A_BATCH:
             tally += run_companies(batch)
             batch = {}
     return tally + run_companies(batch) if batch else tally

@@ -97,6 +97,12 @@ class Job(WithoutCompanyIndex):
                 fields=["company", "run_at", "id"], condition=Q(status="queued"), name="due_jobs"
             ),
             models.Index(
+                # With the status, or SQLite would prefer `jobs_of_a_rule`.
+                fields=["rule", "status", "run_at", "id"],
+                condition=Q(status="queued", awaits_look=False),
+                name="due_jobs_of_a_rule",
+            ),
+            models.Index(
                 fields=["lease_until"], condition=Q(lease_until__isnull=False), name="leased_jobs"
             ),
             models.Index(

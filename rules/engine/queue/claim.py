@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
 
-from django.db.models import JSONField, OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 
-from firmspace.companies.models import Company
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event
 from rules.engine.decision.facts.loading import attach_rules
 from rules.engine.queue import leases, transitions
-from rules.engine.queue.due import BATCH, local_jobs
+from rules.engine.queue.due import BATCH
+from rules.engine.queue.local_search import lock_oldest
 from rules.models import Job, Rule
 
 
@@ -47,32 +46,15 @@ def pick(jobs: QuerySet[Job], limit: int = BATCH) -> list[Job]:
     They are fetched before they are claimed: as a subquery of the UPDATE, PostgreSQL may run
     this once for every row, and claim past the limit.
     """
-    return list(_free(jobs).select_related("event")[:limit])
+    free = jobs.select_for_update(skip_locked=True, no_key=True, of=["self"])
+    return list(free.select_related("event")[:limit])
 
 
 def pick_shares(shares: Mapping[int, int], now: datetime) -> list[Job]:
-    """Like `pick`, for so many of each company's local jobs, in three queries at most."""
-    largest = max(shares.values())
-    if len(shares) == 1:
-        return pick(local_jobs(min(shares), now), largest)
-    oldest = _List(_free(local_jobs(OuterRef("pk"), now)).values("id")[:largest])
-    found = Company.objects.filter(pk__in=shares).order_by("pk").values_list("pk", oldest)
-    job_ids = [pk for company_id, ids in found for pk in ids[: shares[company_id]]]
+    """Like `pick`, for so many of each company's local jobs, in three queries."""
+    job_ids = lock_oldest(shares, now)
     jobs = Job.across_companies.in_bulk(job_ids)
     events = Event.across_companies.in_bulk({job.event_id for job in jobs.values()})
     for job in jobs.values():
         job.event = events[job.event_id]
     return [jobs[pk] for pk in job_ids]
-
-
-def _free(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    return jobs.select_for_update(skip_locked=True, no_key=True, of=["self"])
-
-
-class _List(Subquery):
-    template = "to_jsonb(ARRAY(%(subquery)s))"
-    output_field = JSONField()
-
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
-        self.template = "(SELECT json_group_array(id) FROM (%(subquery)s))"
-        return self.as_sql(compiler, connection)
