@@ -46,26 +46,34 @@ def sample(release, transactional_db, settings, clock, tmp_path):
 
 
 @pytest.fixture
-def upgraded(release, sample, settings):
+def upgraded(release, sample, settings, tmp_path_factory):
     """The release's data in the test's database. On SQLite, yields a new installation's."""
+    # Migrating takes long, so the first test leaves the result for the others.
+    result = tmp_path_factory.getbasetemp() / f"upgraded-{release}"
     if connection.vendor != "sqlite":
-        yield restore_untouched(release)
+        restore_untouched(result if result.exists() else release.folder / "backup.zip")
+        if not result.exists():
+            run("backup", result)
+        yield None
         return
     settings.ENCRYPTION_KEYS = [ENCRYPTION_KEY]
     connection.ensure_connection()
     connection.connection.backup(new := sqlite3.connect(":memory:"))
-    release.database().backup(connection.connection)
     try:
-        call_command("migrate", verbosity=0)
+        if not result.exists():
+            release.database().backup(connection.connection)
+            call_command("migrate", verbosity=0)
+            connection.connection.backup(sqlite3.connect(result))
+        sqlite3.connect(result).backup(connection.connection)
         yield new
     finally:
         connection.ensure_connection()
         new.backup(connection.connection)
 
 
-def restore_untouched(release):
+def restore_untouched(backup):
     with patch.object(restoring, "_hold_everything", lambda made_at, tried: 0):
-        run("restore", release.folder / "backup.zip")
+        run("restore", backup)
 
 
 def losses(release):
@@ -212,7 +220,7 @@ def test_a_waiting_approval_keeps_its_fingerprint_when_rules_gain_a_column(upgra
 @on_sqlite
 def test_the_backup_holds_the_same(release, sample):
     """On PostgreSQL, every test starts from the backup."""
-    restore_untouched(release)
+    restore_untouched(release.folder / "backup.zip")
     assert list(losses(release)) == []
 
 
