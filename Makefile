@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -r
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r
 # The test settings keep these commands away from the data of a real installation.
 MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
 # Without .pyc files, each of the many processes that tests start would compile the product anew.

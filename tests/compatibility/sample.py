@@ -16,6 +16,7 @@ from tests.api.client import Api
 from tests.billing import issued
 from tests.firm import PASSWORD, Firm
 from tests.rules.timers.samples import date_rule
+from tests.rules.workflows.building import task, wait, workflow
 from tests.site.sealed.filling import FilledFirm
 
 EVENT = {"specversion": "1.0", "id": "1", "source": "shop", "type": "paid"}
@@ -43,7 +44,7 @@ def fill(network, model):
         "mail_password": mail_server.password,
         "webhook_secret": reveal(endpoint.secret),
         "waiting": {
-            "tasks": [f"Aufgabe: {ROOF}", f"Termin: {ROOF}"],
+            "tasks": [f"Ablauf: {ROOF}", f"Aufgabe: {ROOF}", f"Termin: {ROOF}"],
             "mails": [f"Mail: {ROOF}"],
             "calls": [f"Aufruf: {ROOF}", "Sofort: Abgewiesen"],
             "held_mails": [f"Freigabe: {ROOF}"],
@@ -62,6 +63,8 @@ def _start_jobs(firm, endpoint, receiver):
     rule("Freigabe", action="send_email", delay="now", mode="review")
     rule("Sofort", stage=firm.negotiation, delay="now", **hook)
     rule("Später", stage=firm.won)
+    chase = task("chase", "Ablauf: {{ deal.title }}")
+    workflow(firm, wait("won", "deal.won", timeout="1h", otherwise=[chase]), name="Ablauf")
 
     customer = firm.contact("Beispiel GmbH", email="einkauf@beispiel.example")
     firm.deal(ROOF, firm.offer, contact=customer, amount="12345678.90", close_date="2027-03-02")
