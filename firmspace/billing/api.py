@@ -7,8 +7,8 @@ from firmspace.api import ApiRequest, Routes, api_names
 from firmspace.api.resources import Resource
 from firmspace.api.schemas import Amount, Input, Money, Shape
 from firmspace.billing.models import TAX_FIELDS, Document, Kind, Payment
+from firmspace.billing.outgoing.downloads import printout, xml_of
 from firmspace.billing.services import documents, payments, recurring_invoices
-from firmspace.billing.services.issuing import printout, xml_of
 from firmspace.companies.models import Role
 
 

@@ -7,6 +7,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
+from firmspace.core.text import folded
 from firmspace.crm.models import Contact, Pipeline, Stage
 
 
@@ -18,13 +19,9 @@ def with_the_same_address(contact: Contact) -> QuerySet[Contact]:
 def doubled_names(records: Iterable[Pipeline | Stage]) -> list[str]:
     alike = defaultdict(list)
     for record in records:
-        alike[_plain(record.name)].append(record.name)
+        alike[folded(record.name)].append(record.name)
     return [names[0] for names in alike.values() if len(names) > 1]
 
 
 def has_a_namesake(record: Pipeline | Stage, among: Iterable[Pipeline | Stage]) -> bool:
-    return any(_plain(other.name) == _plain(record.name) for other in among if other != record)
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return any(folded(other.name) == folded(record.name) for other in among if other != record)

@@ -2,8 +2,8 @@ import subprocess
 
 from firmspace.billing.lines import MAX_LINES
 from firmspace.billing.models import BillingDetails
+from firmspace.billing.outgoing.downloads import printout
 from firmspace.billing.services import billing_details
-from firmspace.billing.services.issuing import printout
 from tests.billing import customer, draft, line
 from tests.servers.programs import find_program
 

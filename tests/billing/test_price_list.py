@@ -133,6 +133,7 @@ def test_an_export_reads_back_as_it_was(firm, owner_client, language):
     export = owner_client.get("/products/export/").content
     plan = upload(owner_client, export)[0]["plan"]
     assert (plan.unchanged, plan.ignored, plan.rejected) == (1, [], [])
+    assert b'"-1' in export  # a number, and not an escaped text
     assert (b"Artikelnummer" in export) == (language == "de")
 
 

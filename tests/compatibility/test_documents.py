@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 from firmspace.billing.models import BillingDetails, Document
+from firmspace.billing.outgoing.downloads import printout
 from firmspace.billing.services import billing_details, documents
-from firmspace.billing.services.issuing import printout
 from firmspace.companies.configuration import configure
 from firmspace.core.actor import Actor
 from firmspace.core.formats import money

@@ -6,13 +6,11 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
-from django.http import HttpResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext, gettext_lazy as _
 
 from firmspace.billing.describe import letterhead, sheet, tax_entries
-from firmspace.billing.invoicing.gaps import electronic_gaps, in_words, is_electronic, legal_gaps
+from firmspace.billing.invoicing.gaps import legal_gaps
 from firmspace.billing.invoicing.tax import usual_rate
 from firmspace.billing.lines import cleaned_lines
 from firmspace.billing.models import BILLS, BillingDetails, Document, DocumentStatus, NumberRange
@@ -110,30 +108,6 @@ def for_sending(document: Document) -> dict[str, Any]:
 def present_sheet(document: Document) -> dict[str, Any]:
     """As it would be sent now."""
     return sheet(document, (as_issued(document) or as_prepaid(document)).get("letterhead"))
-
-
-def printout(document: Document) -> HttpResponse:
-    from firmspace.billing import pdf  # most processes never need its libraries
-
-    with document.company.locale():
-        return pdf.response(present_sheet(document))
-
-
-def xml_of(document: Document) -> HttpResponse:
-    """The XML that its PDF has inside, or a refusal that says why there is none."""
-    if document.kind not in BILLS:
-        message = gettext("Only invoices and cancellations are e-invoices.")
-        raise conflict(NON_FIELD_ERRORS, message, "wrong_kind")
-    if not is_electronic(shown := present_sheet(document)):
-        reason = in_words(electronic_gaps(shown)) or gettext("The document has been cancelled.")
-        message = gettext("This is no e-invoice. %(reason)s") % {"reason": reason}
-        raise conflict(NON_FIELD_ERRORS, message, "no_e_invoice")
-    from firmspace.billing import pdf  # most processes never need the libraries of these two
-    from firmspace.billing.invoicing import cii
-
-    name = pdf.file_name(shown).removesuffix(".pdf") + ".xml"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(cii.write(shown), "application/xml", headers=headers)
 
 
 def kinds_like(kind: str) -> Sequence[str]:

@@ -10,8 +10,8 @@ from django.db.models.functions import Lower
 from firmspace.companies.models import Company
 from firmspace.connectors.mapping import MODELS, Flat
 from firmspace.connectors.models import Link
+from firmspace.core.text import folded
 from firmspace.crm.importing.records.identity import full_name
-from firmspace.crm.importing.values.cells import folded
 from firmspace.events.snapshots import plain
 
 # Of links. The CRM may have such a record already, so it is not created until all have been read.

@@ -17,7 +17,7 @@ from firmspace.connectors.models import LAYOUT, CrmConnection, Link
 from firmspace.connectors.remote import Layout, RemoteField, RemotePipeline, RemoteStage
 from firmspace.core.actor import Actor
 from firmspace.core.locks import paced_transaction
-from firmspace.core.text import one_line
+from firmspace.core.text import one_line, without_umlauts
 from firmspace.crm.importing.values.cells import letters
 from firmspace.crm.models import CustomField, Pipeline, Stage
 from firmspace.crm.models.custom_field import MAX_CHOICES
@@ -25,7 +25,6 @@ from firmspace.crm.services import custom_fields, pipelines, stages
 from firmspace.events.records import Records
 
 T = TypeVar("T")
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 
 @paced_transaction()
@@ -96,7 +95,7 @@ class _Copier:
         )
 
     def _field_name(self, on: str, label: str) -> str:
-        stem = slugify(label.lower().translate(_SPELLED_OUT)).replace("-", "_")[:50]
+        stem = slugify(without_umlauts(label)).replace("-", "_")[:50]
         stem = stem if stem[:1].isalpha() else f"field_{stem}".rstrip("_")
         taken = {field.name for field in CustomField.objects.of(self.company).filter(on=on)}
         names = [stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2))]

@@ -1,4 +1,4 @@
-"""All deals or contacts as rows, which import again without changing anything."""
+"""All deals or contacts as rows, which an import reads back as they are."""
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal

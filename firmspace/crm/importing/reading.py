@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from firmspace.core.columns import WHOLE_DIGITS
 from firmspace.core.money import USUAL_DECIMALS, decimals_of, rounded, with_decimals
-from firmspace.core.text import is_storable, one_line
+from firmspace.core.text import folded, is_storable, one_line
 from firmspace.core.validation import cleaned_value
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.columns import without_currency
@@ -28,7 +28,7 @@ from firmspace.crm.importing.values.answers import (
     kind_flagged,
     kind_named,
 )
-from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber, folded
+from firmspace.crm.importing.values.cells import UNCALCULATED, ExcelNumber
 from firmspace.crm.importing.values.dates import Dates
 from firmspace.crm.importing.values.numbers import currency_in, means_currency
 from firmspace.crm.models import Contact, CustomField, Deal, Pipeline, Stage

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from firmspace.companies.models import Company
 from firmspace.core.locks import chunk_size
 from firmspace.core.money import decimals_of
+from firmspace.core.text import folded
 from firmspace.core.turns import background_turn
 from firmspace.crm.importing.choices import FileRefused
 from firmspace.crm.importing.columns import Vocabulary, check_fields
@@ -20,7 +21,7 @@ from firmspace.crm.importing.placing.meanings import Meanings
 from firmspace.crm.importing.records.identity import opt_out_key
 from firmspace.crm.importing.records.ledger import Ledger
 from firmspace.crm.importing.values.answers import opts_out
-from firmspace.crm.importing.values.cells import MaskedNumber, folded, says_nothing
+from firmspace.crm.importing.values.cells import MaskedNumber, says_nothing
 from firmspace.crm.importing.values.dates import Dates
 from firmspace.crm.importing.values.numbers import Numbers
 from firmspace.crm.importing.values.spelling import Spelling

@@ -9,9 +9,8 @@ from django.template.loader import render_to_string
 from django.utils.text import slugify
 from django.utils.translation import gettext as _, gettext_lazy
 
+from firmspace.core.text import without_umlauts
 from firmspace.intake.forms.fields import MAX_FIELDS, InputType
-
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 def usual_fields() -> list[dict[str, Any]]:
@@ -25,7 +24,7 @@ def usual_fields() -> list[dict[str, Any]]:
 
 
 def _name_from(label: str) -> str:
-    words = slugify(label.casefold().translate(_SPELLED_OUT)).split("-")
+    words = slugify(without_umlauts(label)).split("-")
     return re.sub(r"^[^a-z]+", "", "_".join(words[:4]))[:50]
 
 

@@ -9,11 +9,12 @@ from django.views.decorators.http import require_POST
 from firmspace.billing.figures import Figures
 from firmspace.billing.invoicing import gaps
 from firmspace.billing.models import BILLS, BillingDetails, Document, DocumentStatus, Kind, Payment
+from firmspace.billing.outgoing.downloads import printout, xml_of
 from firmspace.billing.services import documents, payments
 from firmspace.billing.services.cancelling import lacks_cancellation
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
 from firmspace.billing.services.holding import INCOMPLETE
-from firmspace.billing.services.issuing import new_dates, present_sheet, printout, xml_of
+from firmspace.billing.services.issuing import new_dates, present_sheet
 from firmspace.companies.models import Role
 from firmspace.core import formats
 from firmspace.core.ids import as_id

@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from firmspace.billing.services.issuing import xml_of
+from firmspace.billing.outgoing.downloads import xml_of
 from firmspace.demo.sample import SampleFirm
 from tests.billing.invoicing.standard import violations
 

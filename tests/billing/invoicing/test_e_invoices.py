@@ -13,9 +13,9 @@ from firmspace.billing.describe import sheet
 from firmspace.billing.figures import Figures
 from firmspace.billing.invoicing import cii
 from firmspace.billing.models import Product, TaxReason
+from firmspace.billing.outgoing.downloads import printout, xml_of
 from firmspace.billing.pricelist.service import line_for
 from firmspace.billing.services import documents
-from firmspace.billing.services.issuing import printout, xml_of
 from firmspace.companies.configuration import configure
 from firmspace.core.formats import money
 from firmspace.crm.services import contacts

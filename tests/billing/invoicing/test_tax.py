@@ -4,8 +4,8 @@ import pytest
 
 from firmspace.billing import daily
 from firmspace.billing.models import BillingDetails, Document, RecurringInvoice
+from firmspace.billing.outgoing.downloads import printout, xml_of
 from firmspace.billing.services import documents
-from firmspace.billing.services.issuing import printout, xml_of
 from firmspace.crm.models import Contact, Note
 from firmspace.privacy.erasing import erase
 from tests.admin.pages import Form, errors, url

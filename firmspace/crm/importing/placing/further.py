@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 from django.utils.text import slugify
 
-from firmspace.core.text import one_line
+from firmspace.core.text import folded, one_line
 from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import CUSTOM, DEALS, NEW_CUSTOM
 from firmspace.crm.importing.placing.addresses import ADDRESSES, PARTS
-from firmspace.crm.importing.values.cells import folded, letters, says_nothing
+from firmspace.crm.importing.values.cells import letters, says_nothing
 from firmspace.crm.models import CustomField
 
 Filled = tuple[str, str]  # the custom field that a value would go into, and the value

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from firmspace.core.text import folded
 from firmspace.crm.importing.columns import Vocabulary
 from firmspace.crm.importing.files.table import Table
 from firmspace.crm.importing.headings import CONTACTS
 from firmspace.crm.importing.placing.addresses import ADDRESSES
 from firmspace.crm.importing.values.answers import is_answer, kind_named
-from firmspace.crm.importing.values.cells import folded, letters, says_nothing
+from firmspace.crm.importing.values.cells import letters, says_nothing
 
 # A “Status” may hold any words, and “Closed” a date.
 _TELLING = {"status": kind_named, "is_won": is_answer, "is_closed": is_answer}

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from firmspace.companies.models import Company
 from firmspace.core.money import with_decimals
-from firmspace.crm.importing.values.cells import folded
+from firmspace.core.text import folded
 from firmspace.crm.models import Contact, Deal
 from firmspace.events.models import Change
 

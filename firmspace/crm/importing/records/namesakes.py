@@ -7,11 +7,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
+from firmspace.core.text import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.headings import CUSTOM
 from firmspace.crm.importing.records import identity
 from firmspace.crm.importing.records.ledger import Ledger, taken
-from firmspace.crm.importing.values.cells import folded, letters
+from firmspace.crm.importing.values.cells import letters
 from firmspace.crm.models import Contact
 from firmspace.events.models import Change
 

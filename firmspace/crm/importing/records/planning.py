@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from firmspace.core.text import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.headings import CUSTOMER, CUSTOMER_NAMES
 from firmspace.crm.importing.notices import Notice
@@ -26,7 +27,6 @@ from firmspace.crm.importing.records.references import (
 from firmspace.crm.importing.records.stages import StageFinder
 from firmspace.crm.importing.survey import Survey
 from firmspace.crm.importing.values.answers import OPEN
-from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact
 from firmspace.crm.services import contacts, deals
 from firmspace.events.records import Records

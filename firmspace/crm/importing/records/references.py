@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.companies.team import colleagues
+from firmspace.core.text import folded
 from firmspace.crm.importing.choices import Rejected
 from firmspace.crm.importing.records import identity
 from firmspace.crm.importing.records.ledger import Ledger
-from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact
 
 _PERSONAL = ("first_name", "last_name", "organisation", "email", "email_opt_out")

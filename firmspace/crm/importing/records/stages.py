@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from firmspace.companies.models import Company
 from firmspace.core.actor import Actor
+from firmspace.core.text import folded
 from firmspace.crm import services
 from firmspace.crm.importing.values.answers import LOST, OPEN, WON, kind_named
-from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Pipeline, Stage
 
 

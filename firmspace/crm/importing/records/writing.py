@@ -9,6 +9,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext as _
 
 from firmspace.core.actor import Actor
+from firmspace.core.text import folded
 from firmspace.crm.importing.notices import Notice
 from firmspace.crm.importing.outcome import note
 from firmspace.crm.importing.records import identity
@@ -16,7 +17,6 @@ from firmspace.crm.importing.records.namesakes import flat
 from firmspace.crm.importing.records.plan import RowPlan
 from firmspace.crm.importing.records.planning import Planner
 from firmspace.crm.importing.records.preview import ImportPreview
-from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.models import Contact, Deal, Stage
 from firmspace.crm.services import contacts, custom_fields
 

@@ -5,10 +5,10 @@ import unicodedata
 from functools import lru_cache
 from typing import Self
 
+from firmspace.core.text import without_umlauts
 from firmspace.web.spreadsheets import unescaped
 
 _FORCED_TEXT = re.compile(r'="([^"]*)"')  # how exports keep Excel from eating leading zeros
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202c"
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "n.a.", "null", "none", "nan", "k.a.", "k. a."}
 _NOTHING |= {"(no value)", "(kein wert)"}  # in HubSpot's reports
@@ -47,13 +47,8 @@ def says_nothing(cell: str) -> bool:
     return cell.lower() in _NOTHING
 
 
-def folded(text: str) -> str:
-    """The same for names that differ only in case or spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
-
-
 @lru_cache(maxsize=4096)
 def letters(text: str) -> str:
     """The same for headings and keywords that also differ in punctuation."""
-    plain = folded(unicodedata.normalize("NFKC", text)).translate(_SPELLED_OUT)
+    plain = without_umlauts(unicodedata.normalize("NFKC", text))
     return "".join(filter(str.isalnum, plain))

@@ -9,7 +9,7 @@ from django.utils import translation
 from tqdm import tqdm
 
 from firmspace.companies.models import Company
-from firmspace.core.text import one_line
+from firmspace.core.text import folded, one_line
 from firmspace.crm.importing.choices import Choices, FileRefused
 from firmspace.crm.importing.headings import FIELDS
 from firmspace.crm.importing.notices import Notice
@@ -17,7 +17,6 @@ from firmspace.crm.importing.outcome import ImportOutcome
 from firmspace.crm.importing.records.preview import NEW
 from firmspace.crm.importing.run import import_rows, opened, turn_to_import
 from firmspace.crm.importing.survey import Survey
-from firmspace.crm.importing.values.cells import folded
 from firmspace.crm.importing.values.dates import DAY_FIRST, MONTH_FIRST
 from firmspace.crm.importing.values.numbers import COMMA, POINT
 from firmspace.crm.models import Stage
