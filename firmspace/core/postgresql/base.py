@@ -35,7 +35,8 @@ class _SpooledCursor:
         return getattr(self._cursor, name)
 
     def execute(self, query: Any, params: Any = None) -> None:
-        with closing(self._cursor.stream(query, params)) as rows:  # it holds the connection
+        rows: Any = self._cursor.stream(query, params)
+        with closing(rows):  # until then it holds the connection
             for row in rows:
                 pickle.dump(row, self._spool)
         self._spool.seek(0)
