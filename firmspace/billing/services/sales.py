@@ -15,7 +15,7 @@ def invoices_by_sale(documents: Iterable[Document]) -> dict[int, list[Document]]
     ids, ours = {each.sale_id for each in documents}, Document.across_companies
     billed = ours.filter(Q(pk__in=ids) | Q(origin__in=ids))
     standing = ours.filter(source__in=billed).exclude(status=DocumentStatus.CANCELLED)
-    found = defaultdict(list)
+    found: dict[int, list[Document]] = defaultdict(list)
     for invoice in standing.annotate(sale=Coalesce("source__origin", "source")).order_by("pk"):
         found[invoice.sale].append(invoice)
     return found

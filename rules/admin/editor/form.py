@@ -11,12 +11,14 @@ from rules.models import Rule
 from rules.triggers.chains import text_trigger
 
 # What the parts' fields and the trials need on a page.
-STYLES = {"all": [f"admin-site/{name}.css" for name in ("rule", "trial", "values", "field-rows")]}
+_SHEETS = ("editor/rule", "trial", "editor/values", "field-rows")
+STYLES = {"all": [f"admin-site/{name}.css" for name in _SHEETS]}
 SCRIPTS = [
     "admin/js/jquery.init.js",
-    *(f"admin-site/{name}.js" for name in ("fields", "rows", "conditions", "values", "items")),
+    *(f"admin-site/{name}.js" for name in ("editor/fields", "rows")),
+    *(f"admin-site/editor/{name}.js" for name in ("conditions", "values", "items")),
     "js/products.js",
-    *(f"admin-site/{name}.js" for name in ("form-fields", "preview", "trial")),
+    *(f"admin-site/{name}.js" for name in ("form-fields", "editor/preview", "editor/trial")),
 ]
 
 
@@ -31,7 +33,7 @@ def deal_chooser(company: Company) -> forms.ModelChoiceField:
 class RuleForm(TriggerForm, DelayForm, ActionForm):
     class Media:
         css = STYLES
-        js = [*SCRIPTS, "admin-site/rule.js"]
+        js = [*SCRIPTS, "admin-site/editor/rule.js"]
 
     def adapt_fields(self) -> None:
         super().adapt_fields()

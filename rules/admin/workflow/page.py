@@ -40,10 +40,10 @@ class PageForm(forms.Form):
     mode = forms.ChoiceField(label=gettext_lazy("Mode"), choices=Mode.choices)
 
     class Media:
-        css = {"all": [*STYLES["all"], "admin-site/workflow.css"]}
+        css = {"all": [*STYLES["all"], "admin-site/editor/workflow.css"]}
         js = [
             *SCRIPTS,
-            *(f"admin-site/workflow{part}.js" for part in ("", "-dragging", "-keeping")),
+            *(f"admin-site/editor/workflow{part}.js" for part in ("", "-dragging", "-keeping")),
         ]
 
 
