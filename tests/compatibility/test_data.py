@@ -11,9 +11,11 @@ from django.conf import Settings
 from django.core.management import call_command
 from django.db import connection, models
 from django.test import Client
+from django.utils import timezone
 
 from firmspace.backups import restoring, tables
 from firmspace.companies.models import Company, Member, Operation
+from firmspace.connectors.models import CrmConnection
 from firmspace.core.actor import Actor
 from firmspace.crm.models import Deal, Task
 from firmspace.events import snapshots
@@ -30,6 +32,7 @@ from rules.undo import undoing
 from rules.undo.reasons import CALLED_OUT
 from tests.backups import run
 from tests.compatibility.release import ENCRYPTION_KEY, RELEASES, SECRET_KEY
+from tests.servers.crms import STAND_INS
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=str)
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="the dump is SQLite's")
@@ -162,32 +165,41 @@ def test_a_program_that_repeats_itself_causes_nothing_twice(sample, upgraded):
     assert Event.across_companies.count() == events
 
 
-def test_each_waiting_job_runs_once_and_no_other(sample, upgraded, clock, mail_server, receiver):
+def test_each_waiting_job_runs_once_and_no_other(
+    sample, upgraded, clock, network, mail_server, receiver
+):
     muster, waiting = Company.objects.get(slug="muster"), sample["waiting"]
     # Both servers let in only the secrets of the release.
     mail_server.password, receiver.secrets = sample["mail_password"], [sample["webhook_secret"]]
     Mailbox.across_companies.update(smtp_port=mail_server.port)
     assert {endpoint.format for endpoint in Endpoint.across_companies.all()} == {"firmspace"}
     Endpoint.across_companies.update(url=receiver.url)
+    crm = network.start(STAND_INS["pipedrive"](network.authority))
+    crm.add_deal(title="acme", contact_id=crm.add_contact(name="acme linked"))  # as it was left
+    CrmConnection.across_companies.update(base_url=crm.url)
     before = job_states()
     after_one_try = {"queued": ("succeeded", 1), "running": ("unknown", 0)}  # its lease runs out
     clock.advance(hours=2)
+    later = set(Job.across_companies.filter(run_at__gt=timezone.now()).values_list("pk", flat=True))
+
+    def mails():
+        return [mail.text for mail in mail_server.received if "@muster." in mail.sender]
 
     drain()
     assert drain() == {}
 
     after = job_states()
     for pk, (status, attempts) in before.items():
-        end, tries = after_one_try.get(status, (status, 0))
+        end, tries = (status, 0) if pk in later else after_one_try.get(status, (status, 0))
         assert after[pk] == (end, attempts + tries), f"job {pk} was {status}"
     assert sorted(task.title for task in Task.objects.of(muster)) == waiting["tasks"]
     assert sorted(call.json["data"]["message"] for call in receiver.received) == waiting["calls"]
-    assert [mail.text for mail in mail_server.received] == waiting["mails"]
+    assert mails() == waiting["mails"]
 
     held = Review.objects.of(muster).values_list("pk", "fingerprint")
     answering.approve(Actor(muster, Member.objects.of(muster).get().user), dict(held))
     drain()
-    assert [mail.text for mail in mail_server.received] == waiting["mails"] + waiting["held_mails"]
+    assert mails() == waiting["mails"] + waiting["held_mails"]
 
 
 def test_what_its_jobs_did_can_be_undone(upgraded):
@@ -227,6 +239,6 @@ def test_the_backup_holds_the_same(release, sample):
 def test_a_restore_brings_the_key_and_stops_the_companies(release, sample):
     assert run("restore", release.folder / "backup.zip")["warnings"] == []
 
-    passwords = {reveal(mailbox.password) for mailbox in Mailbox.across_companies.all()}
+    passwords = {reveal(box.password) for box in Mailbox.across_companies.filter(auth="password")}
     assert passwords == {sample["mail_password"]}
     assert {company.operation for company in Company.objects.all()} == {Operation.STOPPED}
