@@ -20,7 +20,7 @@ from firmspace.billing.services.delivery import mail_for, mail_key
 from firmspace.companies.models import Company, Operation
 from firmspace.companies.team import Team
 from firmspace.core.actor import Actor
-from firmspace.core.locks import paced_transaction
+from firmspace.core.locks import chunk_size, paced_transaction
 from firmspace.crm.models import Notification
 from firmspace.crm.services import notifications
 from firmspace.events.once import claim_once
@@ -70,8 +70,8 @@ def _in_chunks(
     company: Company, rows: QuerySet[M], work: Callable[[Actor, Sequence[M]], dict[str, int]]
 ) -> Counter[str]:
     """A second run waits for a chunk's locks, and then finds that its rows no longer qualify."""
-    counts, last = Counter[str](), 0
-    while ids := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:CHUNK]):
+    counts, last, in_order = Counter[str](), 0, rows.order_by("pk").values_list("pk", flat=True)
+    while ids := list(in_order.filter(pk__gt=last)[: chunk_size(CHUNK)]):
         with company.locale(), paced_transaction():
             chunk = list(rows.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True))
             counts.update(work(Actor(company, defers_rules=True), chunk))

@@ -20,7 +20,7 @@ PATIENCE = 5  # seconds in line: a process that was suspended there must not sto
 GLANCE = 0.001  # seconds between looks at a file, whose lock cannot be awaited with a time limit
 LATELY = 10  # seconds after a save in which more are expected
 # While saves are under way, background work waits up to so many times as long as it has worked.
-DEFERENCE = 5
+DEFERENCE = 3
 
 _LINE, _PEOPLE = "line", "people"
 _WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")

@@ -20,6 +20,7 @@ from firmspace.connectors.inward.reading import LAYOUT_LASTS, Fetcher
 from firmspace.connectors.models import CrmConnection, SyncState
 from firmspace.connectors.remote import Kind, RemotePage
 from firmspace.core.batches import batches
+from firmspace.core.locks import chunk_size
 from firmspace.outbound.errors import CallFailed, ErrorClass
 
 KINDS: tuple[Kind, ...] = ("contact", "deal", "task")  # each refers to the one before
@@ -96,7 +97,7 @@ class _Round:
             asked_at, page = timezone.now(), self._page(kind, cursor)
             read_at = (page.read_at or asked_at).replace(microsecond=0)
             cursor.setdefault("began", [read_at.isoformat(), asked_at.isoformat()])
-            for chunk in batches(page.readings, CHUNK):
+            for chunk in batches(page.readings, chunk_size(CHUNK)):
                 self.fetcher.take_in(kind, chunk, listed=True)
             cursor["page"] = page.next
             if not page.next:

@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from firmspace.api import idempotency
 from firmspace.companies.models import Company, Receipt
-from firmspace.core.locks import paced_transaction
+from firmspace.core.batches import batches
+from firmspace.core.locks import chunk_size, paced_transaction
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.models import Deal
 from firmspace.events.models import Change, Event
@@ -71,8 +72,8 @@ def _keep_arrivals(company: Company, cutoff: datetime) -> None:
     """A deal's days in its stage outlast the change that put it there."""
     moves = last_moves(Change.objects.of(company).filter(at__lt=cutoff))
     ids = sorted(moves)
-    for start in range(0, len(ids), BATCH):
-        deals = Deal.across_companies.filter(pk__in=ids[start : start + BATCH]).only("pk")
+    for chunk in batches(ids, chunk_size(BATCH)):
+        deals = Deal.across_companies.filter(pk__in=chunk).only("pk")
         with paced_transaction():
             Arrival.across_companies.bulk_create(
                 [Arrival(company=company, deal=deal, at=moves[deal.pk]) for deal in deals],
@@ -122,8 +123,8 @@ def _delete(rows: QuerySet, expired: Q) -> int:
     """Searches once, and then goes by id: a search for each batch would take quadratic time."""
     ids, count = list(rows.filter(expired).order_by("pk").values_list("pk", flat=True)), 0
     table = rows.model._base_manager
-    for start in range(0, len(ids), BATCH):
-        batch = table.filter(pk__in=ids[start : start + BATCH]).values_list("pk", flat=True)
+    for chunk in batches(ids, chunk_size(BATCH)):
+        batch = table.filter(pk__in=chunk).values_list("pk", flat=True)
         with paced_transaction():
             _go_by_indexes()
             # Asked again under a lock, because someone may just have restarted one of the jobs.

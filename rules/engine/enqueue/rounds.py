@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from firmspace.core.actor import Actor
+from firmspace.core.locks import chunk_size
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed
 from firmspace.events.rows import insert_rows
@@ -76,11 +77,11 @@ def _next_events(
         return [plain_event(rule, at, too_many=True)], 0  # its job fails, and so someone is told
     if timetable.digest:
         return [digest_event(rule, owner, at) for owner in owners(rule)], 0
-    scope = scope_of(rule)
+    scope, size = scope_of(rule), chunk_size(CHUNK)
     rows = scope.rows(rule).filter(Q(pk__lt=reached) if reached else Q())
-    records = list(rows.select_related(*scope.described_with)[:CHUNK])
+    records = list(rows.select_related(*scope.described_with)[:size])
     events = [record_event(rule, record, at) for record in records]
-    return events, records[-1].pk if len(records) == CHUNK else 0
+    return events, records[-1].pk if len(records) == size else 0
 
 
 def _make_jobs(rule: Rule, events: Iterable[Event]) -> None:

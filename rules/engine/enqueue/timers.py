@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from firmspace.companies.models import Company, Operation
 from firmspace.core.actor import Actor
-from firmspace.core.locks import lock_triggers, paced_transaction
+from firmspace.core.locks import chunk_size, lock_triggers, paced_transaction
 from firmspace.crm.models import Deal
 from firmspace.events.models import Event
 from firmspace.events.once import claim_once, is_claimed
@@ -107,7 +107,8 @@ def _set_up(company: Company) -> bool:
 def _ring(company: Company) -> bool:
     starting = TimerSetup.objects.of(company).values("rule")
     due = _due(timezone.now()).filter(~_OF_A_TIMETABLE, company=company).exclude(rule__in=starting)
-    timers = list(due.select_for_update(skip_locked=True, of=["self"])[:CHUNK])
+    size = chunk_size(CHUNK)
+    timers = list(due.select_for_update(skip_locked=True, of=["self"])[:size])
     rules = _rules_of(timers)
     occurrences = dict(_occurrences(timers, rules))
     new = claim_once(company, occurrences)
@@ -115,7 +116,7 @@ def _ring(company: Company) -> bool:
     publish([(Actor(company, defers_rules=True), event) for event in events])
     Timer.across_companies.filter(pk__in=[timer.pk for timer in timers]).delete()
     Timer.across_companies.bulk_create(next_years(timers, rules), ignore_conflicts=True)
-    return len(timers) == CHUNK
+    return len(timers) == size
 
 
 def _go_round(company: Company) -> bool:
