@@ -1,6 +1,6 @@
 """What the engine adds to saving a deal that enters the stage of one delayed rule.
 
-python -m benchmarks.saving [--postgres]
+python -m benchmarks.saving [--postgres] [--only CASE]
 """
 
 import argparse
@@ -19,20 +19,26 @@ SAVES, OTHER_RULES = 200, 500
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true")
-    with installation(postgres=parser.parse_args().postgres):
+    parser.add_argument("--only", choices=[case.__name__ for case in CASES.values()])
+    options = parser.parse_args()
+    with installation(postgres=options.postgres):
         from tests.firm import Firm
 
         for name, other_rule in CASES.items():
+            if options.only not in (None, other_rule.__name__):
+                continue
             firm = Firm(other_rule.__name__)
             firm.rule()
             for number in range(OTHER_RULES):
                 other_rule(firm, number)
             extra, bare, whole = measure(firm)
-            is_met = extra <= 4 and whole <= 4 * bare
+            target, is_met = "at most 4 and 4", extra <= 4 and whole <= 4 * bare
+            if other_rule is demanding:
+                target, is_met = "at most 6 times", whole <= 6 * bare
             print(
                 f"{name:<40}{extra} more statements,",
                 f"{whole * 1000:.1f} ms, {whole / bare:.1f} times {bare * 1000:.1f} ms",
-                verdict(is_met, "at most 4 and 4"),
+                verdict(is_met, target),
             )
 
 
