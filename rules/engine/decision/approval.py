@@ -34,8 +34,9 @@ def fingerprint(rule: Rule, proposal: Proposal) -> str:
 
 def attach_approvals(jobs: Sequence[Job]) -> None:
     """Give each claimed job its `last_approval`. Those on their first attempt cost no query."""
-    rows = Review.across_companies.filter(job__in=[job.pk for job in jobs if job.attempts > 1])
-    latest = {approval.job_id: approval for approval in rows.order_by("pk")}
+    tried = [job.pk for job in jobs if job.attempts > 1]
+    rows = Review.across_companies.filter(job__in=tried).order_by("pk") if tried else ()
+    latest = {approval.job_id: approval for approval in rows}
     for job in jobs:
         job.last_approval = latest.get(job.pk)
 

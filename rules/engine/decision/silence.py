@@ -38,6 +38,8 @@ class Readings:
     def __init__(self, company_ids: Collection[int]) -> None:
         self._cursors: dict[int, list[Cursor]] = defaultdict(list)
         self._correspondents: dict[int, set[int | None]] = {}
+        if not company_ids:  # building a query takes as long as running it
+            return
         rows = Cursor.in_use().filter(company__in=company_ids).select_related("mailbox")
         for cursor in rows.order_by("pk"):
             self._cursors[cursor.company_id].append(cursor)

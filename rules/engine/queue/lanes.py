@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from firmspace.companies.models import Company, Operation
 from firmspace.outbound import health
@@ -17,6 +17,7 @@ from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE
 from rules.engine.queue.due import WITHOUT_EFFECT, due_jobs
 from rules.engine.queue.order import is_next
+from rules.engine.queue.owners import owners_with_due_jobs
 from rules.engine.queue.routing import NOBODY, Routing, with_owner
 from rules.models import Job, Mode, Rule, Status
 from rules.models.rule import CARRY_OVER
@@ -34,6 +35,8 @@ class Lane:
     passed_over: tuple[int, ...] = ()  # jobs that a turn has found unable to start yet
     # Of a rule whose jobs are in several lanes: the people whose deals' jobs are in this one.
     owners: Mapping[int, Collection[int]] = field(default_factory=dict)
+    # None of its jobs was due earlier, so a search need not read past other lanes' backlogs.
+    due_since: datetime | None = None
 
     @property
     def key(self) -> Key:
@@ -71,7 +74,8 @@ class Lane:
         return self.calls_under_way < self.width
 
     def due(self, now: datetime, *, urgent: bool | None = None) -> QuerySet[Job]:
-        jobs = with_owner(due_jobs(now), matters=bool(self.owners))
+        jobs = with_owner(due_jobs(now)) if self.owners else due_jobs(now)
+        jobs = jobs.filter(run_at__gte=self.due_since) if self.due_since else jobs
         jobs = jobs.filter(is_next()) if self.is_ordered else jobs
         return jobs.filter(self.its(urgent), company=self.company).exclude(pk__in=self.passed_over)
 
@@ -96,9 +100,11 @@ def find_lanes(now: datetime, only: Company | None = None) -> list[Lane]:
     scope = Q(company=only) if only else Q()
     scope &= ~Q(company__operation=Operation.STOPPED)
     due = Job.across_companies.filter(rule=OuterRef("pk"), status=Status.QUEUED, run_at__lte=now)
-    rules = Rule.across_companies.filter(scope, Exists(due), action__in=OUTSIDE)
-    rules = rules.exclude(mode__in=[Mode.PAUSED, *WITHOUT_EFFECT])
-    grouped, owners = _routed(list(rules.select_related("company")), now)
+    calling = Rule.across_companies.filter(scope, Exists(due), action__in=OUTSIDE)
+    calling = calling.exclude(mode__in=[Mode.PAUSED, *WITHOUT_EFFECT]).select_related("company")
+    rules = list(calling.annotate(due_since=Subquery(due.order_by("run_at").values("run_at")[:1])))
+    due_since = {rule.pk: rule.due_since for rule in rules}
+    grouped, owners = _routed(rules, now)
 
     wanted = Q(pk__in=[pk for _, pk in grouped]) | Q(probe_at__lte=now)
     dependencies = Dependency.across_companies.filter(scope, wanted).select_related("company")
@@ -107,7 +113,9 @@ def find_lanes(now: datetime, only: Company | None = None) -> list[Lane]:
     def lane(company: Company, dependency: Dependency | None) -> Lane:
         key = company.pk, dependency.pk if dependency else None
         calls = busy[dependency.pk] if dependency else 0
-        return Lane(company, dependency, grouped.get(key, []), calls, now, owners=owners[key])
+        its = grouped.get(key, [])
+        since = min((due_since[rule.pk] for rule in its), default=None)
+        return Lane(company, dependency, its, calls, now, owners=owners[key], due_since=since)
 
     return [
         *(lane(dependency.company, dependency) for dependency in dependencies),
@@ -120,9 +128,8 @@ def _routed(
 ) -> tuple[dict[Key, list[Rule]], dict[Key, dict[int, set[int]]]]:
     """By lane, its `rules` and its `owners`."""
     routing, by_id = Routing(rules), {rule.pk: rule for rule in rules}
-    personal = with_owner(due_jobs(now).filter(rule__in=routing.personal))
     parts = [(pk, NOBODY) for pk in by_id if pk not in routing.personal]
-    parts += personal.order_by().values_list("rule", "owner_id").distinct()
+    parts += owners_with_due_jobs(routing.personal, now)
     grouped: dict[Key, list[Rule]] = defaultdict(list)
     owners: dict[Key, dict[int, set[int]]] = defaultdict(dict)
     for pk, owner_id in parts:

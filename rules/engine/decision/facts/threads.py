@@ -29,7 +29,8 @@ def load_threads(facts: Mapping[int, Facts], pairs: Sequence[tuple[Rule, Event]]
         kind: [pk for known in threading.values() for pk in known.records[kind]]
         for kind in ("deal", "contact", "message")
     }
-    add_mail(threading, ids)
+    if threading:
+        add_mail(threading, ids)
 
 
 def add_mail(facts: Mapping[int, Facts], ids: Mapping[str, Any]) -> None:
