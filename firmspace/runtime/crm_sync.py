@@ -1,13 +1,13 @@
 """When the other CRMs are read: every minute, and when a due job needs a fresh look."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections import deque
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from math import inf
-from threading import Thread
-from typing import Any, TypeVar
+from time import monotonic
+from typing import Any
 
-from django import db
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,16 +18,16 @@ from firmspace.connectors.budget import USUAL_PAUSE
 from firmspace.connectors.inward.polling import poll, take_turn
 from firmspace.connectors.models import CrmConnection
 from firmspace.core.locks import paced_transaction
+from firmspace.runtime.readers import PATIENCE, Readers
 from rules.engine.enqueue.carry_rule import forget_failures
 from rules.engine.executors.fresh_look import awaiting, look_for_awaiting
-from rules.engine.faults import log_fault
 from rules.engine.results.crm_health import may_call, reporting
 from rules.engine.results.outcomes import Tally
 
-T = TypeVar("T")
-AT_ONCE = 4
 TURN_SECONDS = 30  # then a first sync lets the others go first
 MOST_ROUNDS = 50  # each of a workflow's steps in a row needs a look of its own
+
+_syncing, _looking = Readers(), Readers()  # of a process that stays
 
 
 def sync_now(only: Company | None = None) -> list[dict[str, Any]]:
@@ -40,37 +40,66 @@ def sync_now(only: Company | None = None) -> list[dict[str, Any]]:
     return results
 
 
+def start_syncs(only: Company | None = None) -> None:
+    """For a process that stays. It waits for no CRM, so a silent one delays no later round."""
+    _start_syncs(_syncing, timezone.now(), only)
+
+
+def start_fresh_looks(only: Company | None = None) -> None:
+    """For a process that stays, too."""
+    _start_looks(_looking, only, lambda freed: None)
+
+
 def sync_due(only: Company | None = None) -> None:
-    _sync_due_by(timezone.now(), only)
+    start_syncs(only)
+    _syncing.wait()
 
 
-def sync_from_cron(only: Company | None = None) -> None:
-    """Also those that would fall due before it comes again."""
-    _sync_due_by(timezone.now() + USUAL_PAUSE, only)
+def with_syncs(run_jobs: Callable[[], Tally], only: Company | None) -> Tally:
+    """For cron: first it reads the CRMs that would fall due before it comes again.
+
+    The jobs do not wait for a slow one. They are run again once that has been read.
+    """
+    _start_syncs(readers := Readers(), timezone.now() + USUAL_PAUSE, only)
+    tally = Tally() if readers.wait(PATIENCE) else run_jobs()
+    readers.wait()
+    return tally + run_jobs()
 
 
-def take_fresh_looks(only: Company | None = None) -> int:
-    """Returns how many jobs can go on."""
-    freed: list[int] = []
-    companies = Company.objects.filter(pk__in=awaiting(only).values("company"))
-    _side_by_side(lambda company: freed.append(look_for_awaiting(company)), companies)
-    return sum(freed)
+def with_fresh_looks(
+    run_jobs: Callable[[], Tally], only: Company | None, until: float = inf
+) -> Tally:
+    """For a process that does not stay: it reads what its jobs wait for, and runs them again.
 
-
-def with_fresh_looks(run_jobs: Callable[[], Tally], only: Company | None) -> Tally:
-    """For a process that does not stay: it reads what its jobs wait for, and runs them again."""
-    tally = run_jobs()
+    Once `until` has passed on the monotonic clock, it begins no further round.
+    """
+    tally, readers = run_jobs(), Readers()
+    news: deque[int] = deque()
     for _round in range(MOST_ROUNDS if only is None or only.is_connected else 0):
-        if not (freed := take_fresh_looks(only)):
+        _start_looks(readers, only, news.append)
+        if not (freed := readers.wait_for(lambda: sum(news.pop() for _ in range(len(news))))):
             break
         waited = min(freed, tally["queued"])  # they are counted when they run
         tally = tally - Tally(claimed=waited, queued=waited) + run_jobs()
+        if monotonic() >= until:
+            break
+    readers.wait()
     return tally
 
 
-def _sync_due_by(moment: datetime, only: Company | None) -> None:
-    due = _connections(only).filter(state__due_at__lte=moment)
-    _side_by_side(lambda connection: _sync(connection, moment, TURN_SECONDS), due)
+def _start_syncs(readers: Readers, due_by: datetime, only: Company | None) -> None:
+    for due in _connections(only).filter(state__due_at__lte=due_by):
+        readers.start(due.company_id, "the CRM", partial(_sync, due, due_by, TURN_SECONDS))
+
+
+def _start_looks(readers: Readers, only: Company | None, tell: Callable[[int], None]) -> None:
+    """`tell` hears how many of a company's jobs can go on."""
+
+    def look(company: Company) -> None:
+        tell(look_for_awaiting(company))
+
+    for company in Company.objects.filter(pk__in=awaiting(only).values("company")):
+        readers.start(company.pk, "the CRM", partial(look, company))
 
 
 def _connections(only: Company | None) -> QuerySet[CrmConnection]:
@@ -92,23 +121,3 @@ def _sync(connection: CrmConnection, due_by: datetime | None, seconds: float) ->
     with paced_transaction(), connection.company.locale():
         forget_failures(connection.company)
     return changed, calls.failure.message if calls.failure else ""
-
-
-def _side_by_side(work: Callable[[T], object], items: Iterable[T]) -> None:
-    """So that a silent CRM holds up no other company."""
-    due = list(items)
-
-    def take_turns(queue: Iterator[T]) -> None:
-        with closing(db.connection):
-            for item in queue:
-                try:
-                    work(item)
-                except Exception as error:  # also the database's: nobody above would catch it
-                    log_fault("Reading a CRM failed", error)
-
-    queue = iter(due)
-    threads = [Thread(target=take_turns, args=[queue], daemon=True) for _item in due[:AT_ONCE]]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()

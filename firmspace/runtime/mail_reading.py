@@ -1,12 +1,12 @@
 """When mailboxes are read: each day to the end, every few minutes, and when a job needs it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from threading import Thread
+from math import inf
+from time import monotonic
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -15,14 +15,16 @@ from firmspace.mail.incoming.sync import sync, take_turn
 from firmspace.mail.models import Cursor, Mailbox
 from firmspace.outbound.errors import CallFailed
 from firmspace.runtime.crm_sync import with_fresh_looks
+from firmspace.runtime.readers import Readers
 from rules.engine.faults import log_fault
 from rules.engine.queue import holds
 from rules.engine.results.outcomes import Tally
 from rules.inbox.unread import tend_holds
 
-AT_ONCE = 4
 TURN_SECONDS = 60  # then a mailbox with a long history lets the others go first
 MOST_ROUNDS = 5  # each of a workflow's steps in a row may need a reading of its own
+
+_reading = Readers()  # of a process that stays
 
 
 def read_mailboxes(company: Company) -> dict[str, int]:
@@ -36,24 +38,35 @@ def read_mailboxes(company: Company) -> dict[str, int]:
     return counts
 
 
-def read_due_mailboxes(only: Company | None = None) -> None:
+def start_readings(only: Company | None = None) -> None:
+    """For a process that stays. It waits for no mailbox, so a silent one delays no later round."""
     _bring_forward(only)
-    if _read_in_turns(_readable(only)):
-        tend_holds(only)
+    _start_due(_reading, _readable(only), _read_and_tend)
 
 
-def with_readings(run_jobs: Callable[[], Tally], only: Company | None) -> Tally:
-    """For a process that does not stay: it reads what its jobs wait for, and runs them again."""
-    run_jobs = partial(with_fresh_looks, run_jobs, only)
+def read_due_mailboxes(only: Company | None = None) -> None:
+    start_readings(only)
+    _reading.wait()
+
+
+def with_readings(run_jobs: Callable[[], Tally], only: Company | None, until: float = inf) -> Tally:
+    """For a process that does not stay: it reads what its jobs wait for, and runs them again.
+
+    Once `until` has passed on the monotonic clock, it begins no further round.
+    """
+    run_jobs = partial(with_fresh_looks, run_jobs, only, until)
     tend_holds(only)
-    tally = run_jobs()
+    tally, readers = run_jobs(), Readers()
     for _round in range(MOST_ROUNDS):
         if not (awaited := _bring_forward(only)):
             break
-        _read_in_turns(_readable(only).filter(pk__in=awaited))
-        if not tend_holds(only):
+        _start_due(readers, _readable(only).filter(pk__in=awaited), _take_turn)
+        if not readers.wait_for(partial(tend_holds, only)):
             break
         tally += run_jobs()
+        if monotonic() >= until:
+            break
+    readers.wait()
     return tally
 
 
@@ -65,16 +78,11 @@ def _bring_forward(only: Company | None) -> set[int]:
     return awaited
 
 
-def _read_in_turns(mailboxes: QuerySet[Mailbox]) -> bool:
-    """Those that are due, if any. Several at a time, so that a silent one holds up no other."""
-    due = list(mailboxes.filter(cursor__due_at__lte=timezone.now()))
-    queue = iter(due)
-    threads = [Thread(target=_take_turns, args=[queue], daemon=True) for _ in due[:AT_ONCE]]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    return bool(due)
+def _start_due(
+    readers: Readers, mailboxes: QuerySet[Mailbox], read: Callable[[Mailbox], None]
+) -> None:
+    for mailbox in mailboxes.filter(cursor__due_at__lte=timezone.now()):
+        readers.start(mailbox.company_id, f"mailbox {mailbox.pk}", partial(read, mailbox))
 
 
 def _readable(company: Company | None) -> QuerySet[Mailbox]:
@@ -83,14 +91,15 @@ def _readable(company: Company | None) -> QuerySet[Mailbox]:
     return mailboxes if settings.OUTBOUND else mailboxes.none()
 
 
-def _take_turns(queue: Iterator[Mailbox]) -> None:
-    with closing(connection):
-        for mailbox in queue:
-            try:
-                if take_turn(mailbox):
-                    sync(mailbox, TURN_SECONDS)
-            except Exception as error:
-                _log(mailbox, error)
+def _take_turn(mailbox: Mailbox) -> None:
+    with suppress(CallFailed):  # which the mailbox's page explains
+        if take_turn(mailbox):
+            sync(mailbox, TURN_SECONDS)
+
+
+def _read_and_tend(mailbox: Mailbox) -> None:
+    _take_turn(mailbox)
+    tend_holds(mailbox.company)
 
 
 def _log(mailbox: Mailbox, error: Exception) -> None:

@@ -16,9 +16,9 @@ from firmspace.companies.models import Company
 from firmspace.crm.importing.uploads import discard_old_uploads, resume_uploads
 from firmspace.monitoring.alerts import watch_rates
 from firmspace.people.notification_mail import mail_notifications
-from firmspace.runtime.crm_sync import sync_due, take_fresh_looks
+from firmspace.runtime.crm_sync import start_fresh_looks, start_syncs
 from firmspace.runtime.daily.schedule import start_daily_runs
-from firmspace.runtime.mail_reading import read_due_mailboxes
+from firmspace.runtime.mail_reading import start_readings
 from rules.approvals.recheck import recheck_approvals
 from rules.approvals.reminders import remind_and_expire
 from rules.engine.faults import log_fault
@@ -47,9 +47,9 @@ SHORT_TASKS: dict[PeriodicTask, timedelta] = {
 # These can take minutes. A process that stays runs each apart from all other work; `sweep` none.
 LONG_TASKS: dict[PeriodicTask, timedelta] = {
     start_daily_runs: timedelta(minutes=1),
-    read_due_mailboxes: timedelta(seconds=10),
-    sync_due: timedelta(seconds=2),
-    take_fresh_looks: timedelta(),
+    start_readings: timedelta(seconds=10),
+    start_syncs: timedelta(seconds=2),
+    start_fresh_looks: timedelta(),
     resume_uploads: timedelta(seconds=10),
 }
 

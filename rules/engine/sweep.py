@@ -1,7 +1,8 @@
 """One round over what is due. Any number of sweeps, of any kind, can run at once."""
 
 from collections.abc import Callable
-from time import monotonic
+from math import inf
+from time import monotonic, sleep
 
 from django.db.models import Q
 from django.utils import timezone
@@ -13,6 +14,7 @@ from rules.engine.enqueue.timers import run_timers
 from rules.engine.executors.callers import Callers
 from rules.engine.executors.lane_turn import PACED_SECONDS
 from rules.engine.executors.local import run_companies
+from rules.engine.queue.backlog import remaining
 from rules.engine.queue.due import BATCH, IN_HOUSE, due_jobs
 from rules.engine.queue.lanes import Lane, find_lanes
 from rules.engine.queue.local_search import local_work
@@ -23,6 +25,7 @@ from rules.engine.results.outcomes import Tally
 
 # A transaction is full once it has reached either. Each company takes one of PostgreSQL's locks.
 JOBS_A_BATCH, COMPANIES_A_BATCH = 250, 50
+GLANCE = 0.25  # seconds between a drain's searches while only calls are left
 
 
 def sweep(company: Company | None = None) -> Tally:
@@ -64,17 +67,27 @@ def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tal
     return tally
 
 
-def drain(company: Company | None = None) -> Tally:
-    """Sweep until nothing is left that can start."""
+def drain(company: Company | None = None, until: float = inf) -> Tally:
+    """Sweep until nothing is left that can start, or `until` has come on the monotonic clock.
+
+    With such a limit it also outwaits whoever holds the rest, such as the cron line before it.
+    """
     run_timers(company)
+    if monotonic() >= until:
+        return sweep(company)
     tally = Tally()
     with Callers() as callers:
         while not callers.errors:
             was_idle, calls_before = callers.wait_until_idle(0), callers.tally["claimed"]
             tally += (local := tick(callers.start, company))
-            is_quiet = not local and callers.wait_until_idle(0.25)
-            if was_idle and is_quiet and callers.tally["claimed"] == calls_before:
+            is_quiet = not local and callers.wait_until_idle(GLANCE)
+            if monotonic() >= until:
+                callers.stop()
                 break
+            if was_idle and is_quiet and callers.tally["claimed"] == calls_before:
+                if until == inf or not remaining(company):
+                    break
+                sleep(GLANCE)
     return _total(tally, callers)
 
 

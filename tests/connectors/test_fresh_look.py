@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from firmspace.connectors.services import crm_connections
-from firmspace.runtime.crm_sync import take_fresh_looks
 from firmspace.web import waiting
+from rules.engine.executors.fresh_look import look_for_awaiting
 from rules.engine.sweep import drain
 from rules.models import Job, Review
 from tests.api.client import Api
@@ -56,7 +56,7 @@ def test_a_look_does_not_last(pair, crm, firm, offers, clock):
     [deal] = offers()
     clock.advance(hours=1)
     drain(firm.company)
-    assert take_fresh_looks() == 1
+    assert look_for_awaiting(firm.company) == 1
     clock.advance(seconds=31)
     crm.win(deal)
     pair.work()

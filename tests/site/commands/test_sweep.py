@@ -1,6 +1,17 @@
 import json
 import socket
+from pathlib import Path
 
+import pytest
+from django.core.management import CommandError, call_command
+
+from firmspace.site.management.commands import sweep as command
+from rules.engine import sweep as engine
+from rules.engine.executors import outside
+from rules.engine.queue.lanes import find_lanes
+from rules.engine.results import calls
+from rules.models import Job
+from tests.rules.outside import hook_rule
 from tests.servers.product import cause, installation, manage
 
 NOTHING = {"claimed": 0, "succeeded": 0, "skipped": 0, "cancelled": 0, "failed": 0}
@@ -19,9 +30,67 @@ def test_one_sweep_takes_25_and_draining_takes_the_rest(firm, clock, env):
     once = manage(env, "sweep", "--json")
     rest = manage(env, "sweep", "--drain", "--json")
 
-    assert json.loads(once.stdout) == NOTHING | {"claimed": 25, "succeeded": 25}
+    assert json.loads(once.stdout) == NOTHING | {"claimed": 25, "succeeded": 25, "remaining": 27}
     assert json.loads(rest.stdout) == NOTHING | {"claimed": 27, "succeeded": 26, "skipped": 1}
     assert len(firm.tasks()) == 51
+
+
+def cron_options():
+    crontab = (Path(__file__).parents[3] / "deploy" / "crontab").read_text()
+    return crontab.partition("firmspace sweep")[2].partition(">")[0].split()
+
+
+def test_the_cron_line_leaves_a_long_backlog_to_the_next(firm, clock, monkeypatch, capsys):
+    def slow_tick(start, company):
+        seconds.append(20)
+        return engine.sweep_local(company)
+
+    firm.rule()
+    firm.deals(150, firm.offer)
+    clock.advance(hours=1)
+    seconds = []
+    monkeypatch.setattr(engine, "tick", slow_tick)
+    for module in (engine, command):
+        monkeypatch.setattr(module, "monotonic", lambda: sum(seconds), raising=False)
+
+    call_command("sweep", *cron_options())
+
+    assert sum(seconds) == 60
+    assert capsys.readouterr().out.endswith(" 0 failed, 75 remaining\n")
+
+
+def test_the_cron_line_takes_over_a_lane_that_is_still_full(firm, endpoint, clock, monkeypatch):
+    hook_rule(firm, endpoint)
+    firm.deals(6, firm.offer)
+    [lane] = find_lanes(firm.all(Job).last().due_at)
+    of_the_last_line = outside.prepare(outside.claim([(lane, 4)]))
+
+    def answer_its_calls(seconds):
+        calls.success([attempt for attempt, _call in of_the_last_line])
+
+    monkeypatch.setattr(engine, "sleep", answer_its_calls)
+    call_command("sweep", *cron_options())
+    assert firm.jobs() == ["succeeded"] * 6
+
+
+def test_only_jobs_that_could_start_remain(firm, endpoint, clock, capsys):
+    firm.rule(delay="1m"), hook_rule(firm, endpoint)
+    paused = firm.rule(delay="1m")
+    firm.deals(30, firm.offer)
+    firm.edit(paused, mode="paused")
+    clock.advance(minutes=1)
+    call_command("sweep", "--json")
+    firm.company.operation = "reduced"
+    firm.company.save()
+    call_command("sweep", "--json")
+    reports = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [report["remaining"] for report in reports] == [35, 5]
+
+
+@pytest.mark.parametrize("options", ["--seconds 60", "--drain --seconds 0"])
+def test_a_time_limit_that_means_nothing_is_refused(firm, options):
+    with pytest.raises(CommandError, match="--seconds needs --drain, and a number from 1"):
+        call_command("sweep", *options.split())
 
 
 def test_one_company_can_be_swept_alone(firm, outsider, clock, env):
