@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
 from rules.engine.queue import transitions
@@ -27,8 +27,9 @@ class LeaseKeeper:
         if time.monotonic() - self.beaten_at < settings.LEASE_SECONDS / BEATS_A_LEASE:
             return
         try:
-            for job in jobs:
-                transitions.renew(job, new_end())
+            if under_way := list(jobs):
+                with transaction.atomic():
+                    transitions.renew_all(under_way, new_end())
         except (DatabaseError, InterfaceError):
             connection.close()  # the next beat may get through
         else:

@@ -66,6 +66,12 @@ def renew(job: Job, lease_until: datetime) -> bool:
     return bool(_claimed([job]).update(lease_until=lease_until))
 
 
+def renew_all(jobs: Sequence[Job], lease_until: datetime) -> None:
+    """running → running. It passes over those that someone holds, such as to record their call."""
+    for rows in unheld(_claimed(jobs)):
+        rows.update(lease_until=lease_until)
+
+
 def lock_all(jobs: Sequence[Job]) -> bool:
     """Lock the jobs, if all are still ours. It does not wait, which could deadlock."""
     ours = _claimed(jobs).select_for_update(skip_locked=True, no_key=True)
