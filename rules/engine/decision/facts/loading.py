@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, Max, Model, OuterRef, Q
+from django.db.models import Exists, F, Max, Model, OuterRef, Q
 from django.utils import timezone
 
 from firmspace.billing.models import Document
@@ -184,15 +184,13 @@ def _add_repeats(facts: dict[int, Facts], pairs: Sequence[Pair]) -> None:
         .annotate(newest=Max("event"), open_since=Max("event__at", filter=Q(ended_at=None)))
     )
     for company_id, rule_id, subject_id, event_type, newest, open_since in rows:
-        if rule_id in rule_ids and (event_type in REVERSIBLE or event_type in FOLLOWING):
+        if event_type in REVERSIBLE or event_type in FOLLOWING:
             facts[company_id].newest_events[rule_id, subject_id, event_type] = newest
             if open_since:
                 facts[company_id].open_since[rule_id, subject_id] = open_since
 
 
 def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
-    # The caller compares the rules. In SQL they would tempt the planner to read every job of
-    # those rules instead of the few of these deals.
     related = Q(deal_id__in={event.deal_id for event in events if _is_about_its_deal(event)})
     if others := [event for event in events if not _is_about_its_deal(event)]:
         # A task or an invoice need not have a deal, so these are found among the later jobs.
@@ -202,7 +200,10 @@ def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
             event__subject_id__in={event.subject_id for event in others},
         )
         related |= Q(pk__in=list(later.values_list("pk", flat=True)))
-    return Job.across_companies.filter(related, run=None)
+    # A sum has no index, or the planner might read every job of these rules instead of the few
+    # of these deals.
+    jobs = Job.across_companies.alias(rule_number=F("rule_id") + 0)
+    return jobs.filter(related, run=None, rule_number__in=rule_ids)
 
 
 def _is_about_its_deal(event: Event) -> bool:
