@@ -1,11 +1,11 @@
 """One more company, beside another CRM. What it writes there is counted at the stand-in.
 
-For every fifth deal of the workload it makes a contact, and moves one of the CRM's deals, for which
-a rule then creates a task. Some of those deals have been lost over there a moment before.
+For some deals of the workload it makes a contact, and moves one of the CRM's deals, for which a
+rule then creates a task. Some of those deals have been lost over there a moment before.
 """
 
 import random
-from collections import Counter
+from collections import Counter, deque
 
 from django.db import transaction
 
@@ -21,7 +21,6 @@ from tests.servers.crms import PipedriveServer
 from tests.servers.scripted import DROP
 
 MOVE, TASK, CONTACT = KINDS = ("move in the CRM", "task in the CRM", "contact in the CRM")
-EVERY = 5
 LOST_EVERY = 5
 UNRULY_SHARE = 0.03  # of all calls, and again of the answers to writes
 
@@ -30,6 +29,7 @@ class UnrulyCrm(PipedriveServer):
     def __init__(self, authority, seed):
         super().__init__(authority)
         self.random, self.is_calm = random.Random(seed), True
+        self.received = deque(maxlen=0)  # `calls` has all that is counted
         self.answers_to_lose = self.answers_lost = 0
 
     def next_step(self):
@@ -50,9 +50,9 @@ class UnrulyCrm(PipedriveServer):
 
 
 class Connected:
-    def __init__(self, crm, workload_size):
+    def __init__(self, crm, deals):
         self.crm, self.firm = crm, Firm("sample-connected")
-        self.stock = crm.fill(workload_size // EVERY)
+        self.stock = crm.fill(deals)
         self.stays, self.people = {}, []  # by the deal's title; the contacts' names
         crm_connections.create(self.firm.actor, kind="pipedrive", token=crm.token, base_url=crm.url)
         assert sync_now(self.firm.company)[0]["error"] == ""
@@ -61,15 +61,15 @@ class Connected:
         crm.is_calm = False
 
     @transaction.atomic
-    def add_work(self, numbers):
-        for n in (n for n in numbers if n % EVERY == 0):
-            self.people.append(self.firm.contact(f"Sample {n}").name)
-            if self.stock:
-                deal = self._ours(Deal, remote_id := self.stock.pop())
-                self.stays[deal.title] = len(self.stock) % LOST_EVERY > 0
-                self.firm.move(deal, self.offer)
-                if not self.stays[deal.title]:
-                    self.crm.lose(remote_id)
+    def add_work(self):
+        if self.stock:
+            deal = self._ours(Deal, remote_id := self.stock.pop())
+            self.stays[deal.title] = len(self.stock) % LOST_EVERY > 0
+            self.firm.move(deal, self.offer)
+            if not self.stays[deal.title]:
+                self.crm.lose(remote_id)
+        # Second, since the deal's row must be locked before the company.
+        self.people.append(self.firm.contact(f"Sample {len(self.people)}").name)
 
     def cases(self, inbox):
         """Being there is their confirmation, since a job may have found it by looking."""
@@ -86,7 +86,7 @@ class Connected:
             for text, is_wanted in (dict.fromkeys(effects, False) | wanted[kind]).items():
                 status, incident, retries = jobs.get((kind, text), (None, None, 0))
                 arrived, said = (effects[text], text in effects), (status, incident in inbox)
-                yield Case(kind, text, is_wanted, *arrived, *said, retries < len(GAPS))
+                yield text, Case(kind, is_wanted, *arrived, *said, retries < len(GAPS))
 
     def doubled_here(self):
         """What a poll has taken for new, although it was ours."""

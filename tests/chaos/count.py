@@ -1,17 +1,15 @@
 """Compares what the receivers have with what should have happened, and with what was claimed."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 LOCAL = ("task", "note")
 
 
-@dataclass(frozen=True)
-class Case:
-    """One rule or step, and one deal. Only the last three are the product's word."""
+class Case(NamedTuple):
+    """What became of one rule or step and one deal. Only the last three are the product's word."""
 
     kind: str
-    deal: str
     wanted: bool  # the deal has stayed in its stage
     effects: int
     confirmed: bool
@@ -40,8 +38,24 @@ BREACHES = {
 }
 
 
+class Cases:
+    """A million jobs have only some dozen different fates, so it keeps how often each occurs."""
+
+    def __init__(self, cases):
+        """Each comes with the text of its effect, of which one is kept as an example."""
+        self.times, self.examples = Counter(), {}
+        for text, case in cases:
+            self.times[case] += 1
+            self.examples.setdefault(case, text)
+
+    def found(self, applies):
+        """How often, by example."""
+        fitting = filter(applies, self.times)
+        return Counter({f"{self.examples[case]}: {case}": self.times[case] for case in fitting})
+
+
 def breaches(cases):
-    return {name: list(filter(applies, cases)) for name, applies in BREACHES.items()}
+    return {name: cases.found(applies) for name, applies in BREACHES.items()}
 
 
 def given_up(cases, refusals):
@@ -49,10 +63,12 @@ def given_up(cases, refusals):
 
     A job may fail with retries left only as often as a receiver has said "never".
     """
-    early = [case for case in cases if case.status == "failed" and case.retries_left]
-    wanted = Counter(case.kind for case in cases if case.wanted)
-    arrived = Counter(case.kind for case in cases if case.effects)
+    early = cases.found(lambda case: case.status == "failed" and case.retries_left)
+    wanted, arrived = Counter(), Counter()
+    for case, times in cases.times.items():
+        wanted[case.kind] += times * case.wanted
+        arrived[case.kind] += times * bool(case.effects)
     return {
-        "failed with retries left, and not refused": early[refusals:],
+        "failed with retries left, and not refused": list(early.elements())[refusals:],
         "kinds of which under half arrived": [k for k in wanted if arrived[k] < wanted[k] / 2],
     }

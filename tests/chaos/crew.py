@@ -7,6 +7,8 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from itertools import cycle, repeat
+from multiprocessing import forkserver
 
 from tests.chaos.inside import limit_files, manage
 
@@ -14,25 +16,28 @@ FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(["tests.chaos.preload", "tests.chaos.inside"])
 
 COMMANDS = {
-    "cron": ("sweep",),
-    "serve": ("serve", "--port", "0"),
-    "rq 1": ("rqworker",),
-    "rq 2": ("rqworker",),
-    "rqcron": ("rqcron",),
+    # In turns. A plain sweep calls nobody while a company's 25 oldest jobs are all local.
+    "cron": cycle(["sweep", "sweep --drain --seconds 2"]),
+    "serve": repeat("serve --port 0"),
+    "rq 1": repeat("rqworker"),
+    "rq 2": repeat("rqworker"),
+    "rqcron": repeat("rqcron"),
 }
 STAYING = ("serve", "rq 1", "rq 2")
 WORKERS = ("cron", *STAYING)  # those that run jobs
-CRON_PAUSE = 1  # seconds from the end of one sweep to the next
+RESTART_PAUSE = 0.5  # seconds
 NO_DATABASE = "The database cannot be used"
 STACK = re.compile(r'Traceback|File \\?"|"stack"')
+TOKEN = re.compile(r"(access|refresh)\.[\w-]{40}")
 
 
 class Process:
     def __init__(self, name, *options):
         self.name, self.lines, self.is_up, self.ended_at = name, [], False, None
         ours, theirs = FORKS.Pipe(duplex=False)  # a file would be lost to the full disk
+        command = next(COMMANDS[name]).split()
         with theirs:
-            self.child = FORKS.Process(target=manage, args=[COMMANDS[name], theirs, *options])
+            self.child = FORKS.Process(target=manage, args=[command, theirs, *options])
             self.child.start()
         self.pid = self.child.pid
         threading.Thread(target=self._listen, args=[ours], daemon=True).start()
@@ -63,9 +68,10 @@ class Process:
 
 
 class Crew:
-    def __init__(self, env, redis, sabotage):
+    def __init__(self, env, redis, options):
         os.environ.update(env)
-        self.redis, self.sabotage = redis, sabotage
+        forkserver.ensure_running()  # it imports the product while the companies are set up
+        self.redis, self.options = redis, options
         self.running, self.all, self.deaths = {}, [], []
         self.kept_down = set()
         self.disk_is_full = False
@@ -81,7 +87,8 @@ class Crew:
     def tend(self):
         """Start whatever is missing, and note who has ended without a reason."""
         for name, process in list(self.running.items()):
-            if process.ended_at and time.monotonic() > process.ended_at + CRON_PAUSE:
+            pause = self.options.cron if name == "cron" and not self.kept_down else RESTART_PAUSE
+            if process.ended_at and time.monotonic() > process.ended_at + pause:
                 del self.running[name]
                 status = process.wait()
                 if name != "cron" or not (status == 0 or process.was_refused):
@@ -90,7 +97,7 @@ class Crew:
             self.running[name] = self.start(name)
 
     def start(self, name):
-        self.all.append(process := Process(name, self.sabotage, self.disk_is_full))
+        self.all.append(process := Process(name, self.options, self.disk_is_full))
         return process
 
     def kill(self, name):
@@ -105,8 +112,9 @@ class Crew:
 
     @property
     def url(self):
-        found = re.search(r"Firmspace is at (\S+)/ ", "\n".join(self.running["serve"].lines))
-        return found and found[1]
+        lines = self.running["serve"].lines
+        found = (re.search(r"Firmspace is at (\S+)/ ", line) for line in lines)
+        return next((match[1] for match in found if match), None)
 
     def is_up(self):
         """Past the start, at which a command rightly refuses a database that is away."""
@@ -124,6 +132,6 @@ class Crew:
                 with suppress(ProcessLookupError):  # a sweep that has just ended
                     limit_files(process.pid, is_full)
 
-    def tracebacks(self):
+    def logged(self, pattern):
         lines = ((process.name, line) for process in self.all for line in process.lines)
-        return [f"{name}: {line}" for name, line in lines if STACK.search(line)]
+        return [f"{name}: {line}" for name, line in lines if pattern.search(line)]

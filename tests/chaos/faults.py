@@ -9,15 +9,17 @@ from collections import Counter
 from itertools import cycle
 
 from django.db import connection, transaction
+from django.utils import timezone
 from rq import Queue
 
 from firmspace.crm.models import Task
+from firmspace.mail.models.grant import Grant
 from firmspace.outbound.models import Dependency
 from firmspace.runtime.workers.wakeups import LOCAL, OUTSIDE
 from rules.models import Attempt, Job
 from tests.chaos.crew import COMMANDS, NO_DATABASE, STAYING, WORKERS
+from tests.chaos.inside import BATCH, REFRESH
 from tests.chaos.receivers import HANG
-from tests.chaos.workload import open_jobs
 from tests.servers.scripted import DROP
 
 
@@ -33,7 +35,7 @@ def receivers_misbehave(scene):
         return [r.done[step] - before[r, step] for r, step in due if not steps or step in steps]
 
     scene.work("every misbehaviour to meet a call", lambda: all(done()))
-    under_way = open_jobs().filter(status="running").values_list("tries", flat=True)
+    under_way = _unanswered().values_list("pk", flat=True)
     unanswered = Attempt.across_companies.filter(pk__in=list(under_way), ended_at=None)
     scene.wait("callers to give up on the calls that hang", lambda: not unanswered.exists())
     return {
@@ -41,6 +43,11 @@ def receivers_misbehave(scene):
         "dropped": sum(done(DROP)),
         "answered 5xx": sum(done(500, 503, 554)),
     }
+
+
+def _unanswered():
+    leased = Job.across_companies.filter(lease_until__isnull=False).values_list("pk", flat=True)
+    return Attempt.across_companies.filter(job__in=list(leased), ended_at=None)
 
 
 def receiver_is_down(scene):
@@ -88,21 +95,23 @@ def _hints(scene, *, and_flush=False):
 
 
 def redis_is_stopped(scene):
-    ended = Job.across_companies.filter(ended_at__isnull=False)
     rqcron = scene.crew.running["rqcron"]
     complaints = rqcron.said("Redis is away")
     with scene.calls_in_the_air() as calls:
         scene.watch("a hint", lambda: _hints(scene), 0.002)
         scene.redis.stop()
-        before = ended.count()
+        companies = scene.workload.companies
+        ended = Job.across_companies.filter(company__in=companies, ended_at__gt=timezone.now())
     scene.wait("rq to miss Redis", lambda: rqcron.said("Redis is away") > complaints)
-    meanwhile = scene.work("jobs to end without Redis", lambda: ended.count() - before)
+    meanwhile = scene.work("jobs to end without Redis", ended.count)
     scene.redis.start()
     return {"calls in the air": calls, "jobs ended meanwhile": meanwhile}
 
 
 def postgres_restarts(scene):
-    """Without a checkpoint or a goodbye, while a batch is about to commit."""
+    """Without a goodbye, while a batch is about to commit."""
+    with connection.cursor() as cursor:
+        cursor.execute("CHECKPOINT")  # so that it recovers seconds of work, and not minutes
     with scene.calls_in_the_air() as calls:
         scene.catch_a_batch()
         said = _complaints(scene)
@@ -111,7 +120,7 @@ def postgres_restarts(scene):
             (writing,) = cursor.fetchone()
         connection.close()
         scene.postgres.stop()
-        scene.tripwire.clear()
+        BATCH.clear()
     try:
         return {"commits cut off": writing, "calls in the air": calls} | _noticed(scene, said)
     finally:
@@ -124,7 +133,7 @@ def disk_is_full(scene):
         scene.catch_a_batch()
         tasks, said = Task.across_companies.count(), _complaints(scene)
         scene.crew.fill_disk(True)
-        scene.tripwire.clear()
+        BATCH.clear()
     try:
         with transaction.atomic():  # begins once the batch has let go of the write lock
             is_cut_off = Task.across_companies.count() == tasks
@@ -153,10 +162,9 @@ def killed_in_a_call(scene):
     So each also shows that it still takes jobs after the faults before, and with no other's help.
     """
     crew, receivers, cut_off = scene.crew, cycle(scene.receivers), Counter()
-    unanswered = Attempt.across_companies.filter(sent_at__isnull=False, ended_at=None)
 
     def calls_by_pid():
-        workers = unanswered.values_list("worker", flat=True)
+        workers = _unanswered().exclude(sent_at=None).values_list("worker", flat=True)
         return Counter(int(worker.rpartition(":")[2]) for worker in workers)
 
     def caller():
@@ -175,17 +183,33 @@ def killed_in_a_call(scene):
 def killed_in_a_batch(scene):
     """After it has written its tasks, and before it commits."""
     killed = scene.crew.kill(scene.crew.name_of(scene.catch_a_batch()))
-    scene.tripwire.clear()
+    BATCH.clear()
     return {"kills": killed}
+
+
+def killed_in_a_refresh(scene):
+    """After the provider has replaced the refresh token, and before the new one is stored."""
+    provider, before = scene.provider, scene.provider.replaced_ones_used
+    REFRESH.set()
+    provider.end_access_tokens()  # all senders need a new one at once
+    killed = scene.crew.kill(scene.crew.name_of(scene.work("a refresh", REFRESH.caught)))
+    REFRESH.clear()
+    leases = Grant.across_companies.exclude(leased_until=None).values_list("leased_until")
+    left_behind = leases.filter(leased_until__in=[until for (until,) in leases])
+
+    def taken_over():
+        return not left_behind.exists() and provider.replaced_ones_used - before
+
+    return {"kills": killed, "old tokens used again": scene.work("its lease to end", taken_over)}
 
 
 def killed_at_random(scene):
     """For the moments that nobody thought of."""
     name, pause = scene.random.choice(list(COMMANDS)), scene.random.random()
     with scene.calls_in_the_air():
-        jobs = open_jobs().count()
+        jobs = scene.workload.open_jobs()
     time.sleep(pause)
-    killed = scene.watch(f"{name} to run", lambda: scene.crew.kill(name))
+    killed = scene.wait(f"{name} to run", lambda: scene.crew.kill(name))
     return {"kills": killed, "jobs open just before": jobs}
 
 
@@ -195,4 +219,4 @@ def one_round(scene):
     faults = [receivers_misbehave, receiver_is_down, redis_is_emptied, redis_is_stopped, database]
     faults.append(crm_misbehaves)
     scene.random.shuffle(faults)
-    return [*faults, killed_in_a_call, killed_in_a_batch, killed_at_random]
+    return [*faults, killed_in_a_call, killed_in_a_refresh, killed_in_a_batch, killed_at_random]

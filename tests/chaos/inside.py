@@ -13,8 +13,11 @@ from django.conf import settings
 from firmspace.__main__ import main
 from firmspace.connectors.interface import Connector
 from firmspace.mail import smtp
-from firmspace.outbound import https
+from firmspace.mail.oauth import client, tokens
+from firmspace.outbound import health, https
+from firmspace.runtime import ticker
 from rules.actions import LOCAL
+from rules.engine.executors import lane_turn, lane_worker
 from rules.engine.queue import transitions
 from rules.engine.queue.lanes import Lane
 from rules.models import Job
@@ -22,43 +25,55 @@ from rules.models import Job
 CALL_SECONDS = 5  # instead of 15 and 30
 LEASE_SECONDS = 3  # instead of 300; a call that hangs outlasts it, unless it is renewed
 OVERLAP = timedelta(seconds=10)  # instead of two minutes, in which a CRM must list a change
+REFRESH_SECONDS = 2  # instead of 15, for a call to the OAuth server
+TOKEN_MARGIN = timedelta(seconds=1)  # instead of two minutes, by which a refresh is early
 
 
 class Tripwire:
-    """Once it is set, the next batch to write tasks stands still before its commit."""
+    """Once it is set, the next thread to cross it stands still until it is cleared."""
 
-    def __init__(self):
-        self.folder = Path(settings.DATA_DIR)
+    def __init__(self, name):
+        self.folder, self.name = Path(settings.DATA_DIR), f"tripwire-{name}"
+
+    def lay_after(self, owner, function_name):
+        function = getattr(owner, function_name)
+
+        def call_and_cross(*arguments):
+            result = function(*arguments)
+            self.cross()
+            return result
+
+        setattr(owner, function_name, call_and_cross)
 
     def set(self):
-        (self.folder / "tripwire").touch()
+        (self.folder / self.name).touch()
 
     def cross(self):
-        caught = self.folder / f"tripwire.{os.getpid()}"
+        caught = self.folder / f"{self.name}.{os.getpid()}"
         with suppress(FileNotFoundError):
-            (self.folder / "tripwire").rename(caught)
+            (self.folder / self.name).rename(caught)
         while caught.exists():
             time.sleep(0.02)
 
     def caught(self):
         """The id of the process that stands still, if any."""
-        return next((int(path.suffix[1:]) for path in self.folder.glob("tripwire.*")), None)
+        return next((int(path.suffix[1:]) for path in self.folder.glob(f"{self.name}.*")), None)
 
     def clear(self):
-        for path in self.folder.glob("tripwire*"):
+        for path in self.folder.glob(f"{self.name}*"):
             path.unlink(missing_ok=True)
 
 
-def lay_tripwire():
-    action = type(LOCAL["create_task"])
-    apply, tripwire = action.apply, Tripwire()
+BATCH = Tripwire("batch")  # the tasks are written, and not committed
+REFRESH = Tripwire("refresh")  # the provider has issued new tokens, and they are not stored
 
-    def apply_and_cross(*arguments):
-        outputs = apply(*arguments)
-        tripwire.cross()
-        return outputs
 
-    action.apply = apply_and_cross
+def shorten_times():
+    https.CALL_SECONDS = smtp.CALL_SECONDS = CALL_SECONDS
+    Connector.overlap = OVERLAP
+    client.CALL_SECONDS, tokens.MARGIN = REFRESH_SECONDS, TOKEN_MARGIN
+    tokens.LEASE, tokens.PATIENCE = timedelta(seconds=2 * REFRESH_SECONDS), 3 * REFRESH_SECONDS
+    ticker.PAUSE_AFTER_A_FAULT = ticker.PAUSE
 
 
 def remove_the_claims_condition():
@@ -88,15 +103,18 @@ def limit_files(pid, is_full):
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0 if is_full else ceiling, ceiling))
 
 
-def manage(arguments, output, sabotage, disk_is_full):
+def manage(arguments, output, options, disk_is_full):
     if disk_is_full:
         limit_files(os.getpid(), is_full=True)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(output.fileno(), stream.fileno())
-    lay_tripwire()
-    https.CALL_SECONDS = smtp.CALL_SECONDS = CALL_SECONDS
-    Connector.overlap = OVERLAP
-    if sabotage:
+    BATCH.lay_after(type(LOCAL["create_task"]), "apply")
+    REFRESH.lay_after(client, "refresh")
+    shorten_times()
+    if options.at_once:
+        for module in (health, lane_turn, lane_worker):
+            module.CONCURRENT_CALLS = options.at_once
+    if options.sabotage:
         remove_the_claims_condition()
     sys.argv = ["firmspace", *arguments]
     main()

@@ -8,7 +8,7 @@ KINDS = {
     "silent": "note",
     "mail": "e-mail",
     "rescue": "task",
-    "hook": "de-duplicated webhook",
+    "hook": "de-duplicated webhook",  # but a request to a web service
     "last": "task",
 }
 
@@ -23,6 +23,9 @@ def steps(actions):
     def step(key, **parts):
         action, params = actions[KINDS[key]]
         message = text_of(key, "{{ deal.title }}")
+        if action == "webhook":
+            params = params | {"method": "POST", "body": {"data": {"message": message}}}
+            action, message = "http_request", ""
         return {"key": key, "action": action, "params": params, "message": message, **parts}
 
     either = {"then": [step("replied")], "else": [step("silent")]}

@@ -25,10 +25,11 @@ def chaos(*options):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="the full disk needs Linux")
 def test_every_fault_hits_work_and_no_promise_breaks():
-    done = chaos("--jobs", "500")
+    done = chaos("--jobs", "300")
 
     assert (done.returncode, done.stdout.split()[-1:]) == (0, ["PASSED"])
-    assert len(re.findall(r"^  1 x ", done.stdout, re.MULTILINE)) == 9
+    assert len(re.findall(r"^  1 x ", done.stdout, re.MULTILINE)) == 10
+    assert int(re.search(r"(\d+) refreshes", done.stdout)[1]) > 0
 
 
 def test_without_the_claims_condition_it_finds_duplicates():

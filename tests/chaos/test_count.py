@@ -1,15 +1,11 @@
 """Each count can be other than zero."""
 
-from dataclasses import replace
-
 import pytest
 
-from tests.chaos.count import Case, breaches, given_up
+from tests.chaos.count import Case, Cases, breaches, given_up
 from tests.chaos.runs import Way
 
-SENT = Case(
-    "e-mail", "deal-0", wanted=True, effects=1, confirmed=True, status="succeeded", in_inbox=False
-)
+SENT = Case("e-mail", wanted=True, effects=1, confirmed=True, status="succeeded", in_inbox=False)
 NOTHING = {"effects": 0, "confirmed": False}
 UNSEEN = "unknown or failed, and not in the inbox"
 
@@ -36,17 +32,19 @@ UNSEEN = "unknown or failed, and not in the inbox"
     ],
 )
 def test_what_counts_as_a_breach(changes, found):
-    assert [name for name, cases in breaches([replace(SENT, **changes)]).items() if cases] == found
+    counted = breaches(Cases(enumerate([SENT, *[SENT._replace(**changes)] * 3])))
+
+    assert {name: of.total() for name, of in counted.items() if of} == dict.fromkeys(found, 3)
 
 
 def test_an_engine_that_gives_up_early_or_on_most_is_found_out():
     def found(cases, refusals):
-        return [len(cases) for cases in given_up(cases, refusals).values()]
+        return [len(cases) for cases in given_up(Cases(enumerate(cases)), refusals).values()]
 
-    failed = replace(SENT, **NOTHING, status="failed", in_inbox=True)
+    failed = SENT._replace(**NOTHING, status="failed", in_inbox=True)
 
     assert found([SENT, failed], refusals=1) == [0, 0]
-    assert found([SENT, replace(failed, retries_left=False)], refusals=0) == [0, 0]
+    assert found([SENT, failed._replace(retries_left=False)], refusals=0) == [0, 0]
     assert found([SENT, failed], refusals=0) == [1, 0]
     assert found([SENT, failed, failed], refusals=2) == [0, 1]
 

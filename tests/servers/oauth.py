@@ -47,6 +47,8 @@ class Consent:
 class OAuthServer(ScriptedServer):
     """`received` has the form of each call for a token. The script answers those calls."""
 
+    lifetime = LIFETIME  # of an access token, in seconds
+
     def __init__(self, authority, kind, redirect_uri, *, secure=True):
         super().__init__(authority)
         self.kind, self.redirect_uri, self.secure = kind, redirect_uri, secure
@@ -120,12 +122,15 @@ class OAuthServer(ScriptedServer):
         if not set(form.get("scope", "").split()) <= set(consent.scopes):
             raise Refused("invalid_grant", 65001)
         if rotates := self.kind == "microsoft":
-            del self._refresh_tokens[form["refresh_token"]]
+            self._replace(form["refresh_token"])
         return self._tokens(consent, rotates)
+
+    def _replace(self, refresh_token):
+        del self._refresh_tokens[refresh_token]
 
     def _tokens(self, consent, with_refresh_token):
         token = self._new("access", 420 if self.kind == "microsoft" else 120)
-        self._access_tokens[token] = consent, time.time() + LIFETIME
+        self._access_tokens[token] = consent, time.time() + self.lifetime
         claims = {"iss": self.origin, "aud": CLIENT_ID, "sub": consent.login}
         claims |= {"iat": int(time.time()), "exp": int(time.time()) + LIFETIME}
         if "email" in consent.scopes:
@@ -138,7 +143,7 @@ class OAuthServer(ScriptedServer):
         if self.kind == "google":
             email = "https://www.googleapis.com/auth/userinfo.email"
             scopes = [email if scope == "email" else scope for scope in scopes]
-        answer = {"access_token": token, "token_type": "Bearer", "expires_in": LIFETIME}
+        answer = {"access_token": token, "token_type": "Bearer", "expires_in": self.lifetime}
         answer["scope"] = " ".join(scopes)
         if "openid" in consent.scopes:
             parts = (json.dumps(part).encode() for part in ({"alg": "RS256"}, claims, "unsigned"))
