@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from firmspace.billing.models import Document, DocumentStatus, Kind, NumberRange
 from firmspace.companies.models import Company
 
 
+def invoices_for(documents: Iterable[Document]) -> QuerySet[Document]:
+    """All that bill their sales, oldest first."""
+    ids, rows = {each.sale_id for each in documents}, Document.across_companies
+    return rows.filter(source__in=rows.filter(Q(pk__in=ids) | Q(origin__in=ids))).order_by("pk")
+
+
 def invoices_by_sale(documents: Iterable[Document]) -> dict[int, list[Document]]:
-    """By `sale_id`, those that are not cancelled, oldest first."""
-    ids, ours = {each.sale_id for each in documents}, Document.across_companies
-    billed = ours.filter(Q(pk__in=ids) | Q(origin__in=ids))
-    standing = ours.filter(source__in=billed).exclude(status=DocumentStatus.CANCELLED)
+    """By `sale_id`, those that are not cancelled."""
+    standing = invoices_for(documents).exclude(status=DocumentStatus.CANCELLED)
     found: dict[int, list[Document]] = defaultdict(list)
-    for invoice in standing.annotate(sale=Coalesce("source__origin", "source")).order_by("pk"):
+    for invoice in standing.annotate(sale=Coalesce("source__origin", "source")):
         found[invoice.sale].append(invoice)
     return found
 

@@ -15,6 +15,7 @@ from firmspace.billing.services.cancelling import lacks_cancellation
 from firmspace.billing.services.delivery import DOCUMENT, REMINDER, mail_progress
 from firmspace.billing.services.holding import INCOMPLETE
 from firmspace.billing.services.issuing import new_dates, present_sheet
+from firmspace.billing.services.sales import invoices_by_sale, invoices_for
 from firmspace.companies.models import Role
 from firmspace.core import formats
 from firmspace.core.ids import as_id
@@ -75,7 +76,8 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
         "letterhead": letterhead,
         "figures": figures,
         "sums": figures.sums(document.paid, cancelled=document.is_cancelled),
-        "invoices": document.invoices.order_by("pk"),
+        "invoices": invoices_for([document]),
+        "is_billed": bool(invoices_by_sale([document])),
         "new_dates": {} if document.is_issued else new_dates(document, details),
         "today": today,
         "progress": mail_progress(document),
