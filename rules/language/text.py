@@ -205,9 +205,11 @@ _environment.filters = {
 
 def _template(tree: nodes.Template) -> Template:
     """Python compares by itself, so each side first passes a filter that counts it."""
-    for node in list(tree.find_all((nodes.Compare, nodes.Operand))):
+    for node in [*tree.find_all(nodes.Compare), *tree.find_all(nodes.Operand)]:
+        assert isinstance(node, nodes.Compare | nodes.Operand)
         node.expr = nodes.Filter(node.expr, _COMPARED, [], [], None, None, lineno=1)
-    return _environment.from_string(tree.set_environment(_environment))
+    tree.set_environment(_environment)
+    return _environment.from_string(tree)
 
 
 @lru_cache(maxsize=2000)
