@@ -3,8 +3,9 @@ from contextlib import closing
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.models import Value
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Repeat
 from django.test import Client
 
@@ -52,3 +53,12 @@ def test_an_iterator_holds_a_chunk_in_memory_and_nothing_in_the_session(firm):
         assert cursor.fetchone() == (0,)
     assert titles == [f"Deal {n}" for n in range(100)]
     assert peak < 10_000_000, "of 50 MB"
+
+
+@pytest.mark.parametrize("failing", ["no_such_column", "1 / (id - id)"])
+def test_an_iterator_that_fails_leaves_no_transaction_open(firm, failing):
+    firm.deal()
+    with pytest.raises(DatabaseError):
+        list(firm.all(Deal).values_list(RawSQL(failing, [])).iterator())
+
+    assert connection.connection.info.transaction_status.name == "IDLE"
