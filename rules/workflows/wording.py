@@ -22,9 +22,11 @@ from rules.language.fields import Field, field_at
 from rules.models import Rule
 from rules.models.rule import BRANCH, WAIT
 from rules.triggers import trigger_named
+from rules.workflows.steps import outputs_of
 from rules.workflows.tree import ACTION, ELSE, ON_FAILURE, THEN, Step, kind_of, walk
 
 TOLD_STEPS = 3  # in a workflow's sentence
+_OUTPUT = re.compile(r"\bsteps(?:\.\w+)+")
 _TAG = re.compile(r"\{[{%][^{}]*[}%]\}")
 
 
@@ -39,7 +41,8 @@ class Wording:
     def workflow(self, workflow: Rule) -> str:
         steps = [placed.step for placed in walk(workflow.steps)]
         told = [self._timed(step) for step in workflow.steps[:TOLD_STEPS]]
-        words = {"trigger": self.trigger(workflow), "steps": ", ".join(told)}
+        listed = with_output_labels(workflow, ", ".join(told))
+        words = {"trigger": self.trigger(workflow), "steps": listed}
         if more := len(steps) - len(told):
             return ngettext(
                 "When %(trigger)s: %(steps)s, and %(more)d more step.",
@@ -121,6 +124,15 @@ class Wording:
         if rows not in self._names:
             self._names[rows] = {row.pk: str(row) for row in rows(self.company)}
         return self._names[rows]
+
+
+def with_output_labels(workflow: Rule, text: str) -> str:
+    """With the labels of the steps' outputs in place of their paths."""
+    if not _OUTPUT.search(text):
+        return text
+    outputs = (each for placed in walk(workflow.steps) for each in outputs_of(placed.step))
+    labels = {each.path: _("“%(name)s”") % {"name": each.label} for each in outputs}
+    return _OUTPUT.sub(lambda path: labels.get(path[0], path[0]), text)
 
 
 def branch_label(step: Step, branch: str) -> str:

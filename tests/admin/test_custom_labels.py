@@ -65,3 +65,10 @@ def test_among_the_data_behind_an_approval(firm, boss):
 
 def test_a_senders_key_of_that_name_is_no_customers_field():
     assert field_at("data.order.custom.size").label == "data.order.custom.size"
+
+
+def test_so_does_a_steps_output_in_a_workflows_sentence(firm):
+    tidy = {"key": "tidy", "action": "complete_tasks"}
+    check = {"key": "check", "if": [{"field": "steps.tidy.count", "op": "gt", "value": "0"}]}
+
+    assert "whether “Number of tasks completed” is" in sentence(workflow(firm, tidy, check), None)

@@ -1,6 +1,5 @@
 """A run's story: what is done, what it waits for, and what is next."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,12 +19,10 @@ from rules.simulation.present.outlook import Entry
 from rules.simulation.workflows.choices import values_in_words
 from rules.simulation.workflows.paths import Path, paths_ahead
 from rules.views.jobs import with_results
-from rules.workflows.steps import outputs_of
-from rules.workflows.tree import THEN, Step, by_key, walk
-from rules.workflows.wording import Wording
+from rules.workflows.tree import THEN, Step, by_key
+from rules.workflows.wording import Wording, with_output_labels
 
 RUNS_OF_A_RECORD = 10
-_OUTPUT = re.compile(r"\bsteps(?:\.\w+)+")
 
 
 class StepTitles:
@@ -44,15 +41,7 @@ class StepTitles:
         if (step := self.step(workflow, row)) is None:
             return _("%(name)s (deleted step)") % {"name": row.name.rpartition(" · ")[2]}
         # Without its delay: the timeline gives the time itself.
-        return self.readable(workflow, self.wording.title(step | {"delay": "now"}))
-
-    def readable(self, workflow: Rule, text: str) -> str:
-        """With the labels of the steps' outputs in place of their paths."""
-        if not _OUTPUT.search(text):
-            return text
-        outputs = (each for placed in walk(workflow.steps) for each in outputs_of(placed.step))
-        labels = {each.path: _("“%(name)s”") % {"name": each.label} for each in outputs}
-        return _OUTPUT.sub(lambda path: labels.get(path[0], path[0]), text)
+        return with_output_labels(workflow, self.wording.title(step | {"delay": "now"}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +130,7 @@ def timelines_of(company: Company, runs: Sequence[Run], deal_id: int | None) -> 
     for job in jobs:
         place = by_id[job.run_id].workflow, job.rule
         related = delivered.get(job.pk), approvals.get(job.pk)
-        worded = titles.of(*place), partial(titles.readable, place[0])
+        worded = titles.of(*place), partial(with_output_labels, place[0])
         visits[job.run_id].append(Visit(*worded, titles.step(*place), job, *related))
 
     paths = paths_ahead(company, runs, deal_id)
