@@ -16,6 +16,7 @@ class RulesConfig(AppConfig):
 
     def ready(self) -> None:
         from firmspace.companies.configuration import configured
+        from firmspace.core.id_lists import write_id_lists_in_place
         from firmspace.events.publishing import subscribers, watchers
         from firmspace.mail.requesting import couriers
         from rules.engine.enqueue import carry_rule, changes, recounting, timer_upkeep
@@ -26,6 +27,7 @@ class RulesConfig(AppConfig):
         from rules.workflows.advancing import hear_endings
 
         collect_garbage_less_often()
+        write_id_lists_in_place()
         subscribers.extend([hear, changes.publish_changes, carry_rule.hear_writes])
         listeners.extend([carry_rule.hear_endings, hear_endings])
         watchers.update(changes.is_watched())

@@ -38,8 +38,11 @@ def deal_data(deal: Deal, stage: Stage | None, owner: User | None) -> Data:
     return {
         "deal": values | {"url": settings.PUBLIC_URL + deal.get_absolute_url()},
         "stage": values_of(stage, "name") if stage else {},
-        "owner": {"name": str(owner), "email": owner.email} if owner else {},
-    }
+    } | owner_data(owner)
+
+
+def owner_data(owner: User | None) -> Data:
+    return {"owner": {"name": str(owner), "email": owner.email} if owner else {}}
 
 
 def task_data(task: Task) -> Data:

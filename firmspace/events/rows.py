@@ -5,8 +5,8 @@ of a CASE as well. That takes several times as long as the database does.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, repeat
+from operator import is_, itemgetter
 from types import NoneType
 from typing import Any
 
@@ -45,8 +45,8 @@ def _update_from_json(
     assignments = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
     cursor.execute(
         f"UPDATE {table} SET {assignments}"
-        f" FROM json_populate_recordset(NULL::{table}, %s) AS new WHERE {table}.id = new.id",
-        [_as_json([*fields, records[0]._meta.pk], records)],
+        f" FROM {_from_json(table)} AS new WHERE {table}.id = new.id",
+        _as_json([*fields, records[0]._meta.pk], records),
     )
 
 
@@ -63,24 +63,37 @@ def _insert_as_json(
 ) -> Iterator[int]:
     columns = _columns(fields)
     cursor.execute(
-        f"INSERT INTO {table} ({columns})"
-        f" SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id",
-        [_as_json(fields, records)],
+        f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {_from_json(table)} RETURNING id",
+        _as_json(fields, records),
     )
     return (pk for (pk,) in cursor.fetchall())
 
 
-def _as_json(fields: Sequence[Any], records: Sequence[models.Model]) -> str:
-    """PostgreSQL reads times and decimals from their text, and so needs one parameter in all."""
-    names = [(field.column, field.attname) for field in fields]
-    rows = [{column: values[name] for column, name in names} for values in map(vars, records)]
-    for field in filter(_is_our_own, fields):
-        for row in rows:
-            row[field.column] = field.get_prep_value(row[field.column])
-    for field in (field for field in fields if isinstance(field, models.BinaryField)):
-        for row in rows:
-            row[field.column] = "\\x" + row[field.column].hex()
-    return to_json(rows, fallback=str).decode()
+def _from_json(table: str) -> str:
+    """The rows of `_as_json`. PostgreSQL reads times and decimals from their text."""
+    return f"json_populate_recordset(json_populate_record(NULL::{table}, %s), %s)"
+
+
+def _as_json(fields: Sequence[Any], records: Sequence[models.Model]) -> list[str]:
+    """The values that all rows share, which are most, and then the others of each row."""
+    values = list(map(vars, records))
+    shared, rows = {}, [dict[str, Any]() for _ in records]
+    for field in fields:
+        column = _for_json(field, list(map(itemgetter(field.attname), values)))
+        if all(map(is_, column, repeat(column[0]))):  # equal is not enough: 1 == True
+            shared[field.column] = column[0]
+        else:
+            for row, value in zip(rows, column, strict=True):
+                row[field.column] = value
+    return [to_json(part, fallback=str).decode() for part in (shared, rows)]
+
+
+def _for_json(field: Any, column: list[Any]) -> list[Any]:
+    if _is_our_own(field):
+        column = list(map(field.get_prep_value, column))
+    if isinstance(field, models.BinaryField):
+        return ["\\x" + value.hex() for value in column]
+    return column
 
 
 def _insert_as_values(

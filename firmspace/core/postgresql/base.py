@@ -15,10 +15,17 @@ from django.db.backends.postgresql import base
 from psycopg import Cursor
 from psycopg.pq import TransactionStatus
 
+from firmspace.core.postgresql.times import TimeLoader
+
 IN_MEMORY = 2**20  # bytes of a result
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        connection.adapters.register_loader("timestamptz", TimeLoader)
+        return connection
+
     def create_cursor(self, name: str | None = None) -> Any:
         is_idle = self.connection.pgconn.transaction_status == TransactionStatus.IDLE
         if name and is_idle and self.connection.autocommit:

@@ -43,4 +43,4 @@ class AddNote(LocalAction):
         return Refusal("no_contact", message, ErrorClass.VALIDATION)
 
     def apply(self, work: Proposals) -> None:
-        notes.create_all([(actor, Note(body=p.text, **p.values)) for actor, p in work])
+        notes.create_all([(actor, Note.new(body=p.text, **p.values)) for actor, p in work])

@@ -30,4 +30,4 @@ class Notify(LocalAction):
         return Proposal(situation.text(), str(user), values={"user_id": user.pk, "link": link})
 
     def apply(self, work: Proposals) -> None:
-        notifications.create_all([(a, Notification(body=p.text, **p.values)) for a, p in work])
+        notifications.create_all([(a, Notification.new(body=p.text, **p.values)) for a, p in work])

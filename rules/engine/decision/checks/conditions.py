@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 from firmspace.billing.describe import document_data
 from firmspace.billing.models import Document
 from firmspace.core.paths import found_at
-from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, task_data
+from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, owner_data, task_data
 from firmspace.crm.kinds import as_boolean
 from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
@@ -199,7 +199,12 @@ def _customer_values(situation: Situation) -> Any:
 
 def _deal_values(situation: Situation) -> Any:
     facts, deal = situation.facts, situation.deal
-    return deal and deal_data(deal, facts.get(Stage, deal.stage_id), facts.team.user(deal.owner_id))
+    return deal and deal_data(deal, facts.get(Stage, deal.stage_id), None)
+
+
+def _owner_values(situation: Situation) -> Any:
+    deal = situation.deal
+    return deal and owner_data(situation.facts.team.user(deal.owner_id))
 
 
 def _other_values(situation: Situation) -> Any:
@@ -229,4 +234,9 @@ def _has_opted_out(situation: Situation) -> bool | None:
 
 
 _ANSWERS = {NOT_REPLIED: _has_not_replied, UNPAID: _is_unpaid, OPT_OUT: _has_opted_out}
-_VALUES = {"customer": _customer_values} | dict.fromkeys(("deal", "stage", "owner"), _deal_values)
+_VALUES = {
+    "customer": _customer_values,
+    "deal": _deal_values,
+    "stage": _deal_values,
+    "owner": _owner_values,
+}
