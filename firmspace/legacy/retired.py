@@ -22,6 +22,8 @@ from rules.triggers.dates import date_reached, deal_idle, timer
 from rules.triggers.dates.deal_idle import TOUCHED
 from rules.triggers.dates.schedule import Reading, Schedule, stamp
 
+CHUNKS_AHEAD = 1  # an import plans each chunk just before it writes it
+
 Step = namedtuple("Step", "at is_due number link event rings_for", defaults=[None])
 Result = namedtuple("Result", "at event fate verdict")
 
