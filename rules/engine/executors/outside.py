@@ -18,12 +18,14 @@ from rules.actions.base import Output
 from rules.actions.verdicts import Skip
 from rules.engine import faults
 from rules.engine.decision.facts.loading import attach_rules
+from rules.engine.decision.facts.reading_ahead import reading_ahead
 from rules.engine.executors.leased import Call, Cleared, begin, blame, look_at, still_ours
 from rules.engine.queue import leases, transitions
 from rules.engine.queue.lane_picks import pick_from_lanes
 from rules.engine.queue.lanes import Lane
 from rules.engine.results import calls, uses
 from rules.engine.results.outcomes import Recorded, Released, outcome_of
+from rules.language.work import ShareExceeded, cap_on_batch
 from rules.models import Attempt
 
 Prepared = tuple[Attempt, Cleared]
@@ -62,8 +64,10 @@ def prepare(claimed: Sequence[Attempt]) -> list[Prepared]:
     if len(claimed) > 1:
         try:
             # On copies, which a rollback leaves behind.
-            if prepared := _prepare_together([copy(attempt) for attempt in claimed]):
+            if prepared := reading_ahead(lambda: _prepare_together(list(map(copy, claimed)))):
                 return prepared
+        except ShareExceeded:
+            pass
         except Exception as error:
             if faults.is_database_trouble(error):
                 raise  # nothing was sent, and the lease will bring the jobs back
@@ -88,23 +92,25 @@ def send(attempt: Attempt, call: Call) -> CallOutcome:
     return Confirmed(attempt, output if output and action.outputs else {})
 
 
-@paced_transaction()
 def _prepare_together(claimed: Sequence[Attempt]) -> list[Prepared]:
     """Nothing, if a claim is contested or one job's verdict could depend on another's."""
     jobs = [attempt.job for attempt in claimed]
     if not transitions.lock_all(jobs):
         return []
     attach_rules(jobs)
-    return [] if any(job.rule.has_frequency_limit for job in jobs) else _announce(claimed)
+    with cap_on_batch(len(jobs)):
+        return [] if any(job.rule.has_frequency_limit for job in jobs) else _announce(claimed)
 
 
 def _prepare_alone(attempt: Attempt) -> Prepared:
+    def alone() -> Prepared:
+        if not still_ours(draft := copy(attempt)):
+            return draft, Released()
+        attach_rules([draft.job])
+        return _announce([draft])[0]
+
     try:
-        with paced_transaction():
-            if not still_ours(draft := copy(attempt)):
-                return draft, Released()
-            attach_rules([draft.job])
-            return _announce([draft])[0]
+        return reading_ahead(alone)
     except Exception as error:
         return attempt, blame(attempt, error)
 

@@ -8,6 +8,7 @@ from firmspace.events.models import Event
 from firmspace.events.publishing import publish
 from rules.engine.decision.checks import conditions
 from rules.engine.decision.facts import digests
+from rules.engine.executors import outside
 from rules.engine.sweep import drain, sweep
 from rules.models import Job, Rule
 from tests.rules.timetables.samples import digest, notified
@@ -127,7 +128,23 @@ def test_a_company_with_heavy_jobs_holds_up_no_other_in_its_batch(firm, outsider
     assert firm.tasks() == ["Pack"] * 3
 
 
-@pytest.mark.parametrize("action", ["notify"])
+def test_heavy_calls_are_decided_in_a_transaction_each(firm, mailbox, mail_server, monkeypatch):
+    def look_at(claimed, *others, look_at=outside.look_at):
+        cleared = look_at(claimed, *others)
+        decided_together.append(len(cleared))
+        return cleared
+
+    decided_together = []
+    for _ in range(2):
+        firm.rule(delay="now", action="send_email", params={"to": "owner"}, message="Hello")
+    monkeypatch.setattr("rules.language.text._PER_CHARACTER", 1_500_000)
+    monkeypatch.setattr(outside, "look_at", look_at)
+    firm.deal(stage=firm.offer)
+    drain()
+    assert (decided_together, len(mail_server.received)) == ([1, 1], 2)
+
+
+@pytest.mark.parametrize("action", ["notify", "send_email"])
 def test_a_digests_list_is_read_once_and_in_no_transaction(
     firm, clock, mailbox, mail_server, monkeypatch, action
 ):
