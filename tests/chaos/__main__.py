@@ -28,7 +28,7 @@ def positive(text):
 class RoomyPostgres(Postgres):
     """Set up for a million jobs, and for a connection from each caller of each process."""
 
-    SETTINGS = "-c max_connections=500 -c shared_buffers=1GB -c max_wal_size=4GB"
+    SETTINGS = "-c max_connections=600 -c shared_buffers=1GB -c max_wal_size=4GB -c jit=off"
 
     def _run(self, program, *arguments):
         more = ("-o", self.SETTINGS, "-t", "300") if arguments[0] == "start" else ()
