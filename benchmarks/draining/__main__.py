@@ -6,6 +6,7 @@ python -m benchmarks.draining [--deals N] [--rounds N]
 import argparse
 import time
 from collections import defaultdict
+from functools import partial
 from statistics import median
 
 from benchmarks.stage import installation, rates_text, verdict
@@ -26,7 +27,8 @@ def main():
 
         libraries = {
             "huey": peers.under_huey,
-            "PgQueuer": peers.under_pgqueuer,
+            "PgQueuer, 1 thread": partial(peers.under_pgqueuer, threads=1),
+            "PgQueuer, 2 threads": partial(peers.under_pgqueuer, threads=2),
             "Procrastinate": peers.under_procrastinate,
             "RQ": peers.under_rq,
         }
@@ -44,7 +46,7 @@ def main():
 
     rates = {name: median(rates) for name, rates in runs.items()}
     for name, rate in rates.items():
-        print(f"{name:<17}{rates_text(runs[name]):<36} {ENGINE}: {rates[ENGINE] / rate:.2f}×")
+        print(f"{name:<21}{rates_text(runs[name]):<36} {ENGINE}: {rates[ENGINE] / rate:.2f}×")
     lead, share = rates[ENGINE] / max(map(rates.get, libraries)), rates[ENGINE] / rates[SQL]
     print(f"{lead:.1f} times the fastest library", verdict(lead >= 10, "at least 10"))
     print(f"{share:.0%} of {SQL}", verdict(share >= 0.5, "at least 50%"))

@@ -28,8 +28,6 @@ from journal import writer
 from journal.models import Line
 from rules.models import Rule
 
-PGQUEUER_THREADS = 2
-
 compiled = cache(SandboxedEnvironment().from_string)
 
 
@@ -68,7 +66,7 @@ def under_rq(workload, redis_url):
     return lambda: worker.work(burst=True, logging_level="WARNING")
 
 
-def under_pgqueuer(workload, redis_url):
+def under_pgqueuer(workload, redis_url, threads):
     """On uvloop, as its own command runs it, and with batches as large as the engine's."""
     payloads = [json.dumps(arguments).encode() for arguments in workload.arguments()]
     is_installed = "pgqueuer" in connection.introspection.table_names()
@@ -85,7 +83,7 @@ def under_pgqueuer(workload, redis_url):
 
     async def work(queries):
         manager = QueueManager(queries)
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(PGQUEUER_THREADS))
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
 
         @manager.entrypoint("follow_up")
         async def in_a_thread(job):  # it takes no blocking function
