@@ -33,8 +33,8 @@ HABITS = {"without a pause": 0, "twice a second": 0.5}
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="of each measurement")
-    parser.add_argument("--rows", type=int, default=40_000, help="of each import")
-    parser.add_argument("--jobs", type=int, default=40_000, help="of the backlog")
+    parser.add_argument("--rows", type=int, default=20_000, help="of each import")
+    parser.add_argument("--jobs", type=int, default=30_000, help="of the backlog")
     options = parser.parse_args()
     with installation(postgres=False), tempfile.TemporaryDirectory() as folder:
         office = Office(options.jobs)
