@@ -18,7 +18,7 @@ from firmspace.connectors.budget import USUAL_PAUSE
 from firmspace.connectors.inward.polling import poll, take_turn
 from firmspace.connectors.models import CrmConnection
 from firmspace.core.locks import paced_transaction
-from firmspace.runtime.readers import PATIENCE, Readers
+from firmspace.runtime.readers import LOOKS, PATIENCE, POLLS, Readers
 from rules.engine.enqueue.carry_rule import forget_failures
 from rules.engine.executors.fresh_look import awaiting, look_for_awaiting
 from rules.engine.results.crm_health import may_call, reporting
@@ -26,8 +26,6 @@ from rules.engine.results.outcomes import Tally
 
 TURN_SECONDS = 30  # then a first sync lets the others go first
 MOST_ROUNDS = 50  # each of a workflow's steps in a row needs a look of its own
-
-_syncing, _looking = Readers(), Readers()  # of a process that stays
 
 
 def sync_now(only: Company | None = None) -> list[dict[str, Any]]:
@@ -42,17 +40,17 @@ def sync_now(only: Company | None = None) -> list[dict[str, Any]]:
 
 def start_syncs(only: Company | None = None) -> None:
     """For a process that stays. It waits for no CRM, so a silent one delays no later round."""
-    _start_syncs(_syncing, timezone.now(), only)
+    _start_syncs(POLLS, timezone.now(), only)
 
 
 def start_fresh_looks(only: Company | None = None) -> None:
     """For a process that stays, too."""
-    _start_looks(_looking, only, lambda freed: None)
+    _start_looks(LOOKS, only, lambda freed: None)
 
 
 def sync_due(only: Company | None = None) -> None:
     start_syncs(only)
-    _syncing.wait()
+    POLLS.wait()
 
 
 def with_syncs(run_jobs: Callable[[], Tally], only: Company | None) -> Tally:

@@ -15,7 +15,7 @@ from firmspace.mail.incoming.sync import sync, take_turn
 from firmspace.mail.models import Cursor, Mailbox
 from firmspace.outbound.errors import CallFailed
 from firmspace.runtime.crm_sync import with_fresh_looks
-from firmspace.runtime.readers import Readers
+from firmspace.runtime.readers import MAILBOXES, Readers
 from rules.engine.faults import log_fault
 from rules.engine.queue import holds
 from rules.engine.results.outcomes import Tally
@@ -23,8 +23,6 @@ from rules.inbox.unread import tend_holds
 
 TURN_SECONDS = 60  # then a mailbox with a long history lets the others go first
 MOST_ROUNDS = 5  # each of a workflow's steps in a row may need a reading of its own
-
-_reading = Readers()  # of a process that stays
 
 
 def read_mailboxes(company: Company) -> dict[str, int]:
@@ -41,12 +39,12 @@ def read_mailboxes(company: Company) -> dict[str, int]:
 def start_readings(only: Company | None = None) -> None:
     """For a process that stays. It waits for no mailbox, so a silent one delays no later round."""
     _bring_forward(only)
-    _start_due(_reading, _readable(only), _read_and_tend)
+    _start_due(MAILBOXES, _readable(only), _read_and_tend)
 
 
 def read_due_mailboxes(only: Company | None = None) -> None:
     start_readings(only)
-    _reading.wait()
+    MAILBOXES.wait()
 
 
 def with_readings(run_jobs: Callable[[], Tally], only: Company | None, until: float = inf) -> Tally:

@@ -19,6 +19,7 @@ from firmspace.people.notification_mail import mail_notifications
 from firmspace.runtime.crm_sync import start_fresh_looks, start_syncs
 from firmspace.runtime.daily.schedule import start_daily_runs
 from firmspace.runtime.mail_reading import start_readings
+from firmspace.runtime.readers import STANDING
 from rules.approvals.recheck import recheck_approvals
 from rules.approvals.reminders import remind_and_expire
 from rules.engine.faults import log_fault
@@ -97,3 +98,5 @@ def running_periodic_tasks() -> Iterator[None]:
         stopping.set()
         for thread in threads:
             thread.join(GRACE_FOR_LONG_TASKS if thread.daemon else None)
+        for readers in STANDING:
+            readers.wait(GRACE_FOR_LONG_TASKS)

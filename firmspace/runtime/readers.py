@@ -65,3 +65,7 @@ class Readers:
                 self._under_way.remove(key)
                 self._fill_places()
                 self._changed.notify_all()
+
+
+# Those of a process that stays.
+MAILBOXES, POLLS, LOOKS = STANDING = Readers(), Readers(), Readers()

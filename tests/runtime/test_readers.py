@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from firmspace.runtime import crm_sync, mail_reading, periodic
+from firmspace.runtime.readers import STANDING
 from rules.models import Job
 from tests.connectors.pairing import Pair
 from tests.rules.outside.test_interference import elsewhere
@@ -30,11 +31,12 @@ class Silence:
 @pytest.fixture
 def silence(firm, monkeypatch):
     monkeypatch.setattr(periodic, "PAUSE", 0.02)
+    monkeypatch.setattr(periodic, "GRACE_FOR_LONG_TASKS", 0)
     monkeypatch.setattr(periodic, "SHORT_TASKS", {})
     monkeypatch.delitem(periodic.LONG_TASKS, periodic.start_daily_runs)  # it reads mail too
     yield (silence := Silence(firm))
     silence.over.set()
-    for readers in (mail_reading._reading, crm_sync._syncing, crm_sync._looking):
+    for readers in STANDING:
         readers.wait()
 
 
@@ -74,7 +76,7 @@ def test_a_sweep_runs_the_jobs_beside_a_silent_crm(
     firm, outsider, network, clock, silence, monkeypatch
 ):
     monkeypatch.setattr(crm_sync, "poll", silence)
-    monkeypatch.setattr(crm_sync, "PATIENCE", 0, raising=False)
+    monkeypatch.setattr(crm_sync, "PATIENCE", 0)
     connect(firm, network, clock)
     outsider.rule()
     outsider.deal(stage=outsider.offer)

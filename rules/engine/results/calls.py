@@ -53,8 +53,7 @@ def success(calls: Sequence[Attempt], outputs: Mapping[Attempt, Output] | None =
                 late.append(job)
     if answered:
         update_rows(answered, attempts.RESULT)
-    for attempt in effects:
-        record_effect(attempt)
+    _record_effects(effects)
     write_lines(endings)
     if late:
         approvals.void_open(transitions.rows_of(late))
@@ -83,6 +82,20 @@ def record_effect(attempt: Attempt) -> None:
     """Let the action note what went out. If that fails, the call has still happened."""
     with _noting(attempt, "was sent") as actor:
         CONFIRMED[attempt.action].confirmed(actor, proposal_of(attempt))
+
+
+def _record_effects(confirmed: Sequence[Attempt]) -> None:
+    """Under one savepoint: one for each would be nearly half of a webhook's statements."""
+    try:
+        with transaction.atomic():
+            for attempt in confirmed:
+                actor = attempts.actor_of(attempt.job, publishes=True)
+                CONFIRMED[attempt.action].confirmed(actor, proposal_of(attempt))
+    except Exception as error:
+        if faults.is_database_trouble(error):
+            raise
+        for attempt in confirmed:
+            record_effect(attempt)
 
 
 @contextmanager
