@@ -12,8 +12,9 @@ from rules.actions.situation import Situation
 from rules.engine.decision.approval import question
 from rules.engine.decision.judge import decision_on
 from rules.engine.executors.lane_worker import LaneWorker, Offer
-from rules.engine.executors.leased import Call, Cleared, look_at
+from rules.engine.executors.leased import Call, Cleared, begin, look_at
 from rules.engine.executors.local import LocalBatch
+from rules.engine.executors.outside import claim
 from rules.engine.results.approvals import ask
 from rules.models import Attempt, Job, Touch
 from rules.simulation.world import Phase, RuleStep
@@ -60,6 +61,14 @@ class Turn:
         LaneWorker(self).run()
         if self._error:
             raise self._error
+
+
+def claim_lane(lane: Any, limit: int) -> list[Attempt]:
+    return claim([(lane, limit)])
+
+
+def begin_stored(jobs: Any, their_rules: Any, dependency_id: Any, topic: str = "") -> list[Attempt]:
+    return Attempt.across_companies.bulk_create(begin(jobs, their_rules, dependency_id, topic))
 
 
 def hold(job: Job, situation: Situation, proposal: Any, reason: Any) -> None:
