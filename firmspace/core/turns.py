@@ -65,9 +65,9 @@ class PeopleFirstMiddleware:
             return self.get_response(request)
         with _opened(_PEOPLE) as file, _having_turn():
             if file:
-                lock(file, LOCK_SH | LOCK_NB)
                 with suppress(OSError):
                     os.utime(file)
+                    lock(file, LOCK_SH | LOCK_NB)
             _thread.people_file = file
             try:
                 return self.get_response(request)
@@ -78,7 +78,8 @@ class PeopleFirstMiddleware:
 def let_background_go_on() -> None:
     """For a request that will wait for another system, and so is not about to save."""
     if _thread.people_file:
-        unlock(_thread.people_file)
+        with suppress(OSError):
+            unlock(_thread.people_file)
 
 
 def people_are_saving() -> bool:
@@ -154,5 +155,6 @@ def _opened(name: str, *, create: bool = True) -> Iterator[int | None]:
 
 
 def _lock_by(deadline: float, file: int) -> None:
-    while not lock(file, LOCK_EX | LOCK_NB) and time.monotonic() < deadline:
-        time.sleep(GLANCE)
+    with suppress(OSError):  # not every file system has these locks
+        while not lock(file, LOCK_EX | LOCK_NB) and time.monotonic() < deadline:
+            time.sleep(GLANCE)

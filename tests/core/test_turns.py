@@ -1,9 +1,11 @@
 """On SQLite, writers line up and people go first. No test here measures a time."""
 
+import errno
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from threading import Event
+from unittest.mock import Mock
 
 import pytest
 from django.conf import settings
@@ -171,3 +173,10 @@ def test_saving_works_without_the_files(firm, monkeypatch, tmp_path):
     request(firm.deal)
     with paced_transaction():
         assert (titles(firm), chunk_size(250)) == (["Roof"], 250)
+
+
+def test_and_on_a_file_system_that_cannot_lock_them(firm, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(errno.ENOLCK, "No locks")))
+    request(lambda: [firm.deal(), waiting.step_aside()])
+    with paced_transaction():
+        assert titles(firm) == ["Roof"]
