@@ -59,7 +59,7 @@ def page(request: MemberRequest) -> HttpResponse:
     under_way = chat.under_way(request.actor).first()
     turns = list(chat.turns_of(request.actor))
     mails = deliveries.by_event(request.company, [turn.mail_event_id for turn in turns])
-    unanswered = _unanswered(turns)
+    unanswered = "" if under_way else _unanswered(turns)
     form.initial["question"] = request.session.pop(UNASKED, "") or unanswered
     context = {
         "form": form,
@@ -74,8 +74,9 @@ def page(request: MemberRequest) -> HttpResponse:
 
 
 def _unanswered(turns: list[Turn]) -> str:
-    """The newest question, if the model failed it: asking again should take no typing."""
-    has_failed = turns and turns[0].status == Turn.Status.FAILED and not turns[0].write
+    """The newest question, if the model or the server failed it: asking again takes no typing."""
+    failed = (Turn.Status.FAILED, Turn.Status.ASKED)
+    has_failed = turns and turns[0].status in failed and not turns[0].write
     return turns[0].question if has_failed else ""
 
 

@@ -120,6 +120,17 @@ def test_one_question_at_a_time_unless_its_server_has_died(firm, clock, model, o
     assert len(model.received) == 2
 
 
+def test_a_question_whose_server_has_stopped_is_put_back(firm, clock, model, owner_client):
+    def in_the_box():
+        return owner_client.get("/assistant/").context["form"]["question"].value()
+
+    ask(owner_client, "What is open?")
+    firm.all(Turn).update(status="asked")
+    assert in_the_box() == ""
+    clock.advance(minutes=3)
+    assert in_the_box() == "What is open?"
+
+
 @pytest.mark.parametrize("question", ["", "a\x00b", "x" * 4001])
 def test_bad_questions_are_refused_in_the_form(firm, model, owner_client, question):
     assert "errorlist" in ask(owner_client, question).text
