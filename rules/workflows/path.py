@@ -1,6 +1,6 @@
 """Where the end of a step leads its run. No effects, no queries: the simulations use it too."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
@@ -60,7 +60,7 @@ def follow(run: Run, job: Job, outcome: Outcome, steps: Steps, now: datetime) ->
     elif outcome.status == Status.UNKNOWN:
         _set(run, RunStatus.BLOCKED, outcome.code, outcome.message)
     elif outcome.error_class or outcome.code in UNAPPROVED:
-        if any(each["id"] in steps for each in node.get(ON_FAILURE, ())):
+        if has_steps_for_a_failure(run, steps):
             _set(run, RunStatus.RUNNING, outcome.code, outcome.message)
             run.ahead, run.has_failed = node[ON_FAILURE], True
             return _next(run, steps, now)
@@ -78,6 +78,11 @@ def follow(run: Run, job: Job, outcome: Outcome, steps: Steps, now: datetime) ->
         run.ahead = [*node.get(outcome.output.get("branch"), ()), *rest]
         return _next(run, steps, now)
     return None
+
+
+def has_steps_for_a_failure(run: Run, step_ids: Container[int]) -> bool:
+    """At its present step, by the tree that it began with. `step_ids` are those not deleted."""
+    return any(each["id"] in step_ids for each in run.ahead[0].get(ON_FAILURE, ()))
 
 
 def stop(run: Run, why: Stop, now: datetime) -> None:

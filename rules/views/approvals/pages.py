@@ -23,11 +23,12 @@ from rules.approvals import answering
 from rules.approvals.differences import as_json, differences
 from rules.approvals.recheck import CHUNK, recheck
 from rules.inbox import items
-from rules.models import Intervention, Review, Rule
+from rules.models import Intervention, Review, Rule, Run
 from rules.views.approvals.data import worded_data
 from rules.views.approvals.enclosures import enclosure_of
 from rules.views.approvals.forms import ACTS, AnswerForm, form_for
 from rules.views.inbox import PAGE_SIZE
+from rules.workflows.path import has_steps_for_a_failure
 
 _JOINED = ("job__rule", "job__event", "owner", "decided_by", "earlier")
 
@@ -86,6 +87,7 @@ def _page(request: MemberRequest, review: Review, form: AnswerForm | None = None
     context = _described(review) | {
         "form": form,
         "may_answer": is_open and answering.may_decide(request.member, review),
+        "without_a_yes": _without_a_yes(review.job.run) if is_open else "",
         "data": list(worded_data(review, request.company)),
         "values": as_json(review.proposal["values"]),
         "enclosure": enclosure_of(review, request.company),
@@ -93,6 +95,15 @@ def _page(request: MemberRequest, review: Review, form: AnswerForm | None = None
         "handovers": handovers.select_related("user"),
     }
     return render(request, form.page, context)
+
+
+def _without_a_yes(run: Run | None) -> str:
+    if run is None or not run.is_open:
+        return ""
+    steps = Rule.with_steps(run.company).filter(workflow=run.workflow_id)
+    if has_steps_for_a_failure(run, steps.values_list("pk", flat=True)):
+        return _("The run waits for this answer. Without a yes it takes the steps for a failure.")
+    return _("The run waits for this answer. Without a yes it stops.")
 
 
 @requires(Role.MEMBER)

@@ -105,6 +105,19 @@ def test_an_approval_names_the_step_that_asks_in_a_live_workflow(owner_client, f
     assert firm.all(Notification).get().body.endswith("This step asks for approval.")
 
 
+def test_an_approval_says_where_its_own_run_goes_without_a_yes(owner_client, firm):
+    flow = workflow(firm, task("ask", review=True))
+    offer(firm, "Roof")
+    rewrite(firm, flow, task("ask", review=True, on_failure=[task("mend")]))
+    offer(firm, "Shed")
+    drain()
+
+    older, newer = (words(owner_client.get(r.get_absolute_url())) for r in firm.all(Review))
+
+    assert "Without a yes it stops." in older
+    assert "Without a yes it takes the steps for a failure." in newer
+
+
 def test_a_customer_never_reads_a_steps_key_as_the_subject(firm, mailbox):
     workflow(firm, mail())
     offer(firm)
