@@ -21,7 +21,7 @@ from rules.language.delays import Delay
 from rules.language.fields import Field, field_at
 from rules.models import Rule
 from rules.models.rule import BRANCH, WAIT
-from rules.triggers import trigger_named
+from rules.triggers import INTAKE, trigger_named
 from rules.workflows.steps import outputs_of
 from rules.workflows.tree import ACTION, ELSE, ON_FAILURE, THEN, Step, kind_of, walk
 
@@ -73,6 +73,9 @@ class Wording:
 
     def bare_trigger(self, rule: Rule) -> str:
         """Completes "When …"."""
+        if intake := INTAKE.get(rule.trigger):
+            source_id = rule.trigger_params.get(intake.parameter)
+            return intake.in_words_of(self._named(intake.sources).get(source_id))
         return trigger_named(rule.trigger).in_words_with(rule, self._definitions)
 
     def trigger(self, rule: Rule) -> str:

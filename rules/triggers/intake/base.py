@@ -3,7 +3,7 @@
 The event is about no record. It has `data`, and the source's id.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from typing import Any, Self
@@ -28,9 +28,21 @@ class IntakeTrigger(Trigger):
         """For each of the company's sources, what the editors offer under `data`."""
         raise NotImplementedError
 
-    def source_ids(self, company: Company) -> Iterable[int]:
+    def in_words_of(self, name: str | None) -> str:
+        """Completes "When …", with the name of the source unless that has been deleted."""
+        raise NotImplementedError
+
+    def in_words(self, rule: Rule) -> str:
+        source = self.sources(rule.company_id).filter(pk=rule.trigger_params.get(self.parameter))
+        return self.in_words_of(next(map(str, source), None))
+
+    @property
+    def sources(self) -> Callable[[Company | int], QuerySet[Any]]:
         reference: Any = self.params.base_fields[self.parameter]
-        return [source.pk for source in reference.rows(company)]
+        return reference.rows
+
+    def source_ids(self, company: Company) -> Iterable[int]:
+        return [source.pk for source in self.sources(company)]
 
     def of_source(self, source_id: int) -> Self:
         narrowed = copy(self)

@@ -9,7 +9,6 @@ from firmspace.intake.forms.fields import FormField, InputType
 from firmspace.intake.models import Form
 from rules.actions.params import Params, Reference
 from rules.language.fields import Field
-from rules.models import Rule
 from rules.triggers.intake.base import IntakeTrigger
 
 _KINDS: dict[str, str] = {
@@ -28,13 +27,10 @@ class FormSubmitted(IntakeTrigger):
     params = FormParams
     parameter = "form_id"
 
-    def in_words(self, rule: Rule) -> str:
-        form = (
-            Form.objects.of(rule.company_id).filter(pk=rule.trigger_params.get("form_id")).first()
-        )
-        return (
-            gettext("the form “%(form)s” is sent in") % {"form": form} if form else str(self.phrase)
-        )
+    def in_words_of(self, name: str | None) -> str:
+        if name is None:
+            return str(self.phrase)
+        return gettext("the form “%(form)s” is sent in") % {"form": name}
 
     def fields_by_source(self, company: Company) -> Mapping[int, Sequence[Field]]:
         return {form.pk: list(map(_as_field, form.field_list)) for form in Form.objects.of(company)}

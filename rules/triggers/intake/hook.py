@@ -12,7 +12,6 @@ from firmspace.intake.models import Hook
 from rules.actions.params import Params, Reference
 from rules.language.fields import Field
 from rules.language.samples import sample_fields
-from rules.models import Rule
 from rules.triggers.intake.base import IntakeTrigger
 
 SAMPLES = 5  # the latest bodies, whose paths are offered
@@ -36,11 +35,10 @@ class HookReceived(IntakeTrigger):
     params = HookParams
     parameter = "hook_id"
 
-    def in_words(self, rule: Rule) -> str:
-        hook = Hook.objects.of(rule.company_id).filter(pk=rule.trigger_params["hook_id"]).first()
-        if hook is None:
+    def in_words_of(self, name: str | None) -> str:
+        if name is None:
             return gettext("a hook that has been deleted is called")
-        return gettext("the hook “%(name)s” is called") % {"name": hook}
+        return gettext("the hook “%(name)s” is called") % {"name": name}
 
     def fields_by_source(self, company: Company) -> Mapping[int, Sequence[Field]]:
         return {hook.pk: fields_of(hook) for hook in _hooks_of(company)}

@@ -12,6 +12,7 @@ from rules.authoring.exporting import export_rules
 from rules.authoring.importing import import_rules
 from rules.engine.sweep import drain
 from rules.simulation.backtest import backtest
+from rules.workflows.wording import Wording
 from tests.api.client import Api
 from tests.intake.forms.samples import TYPED_FIELDS, follow_recipe, inquiry_form, listen, send
 from tests.rules.workflows import building
@@ -160,3 +161,10 @@ def test_without_a_thank_you_the_task_comes_at_once(firm, form):
 def test_the_api_names_what_is_wrong_with_a_form(firm, values, fault):
     reply = Api(firm).post("forms", {"name": "Inquiry", "fields": [EMAIL]} | values)
     assert (reply.status_code, reply.json()["fields"]) == (422, fault)
+
+
+def test_a_list_of_rules_reads_the_names_of_their_forms_once(firm, form, django_assert_num_queries):
+    listed, wording = [listen(firm, form) for _ in range(3)], Wording(firm.company)
+    with django_assert_num_queries(1):
+        told = {wording.bare_trigger(rule) for rule in listed}
+    assert told == {f"the form “{form}” is sent in"}
