@@ -56,8 +56,11 @@ class Condition(NamedTuple):
         return self.value if self.op in (*LISTS, "between") else [self.value]
 
     def __str__(self) -> str:
+        return self.as_label()
+
+    def as_label(self, definitions: Iterable[CustomField] = ()) -> str:
         """For beside the value that was found, so both are quoted and written alike."""
-        return self._worded(str(field_at(self.field).label), _quoted)
+        return self._worded(str(field_at(self.field, definitions).label), _quoted)
 
     def in_a_sentence(self, definitions: Iterable[CustomField] = ()) -> str:
         return self._worded(field_at(self.field, definitions).in_a_sentence, _spoken)

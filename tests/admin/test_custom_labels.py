@@ -3,12 +3,15 @@
 import pytest
 
 from firmspace.crm.models import CustomField
+from firmspace.crm.services import deals
 from rules.admin.wording import sentence
 from rules.authoring.service import rules
+from rules.engine.sweep import drain
 from rules.language.fields import field_at
-from rules.models import Review
+from rules.models import Attempt, Review, Run
+from rules.simulation.dry_run import dry_run
 from tests.admin.pages import url
-from tests.rules.workflows.building import workflow
+from tests.rules.workflows.building import branch, offer, task, workflow
 
 pytestmark = pytest.mark.any_database
 
@@ -61,6 +64,28 @@ def test_among_the_data_behind_an_approval(firm, boss):
     page = boss.get(firm.all(Review).get().get_absolute_url()).text
 
     assert "“Survey”" in page and "site_visit" not in page
+
+
+def test_in_the_reason_for_a_skip_and_in_a_dry_run(firm, clock):
+    rule = firm.rule(conditions=IS_SET, delay="1h")
+    deal = firm.deal("Roof", firm.offer, custom={"site_visit": "2027-03-31"})
+    deal = deals.update(firm.actor, deal, custom={"site_visit": None})
+    clock.advance(hours=2)
+    drain()
+
+    assert "“Survey” is not empty" in firm.all(Attempt).get().message
+    tried = repr(dry_run(rule, deal))
+    assert "“Survey” is not empty" in tried and "“site_visit”" not in tried
+
+
+def test_on_the_page_of_a_run(firm, boss):
+    workflow(firm, branch("check", IS_SET, then=[task("call")], name="Surveyed?"))
+    offer(firm)
+    drain()
+
+    page = boss.get(firm.all(Run).get().get_absolute_url()).text
+
+    assert page.count("“Survey” is not empty") >= 2 and "site_visit" not in page
 
 
 def test_a_senders_key_of_that_name_is_no_customers_field():

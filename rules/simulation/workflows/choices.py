@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from firmspace.companies.models import Company
+from firmspace.crm.models import CustomField
 from rules.engine.decision.checks.findings import Compared
 from rules.language.conditions import clauses, shown_value
 from rules.language.fields import field_at
@@ -22,8 +23,13 @@ def values_in_words(output: Mapping[str, Any], then: Rule | None, company: Compa
         [condition for clause in clauses(then.conditions) for condition in clause] if then else []
     )
     if len(asked) == len(seen):
+        definitions = CustomField.objects.of(company)  # read once a custom field is named
         seen = [
-            replace(one, label=str(its), worded=partial(shown_value, field_at(its.field), its.op))
+            replace(
+                one,
+                label=its.as_label(definitions),
+                worded=partial(shown_value, field_at(its.field), its.op),
+            )
             for one, its in zip(seen, asked, strict=True)
         ]
     return [in_words(compared, company) for compared in seen]

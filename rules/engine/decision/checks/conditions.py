@@ -16,7 +16,7 @@ from firmspace.crm.describe import DEAL_COLUMNS, customer_data, deal_data, owner
 from firmspace.crm.kinds import as_boolean
 from firmspace.crm.models import Contact, CustomField, Stage, Task
 from firmspace.events.snapshots import plain
-from rules.actions.situation import Situation
+from rules.actions.situation import Facts, Situation
 from rules.actions.verdicts import Refusal, Skip
 from rules.engine.decision.checks.findings import Compared, Objection
 from rules.language.comparing import ANY_DAY, DATED, compare
@@ -76,7 +76,7 @@ def all_hold(situation: Situation) -> Skip | Refusal | None:
     if failed is None:
         return None
     clause, misfits = failed
-    objection = clause.objection.to(situation)
+    objection = clause.objection.to(situation, situation.facts)
     if misfits:
         return Skip(objection.code, " ".join([objection.message, *map(_of_another_kind, misfits)]))
     return objection
@@ -122,7 +122,7 @@ def compared(situation: Situation) -> list[Compared]:
                 path, op, wanted = test.condition
                 problem = _of_another_kind(found) if holds is None else ""
                 worded = partial(shown_value, field_at(path, definitions), op)
-                label = str(test.condition)
+                label = test.condition.as_label(definitions)
                 results.append(Compared(label, plain(found), wanted, bool(holds), problem, worded))
     return results
 
@@ -167,13 +167,14 @@ def _parsed(conditions: bytes) -> list[_Clause]:
     return [_Clause(clause) for clause in clauses(from_json(conditions))]
 
 
-def _does_not_hold(clause: Clause) -> str:
+def _does_not_hold(clause: Clause, facts: Facts) -> str:
     """Says what is so, or else what is required: a bare condition would read as the reason."""
     path, op, value = clause[0]
     if len(clause) == 1 and path in _FACTS and op in ("eq", "ne"):
         wants_yes = as_boolean(value) == (op == "eq")
         return str(_FACTS[path][not wants_yes])
-    return _("A condition does not hold. It requires: %(clause)s.") % {"clause": in_words(clause)}
+    words = in_words(clause, facts.all(CustomField))
+    return _("A condition does not hold. It requires: %(clause)s.") % {"clause": words}
 
 
 def _finder(path: str) -> Callable[[Situation], Any]:

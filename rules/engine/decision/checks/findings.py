@@ -37,14 +37,15 @@ class Objection:
     It is worded once for each set of facts: those serve one piece of work, in one language.
     """
 
-    def __init__(self, code: str, word: Callable[[], str]) -> None:
+    def __init__(self, code: str, word: Callable[..., str]) -> None:
         self._code, self._word = code, word
         self._last: tuple[ref[Facts], Skip] | None = None
 
-    def to(self, situation: Situation) -> Skip:
+    def to(self, situation: Situation, *details: Any) -> Skip:
+        """The `details` are for wording it, and must follow from the facts."""
         last = self._last
         if last is None or last[0]() is not situation.facts:
-            last = self._last = ref(situation.facts), Skip(self._code, self._word())
+            last = self._last = ref(situation.facts), Skip(self._code, self._word(*details))
         return last[1]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
+from firmspace.crm.models import CustomField
 from firmspace.events import catalogue
 from firmspace.events.models import Event
 from rules.actions.situation import Situation
@@ -39,7 +40,7 @@ def not_exited(situation: Situation) -> Stop | Refusal | None:
         return None
     if objection := conditions.all_hold(_leaving(situation)):
         return objection if isinstance(objection, Refusal) else None
-    words = all_in_words(exit_when)
+    words = all_in_words(exit_when, situation.facts.all(CustomField))
     return Stop("exited", _("The workflow ends when this is so: %(clause)s.") % {"clause": words})
 
 
@@ -146,7 +147,7 @@ def _by_conditions(situation: Situation) -> Proposal | Refusal:
         {"condition": each.label, "found": each.found, "holds": each.holds}
         for each in conditions.compared(situation)
     ]
-    words = {"clause": all_in_words(situation.rule.conditions)}
+    words = {"clause": all_in_words(situation.rule.conditions, situation.facts.all(CustomField))}
     if objection:
         text, branch = _("If %(clause)s: no.") % words, "else"
     else:
