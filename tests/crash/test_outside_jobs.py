@@ -8,7 +8,8 @@ from rules.models import Attempt, Job
 from tests.rules.outside import hook_rule, mail_rule, offers, open_incidents
 from tests.servers.programs import wait_until
 
-CLAIMED = "rules.engine.executors.outside.prepare"  # pause before: claimed; after: "about to send"
+# A pause before it: claimed. After it: "about to send".
+CLAIMED = "rules.engine.executors.outside._prepare_alone"
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from django.utils import timezone
 from firmspace.outbound.health import CONCURRENT_CALLS, pause_left
 from firmspace.outbound.models import Dependency
 from rules.actions import ASKING
+from rules.engine import faults
 from rules.engine.executors import outside
 from rules.engine.executors.ai import consult
 from rules.engine.executors.lane_turn import LOOK_AGAIN, LaneTurn
@@ -74,10 +75,14 @@ class LaneWorker:
                 turn.prelude = self._submit(lane, partial(outages.probe, lane.dependency))
         return bool(self.turns)
 
+    def _next_up(self, moment: Callable[[LaneTurn], float]) -> list[LaneTurn]:
+        """A step's worth of those whose moment has come. Whoever has just claimed goes last."""
+        due = [turn for turn in self.turns.values() if moment(turn) <= monotonic()]
+        return sorted(due, key=lambda turn: turn.claimed_at)[:LANES_A_STEP]
+
     def _start_more(self) -> None:
-        due = [turn for turn in self.turns.values() if turn.starts_at <= monotonic()]
-        due.sort(key=lambda turn: turn.claimed_at)
-        if not (ready := [turn for turn in due[:LANES_A_STEP] if self._is_ready(turn)]):
+        due = self._next_up(lambda turn: turn.starts_at)
+        if not (ready := [turn for turn in due if self._is_ready(turn)]):
             return
         with ready[0].lane.company.locale():
             claimed = outside.claim([(turn.lane, turn.room) for turn in ready])
@@ -97,14 +102,13 @@ class LaneWorker:
         asking = [attempt for attempt in claimed if attempt.job.rule.action in ASKING]
         for attempt in asking:
             self._call(attempt, partial(consult, attempt))
-        for group in outside.in_groups([a for a in claimed if a not in asking]):
-            for attempt, call in outside.prepare(group):
-                if isinstance(call, Call):
-                    self._call(attempt, partial(outside.send, attempt, call))
-                elif isinstance(call, Released) and attempt.job.rule.has_frequency_limit:
-                    self._turn_of(attempt).pass_over(attempt)
-                else:
-                    self._note(self._turn_of(attempt), call)
+        for attempt, call in outside.prepare_each([a for a in claimed if a not in asking]):
+            if isinstance(call, Call):
+                self._call(attempt, partial(outside.send, attempt, call))
+            elif isinstance(call, Released) and attempt.job.rule.has_frequency_limit:
+                self._turn_of(attempt).pass_over(attempt)
+            else:
+                self._note(self._turn_of(attempt), call)
 
     def _wait(self) -> None:
         turns = self.turns.values()
@@ -113,15 +117,32 @@ class LaneWorker:
         self.foreman.news.clear()
 
     def _settle_finished(self) -> None:
-        turns = list(self.turns.values())
-        ready = [turn for turn in turns if turn.settles_at() <= monotonic()][:LANES_A_STEP]
-        results = [(t, self._result(t, future)) for t in ready for future in t.take_finished()]
-        if confirmed := {r.attempt: r.output for _, r in results if isinstance(r, Confirmed)}:
-            with ready[0].lane.company.locale():
-                calls.success(list(confirmed), confirmed)
-        for turn, result in results:
-            self._note(turn, result)
-        self.heartbeat.keep(attempt.job for turn in turns for attempt in turn.under_way.values())
+        confirmed = []
+        for turn in self._next_up(LaneTurn.settles_at):
+            for future in turn.take_finished():
+                if isinstance(outcome := self._result(turn, future), Confirmed):
+                    confirmed.append(outcome)
+                elif outcome is not None:
+                    self._note(turn, outcome)
+        if confirmed:
+            self._record(confirmed)
+        self.heartbeat.keep(a.job for turn in self.turns.values() for a in turn.under_way.values())
+
+    def _record(self, confirmed: Sequence[Confirmed]) -> None:
+        """Together, or else one by one: a fault in one must not leave the others unknown."""
+        outputs = {each.attempt: each.output for each in confirmed}
+        try:
+            with confirmed[0].attempt.job.company.locale():
+                calls.success(list(outputs), outputs)
+        except Exception as error:
+            if len(confirmed) == 1 or faults.is_database_trouble(error):
+                self._give_up(map(self._turn_of, outputs), error)
+            else:
+                for each in confirmed:
+                    self._record([each])
+        else:
+            for _ in confirmed:
+                self.foreman.count(Status.SUCCEEDED)
 
     def _turn_of(self, attempt: Attempt) -> LaneTurn:
         return self.turns[attempt.company_id, attempt.dependency_id]
@@ -148,10 +169,8 @@ class LaneWorker:
             return None
         return future.result()
 
-    def _note(self, turn: LaneTurn, outcome: CallOutcome | None) -> None:
+    def _note(self, turn: LaneTurn, outcome: Recorded | Released) -> None:
         match outcome:
-            case Confirmed():
-                self.foreman.count(Status.SUCCEEDED)
             case Recorded(status):
                 self.foreman.count(status)
             case Released():

@@ -3,7 +3,7 @@
 The jobs of a company that can start together share each step's reads and its commit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass, field
 
@@ -52,26 +52,20 @@ def claim(limits: Sequence[tuple[Lane, int]]) -> list[Attempt]:
     return claimed
 
 
-def in_groups(claimed: Sequence[Attempt]) -> list[list[Attempt]]:
-    """To `prepare` one after another. A job with a frequency limit must see what the last did."""
-    alone = [[attempt] for attempt in claimed if attempt.job.rule.has_frequency_limit]
-    others = [attempt for attempt in claimed if not attempt.job.rule.has_frequency_limit]
-    return [others, *alone] if others else alone
+def prepare_each(claimed: Sequence[Attempt]) -> Iterator[Prepared]:
+    """Decide afresh. For each job whose answer is a call, this commits "about to send".
+
+    Start that call before asking for the next, which may take long to decide or may raise.
+    """
+    # A job with a frequency limit must see what the last did.
+    alike = [attempt for attempt in claimed if not attempt.job.rule.has_frequency_limit]
+    together = _try_together(alike) if len(alike) > 1 else []
+    yield from together
+    yield from (_prepare_alone(each) for each in claimed if not (together and each in alike))
 
 
 def prepare(claimed: Sequence[Attempt]) -> list[Prepared]:
-    """Decide afresh. For each job whose answer is a call, this commits "about to send"."""
-    if len(claimed) > 1:
-        try:
-            # On copies, which a rollback leaves behind.
-            if prepared := reading_ahead(lambda: _prepare_together(list(map(copy, claimed)))):
-                return prepared
-        except ShareExceeded:
-            pass
-        except Exception as error:
-            if faults.is_database_trouble(error):
-                raise  # nothing was sent, and the lease will bring the jobs back
-    return [_prepare_alone(attempt) for attempt in claimed]
+    return list(prepare_each(claimed))
 
 
 def send(attempt: Attempt, call: Call) -> CallOutcome:
@@ -90,6 +84,19 @@ def send(attempt: Attempt, call: Call) -> CallOutcome:
         return calls.skip(attempt, output)
     # What an action without `outputs` returns means nothing.
     return Confirmed(attempt, output if output and action.outputs else {})
+
+
+def _try_together(claimed: Sequence[Attempt]) -> list[Prepared]:
+    """Nothing, if they have to be decided one by one."""
+    try:
+        # On copies, which a rollback leaves behind.
+        return reading_ahead(lambda: _prepare_together(list(map(copy, claimed))))
+    except ShareExceeded:
+        return []
+    except Exception as error:
+        if faults.is_database_trouble(error):
+            raise  # nothing was sent, and the lease will bring the jobs back
+        return []
 
 
 def _prepare_together(claimed: Sequence[Attempt]) -> list[Prepared]:

@@ -3,16 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from firmspace.crm.services import deals
 from firmspace.mail.models import Mailbox
 from firmspace.mail.services import mailboxes
 from rules.engine import by_hand
+from rules.engine.executors import lane_turn, outside
 from rules.engine.executors.callers import Callers
 from rules.engine.queue import transitions
 from rules.engine.results import calls, outages
 from rules.engine.sweep import drain, sweep, tick
+from rules.language.work import ShareExceeded
 from rules.models import Job
 from tests.rules.inbox.trouble import outage
 from tests.rules.outside import hook_rule, mail_rule, offers
@@ -65,6 +67,41 @@ def test_a_job_that_waits_for_its_rival_lets_the_others_pass(firm, endpoint, rec
             hang.release()
     drain()
     assert firm.jobs() == ["succeeded", "skipped", *["succeeded"] * 5]
+
+
+def test_a_confirmation_that_cannot_be_stored_spares_the_others(
+    firm, endpoint, receiver, monkeypatch
+):
+    hook_rule(firm, endpoint)
+    _, odd, *_ = firm.deals(4, firm.offer)
+    write_lines = calls.write_lines
+
+    def refuse_one(endings):
+        if any(job.deal_id == odd.pk for job, _ in endings):
+            raise IntegrityError
+        write_lines(endings)
+
+    monkeypatch.setattr(calls, "write_lines", refuse_one)
+    monkeypatch.setattr(lane_turn, "GATHER", 300)  # so that all four are recorded together
+    with pytest.raises(IntegrityError):
+        sweep()
+    assert firm.jobs() == ["succeeded", "running", "succeeded", "succeeded"]
+
+
+def test_a_call_does_not_wait_while_the_next_job_is_decided(firm, endpoint, receiver, monkeypatch):
+    hook_rule(firm, endpoint)
+    firm.deals(3, firm.offer)
+    look_at, decided = outside.look_at, []
+
+    def much_work(claimed, note):
+        if len(claimed) > 1:
+            raise ShareExceeded
+        wait_until(lambda: len(receiver.received) == len(decided), 10)
+        decided.extend(claimed)
+        return look_at(claimed, note)
+
+    monkeypatch.setattr(outside, "look_at", much_work)
+    assert sweep() == {"claimed": 3, "succeeded": 3}
 
 
 @pytest.mark.postgres

@@ -1,13 +1,15 @@
 """Companies share the callers. The calls here hang for longer than any test waits."""
 
+from concurrent.futures import wait
 from contextlib import contextmanager
 
 import pytest
 
 from firmspace.outbound import https
-from rules.engine.executors import callers as callers_module, lane_turn, outside
+from rules.engine.executors import callers as callers_module, lane_turn, lane_worker, outside
 from rules.engine.executors.callers import Callers
 from rules.engine.queue.lanes import find_lanes
+from rules.engine.results import calls
 from rules.engine.sweep import drain, sweep, tick
 from rules.models import Job
 from tests.firm import Firm
@@ -81,7 +83,7 @@ def test_a_backlog_gives_its_thread_to_a_company_that_waits(
         real = lane_turn.monotonic
         for module in (callers_module, lane_turn):
             monkeypatch.setattr(module, "monotonic", lambda: real() + lane_turn.TURN_SECONDS + 1)
-        monkeypatch.setattr("rules.engine.executors.lane_worker.monotonic", lane_turn.monotonic)
+        monkeypatch.setattr(lane_worker, "monotonic", lane_turn.monotonic)
         callers.start(*find_lanes(Job.across_companies.last().due_at, outsider.company))
         tick(callers.start)
     assert (len(silent.received), outsider.jobs()) == (4, ["succeeded"])
@@ -89,8 +91,35 @@ def test_a_backlog_gives_its_thread_to_a_company_that_waits(
 
 def test_lanes_that_are_ready_together_share_their_steps(firm, network, receiver, monkeypatch):
     call_endpoints(firm, network, receiver, 3, deals=4)
-    sizes, prepare = [], outside.prepare
-    monkeypatch.setattr(outside, "prepare", lambda some: sizes.append(len(some)) or prepare(some))
+    sizes, look_at = [], outside.look_at
+    monkeypatch.setattr(
+        outside, "look_at", lambda some, note: sizes.append(len(some)) or look_at(some, note)
+    )
     with Callers() as callers, callers._changed:  # so that the worker finds all three at once
         tick(callers.start)
     assert (sizes, firm.jobs(), drain()) == ([12], ["succeeded"] * 12, {})
+
+
+def test_busy_lanes_do_not_keep_anothers_answers_from_being_recorded(
+    firm, network, silent, monkeypatch
+):
+    call_endpoints(firm, network, silent, 3, deals=8)
+    recorded, success = [], calls.success
+
+    def until_all_have_answered(worker):
+        if all(turn.claimed_at for turn in worker.turns.values()):
+            silent.default.release()
+            wait([call for turn in worker.turns.values() for call in turn.under_way])
+
+    def record(attempts, outputs):
+        recorded.append(attempts[0].dependency_id)
+        success(attempts, outputs)
+
+    monkeypatch.setattr(lane_worker, "LANES_A_STEP", 1)
+    monkeypatch.setattr(lane_worker.LaneWorker, "_wait", until_all_have_answered)
+    monkeypatch.setattr(calls, "success", record)
+    with Callers() as callers, callers._changed:
+        for lane in find_lanes(Job.across_companies.last().due_at):
+            callers.start(lane, 8)
+    assert len(set(recorded)) == 3
+    assert recorded[:3] == recorded[3:]
