@@ -31,6 +31,10 @@ GLANCE = 0.25  # seconds between a drain's searches while only calls are left
 def sweep(company: Company | None = None) -> Tally:
     """Run the 25 oldest jobs that can start, of every company or of one, and wait for the calls."""
     run_timers(company)
+    return _sweep_jobs(company)
+
+
+def _sweep_jobs(company: Company | None) -> Tally:
     lanes: dict[int, list[Lane]] = {}
     for lane in _working_lanes(company):
         if lane.is_open:
@@ -72,9 +76,9 @@ def drain(company: Company | None = None, until: float = inf) -> Tally:
 
     With such a limit it also outwaits whoever holds the rest, such as the cron line before it.
     """
-    run_timers(company)
+    run_timers(company, until=until)
     if monotonic() >= until:
-        return sweep(company)
+        return _sweep_jobs(company)
     tally = Tally()
     with Callers() as callers:
         while not callers.errors:

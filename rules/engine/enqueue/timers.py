@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
+from math import inf
+from time import monotonic
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -39,10 +41,13 @@ _DESCRIBED_WITH = {
 }
 
 
-def run_timers(only: Company | None = None, *, to_the_end: bool = True) -> None:
-    """Give each company a chunk in turn, or just one each. With nothing due, this is one query."""
+def run_timers(only: Company | None = None, *, to_the_end: bool = True, until: float = inf) -> None:
+    """Give each company a chunk in turn, or just one each. With nothing due, this is one query.
+
+    Once `until` has come on the monotonic clock, it begins no further round.
+    """
     companies = _companies_with_work(only)
-    while companies:
+    while companies and monotonic() < until:
         companies = [company for company in companies if _step(company) and to_the_end]
 
 

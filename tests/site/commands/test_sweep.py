@@ -7,11 +7,13 @@ from django.core.management import CommandError, call_command
 
 from firmspace.site.management.commands import sweep as command
 from rules.engine import sweep as engine
+from rules.engine.enqueue import timers
 from rules.engine.executors import outside
 from rules.engine.queue.lanes import find_lanes
 from rules.engine.results import calls
-from rules.models import Job
+from rules.models import Job, Timer
 from tests.rules.outside import hook_rule
+from tests.rules.timers.samples import date_rule
 from tests.servers.product import cause, installation, manage
 
 NOTHING = {"claimed": 0, "succeeded": 0, "skipped": 0, "cancelled": 0, "failed": 0}
@@ -57,6 +59,23 @@ def test_the_cron_line_leaves_a_long_backlog_to_the_next(firm, clock, monkeypatc
 
     assert sum(seconds) == 60
     assert capsys.readouterr().out.endswith(" 0 failed, 75 remaining\n")
+
+
+def test_the_cron_line_leaves_a_backlog_of_timers_too(firm, clock, monkeypatch):
+    def twenty_seconds_a_timer():
+        return 20 * (8 - firm.all(Timer).count())
+
+    date_rule(firm)
+    for _ in range(8):
+        firm.deal(close_date="2027-03-10")
+    clock.set("2027-03-09 09:00")
+    monkeypatch.setattr(timers, "CHUNK", 1)
+    for module in (engine, command, timers):
+        monkeypatch.setattr(module, "monotonic", twenty_seconds_a_timer, raising=False)
+
+    call_command("sweep", *cron_options())
+
+    assert (firm.jobs(), firm.all(Timer).count()) == (["succeeded"] * 3, 5)
 
 
 def test_the_cron_line_takes_over_a_lane_that_is_still_full(firm, endpoint, clock, monkeypatch):
