@@ -29,7 +29,8 @@ class DocumentResource(Resource):
     fields = ["kind", *CONTENT, *TAX_FIELDS]
     read_only = [
         *("number", "status", "total", "balance", "issue_date", "sent_at", "registered"),
-        *("customer_name", "reminder_level", "recurring_invoice_id", "source_id", "cancels_id"),
+        *("customer_name", "reminder_level", "recurring_invoice_id"),
+        *("source_id", "origin_id", "cancels_id"),
     ]
     filters = [
         *("kind", "status", "number", "contact_id", "deal_id"),

@@ -82,6 +82,7 @@ def test_the_invoice_of_an_order_counts_for_its_quote_and_that_quotes_contract(f
 
     assert f'href="{quote.get_absolute_url()}">Quote Q-0001<' in shown(user, order)
     assert "INV-0001" in shown(user, quote) and "Write a further invoice" in shown(user, quote)
+    assert Api(firm).get(f"documents/{contract.pk}").json()["origin_id"] == quote.pk
     for billed in (quote, contract):
         assert faults(copying(user, billed).submit(**LINE)) == {"again": "invoiced"}
     copying(user, other_work).submit(**LINE)
