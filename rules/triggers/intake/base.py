@@ -6,13 +6,14 @@ The event is about no record. It has `data`, and the source's id.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from django.db.models import QuerySet
 
 from firmspace.companies.models import Company
 from firmspace.events.catalogue import SOURCE
 from firmspace.events.models import Event
+from rules.actions.params import Reference
 from rules.language.fields import Field
 from rules.models import Rule
 from rules.triggers.base import Trigger
@@ -37,9 +38,9 @@ class IntakeTrigger(Trigger):
         return self.in_words_of(next(map(str, source), None))
 
     @property
-    def sources(self) -> Callable[[Company | int], QuerySet[Any]]:
-        reference: Any = self.params.base_fields[self.parameter]
-        return reference.rows
+    def sources(self) -> Callable[..., Any]:
+        """Gives a company's rows."""
+        return cast(Reference, self.params.base_fields[self.parameter]).rows
 
     def source_ids(self, company: Company) -> Iterable[int]:
         return [source.pk for source in self.sources(company)]

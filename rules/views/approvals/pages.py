@@ -101,7 +101,7 @@ def _without_a_yes(run: Run | None) -> str:
     if run is None or not run.is_open:
         return ""
     steps = Rule.with_steps(run.company).filter(workflow=run.workflow_id)
-    if has_steps_for_a_failure(run, steps.values_list("pk", flat=True)):
+    if has_steps_for_a_failure(run, set(steps.values_list("pk", flat=True))):
         return _("The run waits for this answer. Without a yes it takes the steps for a failure.")
     return _("The run waits for this answer. Without a yes it stops.")
 
