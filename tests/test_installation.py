@@ -30,9 +30,13 @@ def imports(node):
             yield from imports(child)
 
 
-def test_every_import_is_a_declared_dependency():
-    declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+@pytest.mark.parametrize("for_postgres", [False, True])
+def test_every_import_is_a_declared_dependency(for_postgres):
+    """Only the database backend may need the extra, since only PostgreSQL's users load it."""
+    lines = PROJECT["dependencies"] + (EXTRAS["postgres"] if for_postgres else [])
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
     files = [path for package in OURS for path in (ROOT / package).rglob("*.py")]
+    files = [path for path in files if (path.parent.name == "postgresql") == for_postgres]
     used = {name.split(".")[0] for path in files for name in imports(ast.parse(path.read_bytes()))}
     providers = packages_distributions()
 

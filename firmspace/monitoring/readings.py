@@ -28,8 +28,9 @@ GRACE = 15 * MINUTE
 def startable_jobs(companies: Companies, now: datetime) -> QuerySet[Job]:
     """Due, and not waiting on purpose. Outside working hours a job is not due."""
     jobs = due_jobs(now).filter(company__in=companies.exclude(operation=Operation.STOPPED))
-    in_first_sync = SyncState.across_companies.filter(ready_at=None).values("company")
-    jobs = jobs.exclude(rule__action=CARRY_OVER, company__in=in_first_sync)
+    if companies.filter(is_connected=True).exists():
+        in_first_sync = SyncState.across_companies.filter(ready_at=None).values("company")
+        jobs = jobs.exclude(rule__action=CARRY_OVER, company__in=in_first_sync)
     if not settings.OUTBOUND:
         return jobs.filter(IN_HOUSE).order_by()
     ours_to_send = Q(company__operation=Operation.NORMAL) & ~Q(rule__action="external")

@@ -17,7 +17,6 @@ from firmspace.outbound.models import Dependency
 from rules.actions import OUTSIDE
 from rules.engine.queue.due import WITHOUT_EFFECT, due_jobs
 from rules.engine.queue.order import is_next
-from rules.engine.queue.owners import owners_with_due_jobs
 from rules.engine.queue.routing import NOBODY, Routing, with_owner
 from rules.models import Job, Mode, Rule, Status
 from rules.models.rule import CARRY_OVER
@@ -129,7 +128,9 @@ def _routed(
     """By lane, its `rules` and its `owners`."""
     routing, by_id = Routing(rules), {rule.pk: rule for rule in rules}
     parts = [(pk, NOBODY) for pk in by_id if pk not in routing.personal]
-    parts += owners_with_due_jobs(routing.personal, now)
+    if routing.personal:
+        personal = with_owner(due_jobs(now).filter(rule__in=routing.personal))
+        parts += personal.order_by().values_list("rule", "owner_id").distinct()
     grouped: dict[Key, list[Rule]] = defaultdict(list)
     owners: dict[Key, dict[int, set[int]]] = defaultdict(dict)
     for pk, owner_id in parts:

@@ -11,7 +11,6 @@ from firmspace.outbound.models import Dependency
 from journal.models import Line
 from rules.authoring.cautions import cautions
 from rules.engine.executors import outside
-from rules.engine.queue import owners
 from rules.engine.queue.lanes import find_lanes
 from rules.engine.results.outcomes import Released
 from rules.engine.sweep import drain, sweep
@@ -156,29 +155,3 @@ def test_a_warning_names_the_owners_whose_replies_no_rule_would_see(firm, kim, k
     firm.rule(trigger="message.received", message="Answer")
     [warning] = warnings()
     assert "no rule sees those to lee." in warning
-
-
-def test_a_backlogs_owners_are_not_read_on_every_sweep(
-    firm, kim, kims_mailbox, mailbox, clock, monkeypatch
-):
-    def lanes():
-        clock.advance(seconds=1)
-        return {lane.dependency for lane in find_lanes(timezone.now())}
-
-    monkeypatch.setattr(owners, "LARGE", 3)
-    monkeypatch.setattr(owners, "_backlogs", {})
-    mail_rule(firm, AS_OWNER)
-    oldest, *_ = [offer(firm, owner=kim) for _ in range(4)]
-    kims, both = {kims_mailbox.dependency}, {kims_mailbox.dependency, mailbox.dependency}
-    assert lanes() == kims
-
-    new = offer(firm)
-    assert lanes() == both, "what has fallen due since is read"
-    firm.all(Job).filter(deal_id=new.pk).delete()
-    deals.update(firm.actor, oldest, owner=None)
-    assert lanes() == kims, "the backlog is not"
-    clock.advance(seconds=30)
-    assert lanes() == both
-
-    firm.all(Job).filter(deal_id=oldest.pk).delete()
-    assert lanes() == kims, "a lane without jobs is not remembered"
