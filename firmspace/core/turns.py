@@ -21,6 +21,7 @@ GLANCE = 0.001  # seconds between looks at a file, whose lock cannot be awaited 
 LATELY = 10  # seconds after a save in which more are expected
 # While saves are under way, background work waits up to so many times as long as it has worked.
 DEFERENCE = 3
+LONG_STEP = 1  # seconds after which a thread's background work no longer holds up another's
 
 _LINE, _PEOPLE = "line", "people"
 _WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
@@ -93,13 +94,16 @@ class _Background:
     """A process's background threads work one at a time, since they also share the interpreter."""
 
     def __init__(self) -> None:
-        self._next, self._working = threading.Lock(), threading.Lock()
+        self._next, self._freed = threading.Lock(), threading.Condition()
+        self._holder: int | None = None
         self._defers_until = 0.0
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with self._next:  # or a thread in a loop would take `_working` again before another wakes
-            self._working.acquire()
+        # Without `_next`, a thread in a loop would take the turn again before another wakes.
+        with self._next, self._freed:
+            self._freed.wait_for(lambda: self._holder is None, LONG_STEP)
+            self._holder = threading.get_ident()
         try:
             with _opened(_PEOPLE, create=False) as file:  # a new one would look like a save
                 if file:
@@ -110,7 +114,10 @@ class _Background:
             ended = time.monotonic()
             self._defers_until = ended + min(DEFERENCE * (ended - began), PATIENCE)
         finally:
-            self._working.release()
+            with self._freed:
+                if self._holder == threading.get_ident():
+                    self._holder = None
+                    self._freed.notify()
 
 
 _background = _Background()

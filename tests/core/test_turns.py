@@ -28,6 +28,7 @@ pytestmark = pytest.mark.skipif(settings.ON_POSTGRES, reason="PostgreSQL queues 
 def _nobody_gives_up(transactional_db, monkeypatch):
     monkeypatch.setattr(turns, "PATIENCE", 600)
     monkeypatch.setattr(turns, "LATELY", 600)
+    monkeypatch.setattr(turns, "LONG_STEP", 600)
     monkeypatch.setattr(turns, "_background", turns._Background())
 
 
@@ -135,6 +136,19 @@ def test_a_request_that_never_ends_does_not_stop_background_work(firm, elsewhere
                 firm.deal("chunk")
 
     request(lambda: elsewhere(chunks).result(60))
+    assert titles(firm) == ["chunk", "chunk"]
+
+
+def test_a_step_that_never_ends_does_not_stop_other_background_work(firm, elsewhere, monkeypatch):
+    def chunks():
+        for _ in range(2):
+            with paced_transaction():
+                firm.deal("chunk")
+            monkeypatch.setattr(turns, "LONG_STEP", 600)  # only the first has to wait
+
+    monkeypatch.setattr(turns, "LONG_STEP", 0.01)
+    with turns.background_turn():  # such as opening a large workbook
+        elsewhere(chunks).result(60)
     assert titles(firm) == ["chunk", "chunk"]
 
 
