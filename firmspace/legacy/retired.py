@@ -7,7 +7,7 @@ from threading import Event
 from typing import Any
 
 from firmspace.crm.models import Stage
-from firmspace.runtime.periodic import Timetable
+from firmspace.runtime.periodic import PeriodicTasks
 from rules.actions.situation import Situation
 from rules.engine.decision.approval import question
 from rules.engine.decision.judge import decision_on
@@ -29,7 +29,7 @@ Step = namedtuple("Step", "at is_due number link event rings_for", defaults=[Non
 Result = namedtuple("Result", "at event fate verdict")
 
 
-class Rota(Timetable):
+class Rota(PeriodicTasks):
     def __init__(self, chores: Any = None) -> None:
         super().__init__(chores)
 

@@ -48,11 +48,6 @@ def start_fresh_looks(only: Company | None = None) -> None:
     _start_looks(LOOKS, only, lambda freed: None)
 
 
-def sync_due(only: Company | None = None) -> None:
-    start_syncs(only)
-    POLLS.wait()
-
-
 def with_syncs(run_jobs: Callable[[], Tally], only: Company | None) -> Tally:
     """For cron: first it reads the CRMs that would fall due before it comes again.
 

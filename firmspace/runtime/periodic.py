@@ -55,7 +55,7 @@ LONG_TASKS: dict[PeriodicTask, timedelta] = {
 }
 
 
-class Timetable:
+class PeriodicTasks:
     """Remembers when each task is next due. In a new one, all are."""
 
     def __init__(self, tasks: dict[PeriodicTask, timedelta] | None = None) -> None:
@@ -79,15 +79,15 @@ def running_periodic_tasks() -> Iterator[None]:
     """In the background of a process that stays."""
     stopping = threading.Event()
 
-    def keep(timetable: Timetable) -> None:
+    def keep(tasks: PeriodicTasks) -> None:
         while not stopping.wait(PAUSE):
             close_old_connections()
-            timetable.run_due()
+            tasks.run_due()
         connection.close()
 
-    threads = [threading.Thread(target=keep, args=[Timetable()], name="periodic")]
+    threads = [threading.Thread(target=keep, args=[PeriodicTasks()], name="periodic")]
     threads += [
-        threading.Thread(target=keep, args=[Timetable({task: interval})], daemon=True)
+        threading.Thread(target=keep, args=[PeriodicTasks({task: interval})], daemon=True)
         for task, interval in LONG_TASKS.items()
     ]
     for thread in threads:

@@ -11,7 +11,8 @@ from firmspace.connectors.inward.polling import LEASE, take_turn
 from firmspace.connectors.inward.reading import Fetcher
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals
-from firmspace.runtime.crm_sync import sync_due
+from firmspace.runtime.crm_sync import start_syncs
+from firmspace.runtime.readers import POLLS
 from rules.models import Job
 
 
@@ -147,6 +148,11 @@ def test_polls_slow_down_on_a_small_budget(pair, crm, clock):
     crm.budget, crm.spent = 4 * state.cost, state.cost
     pair.sync()
     assert pair.connection.state.due_at == timezone.now() + timedelta(minutes=15)
+
+
+def sync_due():
+    start_syncs()
+    POLLS.wait()
 
 
 def test_one_process_polls_at_a_time(pair, crm, clock):

@@ -15,7 +15,7 @@ def test_a_failing_task_stops_no_other_and_each_keeps_its_interval(monkeypatch, 
 
     listed = {broken: timedelta(hours=1), lambda only: done.append("sound"): timedelta()}
     monkeypatch.setattr(periodic, "SHORT_TASKS", listed)
-    rota = periodic.Timetable()
+    rota = periodic.PeriodicTasks()
     rota.run_due()
     rota.run_due()
     assert done == ["broken", "sound", "sound"]

@@ -8,7 +8,7 @@ from firmspace.billing.services import documents, recurring_invoices
 from firmspace.companies.configuration import configure
 from firmspace.crm.models import Notification
 from firmspace.crm.services import contacts
-from firmspace.runtime.periodic import Timetable
+from firmspace.runtime.periodic import PeriodicTasks
 from rules.approvals import answering
 from rules.engine import by_hand
 from rules.engine.sweep import drain
@@ -34,7 +34,7 @@ def held(firm, **values):
 
 
 def go_on():
-    Timetable().run_due()
+    PeriodicTasks().run_due()
     drain()
 
 

@@ -3,7 +3,7 @@ import pytest
 from firmspace.companies.configuration import configure
 from firmspace.companies.models import Member, Role
 from firmspace.crm.models import Notification
-from firmspace.runtime.periodic import Timetable
+from firmspace.runtime.periodic import PeriodicTasks
 from rules.approvals.reminders import remind_and_expire
 from tests.admin.pages import Form, url
 from tests.api.client import Api
@@ -35,7 +35,7 @@ def test_each_step_comes_once_and_on_time(firm, outsider, people, clock):
         remind_and_expire(firm.company)
         assert told(firm) == expected
         clock.advance(seconds=1)
-        Timetable().run_due(firm.company)
+        PeriodicTasks().run_due(firm.company)
         remind_and_expire(firm.company)
         expected.append(person)
         assert told(firm) == expected

@@ -5,7 +5,7 @@ from firmspace.companies.models import Company
 from firmspace.runtime.daily.run import Result, carry_out
 from firmspace.runtime.daily.steps import STEPS
 from firmspace.runtime.models import DailyRun
-from firmspace.runtime.periodic import Timetable
+from firmspace.runtime.periodic import PeriodicTasks
 from firmspace.site.management.base import FirmspaceCommand, Report, sigterm_as_exit
 
 
@@ -18,7 +18,7 @@ class Command(FirmspaceCommand):
             for company in Company.objects.order_by("pk"):
                 for result in carry_out(DailyRun.objects.create(company=company), STEPS):
                     totals[result["name"]].add(company, result)
-            Timetable().run_due()
+            PeriodicTasks().run_due()
         failed = ", ".join(name for name, total in totals.items() if total.failures)
         return Report(
             "\n".join(f"{name}: {total}" for name, total in totals.items()),

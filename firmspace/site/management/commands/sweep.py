@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from firmspace.monitoring import heartbeats
 from firmspace.runtime.crm_sync import with_syncs
 from firmspace.runtime.mail_reading import with_readings
-from firmspace.runtime.periodic import Timetable
+from firmspace.runtime.periodic import PeriodicTasks
 from firmspace.site.management.base import FirmspaceCommand, Report, company_named, sigterm_as_exit
 from rules.engine.queue.backlog import remaining
 from rules.engine.sweep import drain, sweep
@@ -38,7 +38,7 @@ class Command(FirmspaceCommand):
         with sigterm_as_exit():
             tally = with_syncs(partial(with_readings, run_jobs, company, until), company)
         heartbeats.beat(heartbeats.SWEEP)
-        Timetable().run_due(company)
+        PeriodicTasks().run_due(company)
         counts = dict.fromkeys(ALWAYS_SHOWN, 0) | dict(tally)
         if left := remaining(company):
             counts["remaining"] = left
