@@ -37,7 +37,8 @@ def receivers_misbehave(scene):
     scene.work("every misbehaviour to meet a call", lambda: all(done()))
     under_way = _unanswered().values_list("pk", flat=True)
     unanswered = Attempt.across_companies.filter(pk__in=list(under_way), ended_at=None)
-    scene.wait("callers to give up on the calls that hang", lambda: not unanswered.exists())
+    # Only further jobs make a worker look at a lane in which another's call hangs.
+    scene.work("callers to give up on the calls that hang", lambda: not unanswered.exists())
     return {
         "calls left hanging": sum(done(HANG)),
         "dropped": sum(done(DROP)),
