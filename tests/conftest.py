@@ -16,7 +16,6 @@ from django.utils import translation
 from tests.crash.children import Children
 from tests.emptying import empty_database
 from tests.firm import Firm
-from tests.migrated import Migrated
 from tests.servers.postgres import Postgres
 
 pytest_plugins = ["tests.servers.fixtures"]
@@ -65,23 +64,16 @@ def pytest_sessionfinish(session, exitstatus):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     with ExitStack() as stack:
-        server = None
         if settings.ON_POSTGRES:  # statistics must not come in the middle of a test
             server = stack.enter_context(Postgres(autovacuum=False))
             settings.DATABASES["default"]["PORT"] = server.port
-        (migrated := Migrated(server)).put_in_place()
-        yield migrated
+        yield
 
 
 @pytest.fixture(scope="session")
 def django_db_keepdb():
+    """It goes with its folder or its server."""
     return True
-
-
-@pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_modify_db_settings, django_db_blocker):
-    with django_db_blocker.unblock():
-        django_db_modify_db_settings.keep()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -38,6 +38,10 @@ class Schema:
     def of_database(cls) -> "Schema":
         return cls(MigrationRecorder(connection).applied_migrations(), "The database")
 
+    @classmethod
+    def current(cls) -> "Schema":
+        return cls(MigrationLoader(None).graph.nodes, "This version")
+
     @cached_property
     def models(self) -> dict[str, type[Model]]:
         """By table, as they were after these migrations."""
@@ -56,8 +60,12 @@ class Schema:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}{cascade}")
 
     def build(self) -> None:
-        """In a database that has none of it."""
+        """In a database that has none of it. Replaying the migrations takes ten times as long."""
         executor = MigrationExecutor(connection)
-        plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-        ours = [(step, back) for step, back in plan if (step.app_label, step.name) in self.applied]
-        executor.migrate([], ours)
+        executor.recorder.ensure_schema()
+        with connection.schema_editor() as editor:
+            for model in self.models.values():
+                if not model._meta.auto_created:  # those come with their owner
+                    editor.create_model(model)
+            for key in sorted(self.applied):
+                executor.record_migration(self._loader.graph.nodes[key])

@@ -12,7 +12,6 @@ from django.conf import settings
 from django.core.management import call_command
 
 from firmspace.isolation import use_temporary_data
-from tests.migrated import Migrated
 from tests.servers.postgres import Postgres
 from tests.servers.programs import unwind_when_stopped
 
@@ -74,18 +73,6 @@ def parse():
     return options
 
 
-def migrate(postgres):
-    migrated = Migrated(postgres)
-    migrated.name = settings.DATABASES["default"]["NAME"]
-    if migrated.file.exists():
-        migrated.put_in_place()
-        return
-    if postgres:
-        postgres.load(migrated.name, dump="")
-    call_command("migrate", verbosity=0)
-    migrated.keep()
-
-
 def main():
     options = parse()
     options.began = time.monotonic()
@@ -95,12 +82,12 @@ def main():
     with ExitStack() as stack:
         postgres = stack.enter_context(RoomyPostgres()) if options.database == "postgres" else None
         if postgres:
-            os.environ["DATABASE_URL"] = postgres.url("chaos")
+            os.environ["DATABASE_URL"] = postgres.url()
         django.setup()
         settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
         if not postgres:  # the crew has no queue for the write lock, and may keep us waiting
             settings.DATABASES["default"]["OPTIONS"]["timeout"] = 600
-        migrate(postgres)
+        call_command("migrate", verbosity=0)
 
         from tests.chaos.run import run  # needs the models
 

@@ -41,19 +41,6 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
-    def dump(self, database):
-        return self._client("pg_dump", database)
-
-    def load(self, database, dump):
-        self._client("psql", "postgres", "-X", "-c", f"CREATE DATABASE {database}")
-        self._client("psql", database, "-X", "-1", "-v", "ON_ERROR_STOP=1", "-f", "-", input=dump)
-
-    def _client(self, program, database, *arguments, input=None):
-        command = [self.programs / program, "-d", self.url(database), *arguments]
-        done = subprocess.run(command, input=input, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
     def _run(self, program, *arguments):
         command = [self.programs / program, "-D", self.folder / "data", *arguments]
         done = subprocess.run(command, user=self.user, cwd="/", capture_output=True, text=True)

@@ -20,4 +20,10 @@ class Command(migrate.Command):
             copy = keep_copy(schema, "before-upgrade", f"{len(schema.applied):04d}")
             if options["verbosity"]:
                 self.stdout.write(f"The data as it was is in {copy}.")
+        wants_all = not (options["app_label"] or options["fake"] or options["fake_initial"])
+        if wants_all and not schema.applied and not only_looks:
+            with database_errors_explained():
+                Schema.current().build()
+            if options["verbosity"]:
+                self.stdout.write("The tables have been created.")
         super().handle(*args, **options)
