@@ -18,47 +18,17 @@ from tests.emptying import empty_database
 from tests.firm import Firm
 from tests.servers.postgres import Postgres
 
-pytest_plugins = ["tests.servers.fixtures"]
+pytest_plugins = ["tests.databases", "tests.servers.fixtures"]
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--after-sqlite",
-        action="store_true",
-        help="leave out the tests that check nothing more on a second database",
-    )
-
-
-def pytest_collection_modifyitems(config, items):
-    def is_wanted(item):
-        if item.get_closest_marker("postgres"):
-            return settings.ON_POSTGRES
-        return not config.getoption("after_sqlite") or depends_on_database(item)
-
-    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
-    items[:] = sorted(filter(is_wanted, items), key=lambda i: not i.get_closest_marker("long"))
-
-
-def depends_on_database(item):
-    if item.get_closest_marker("any_database") or "browser" in item.fixturenames:
-        return False
-    marked = any(map(item.get_closest_marker, ["each_database", "django_db"]))
-    return marked or "django_db_setup" in item.fixturenames
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
 
 
 def pytest_collection_finish():
     gc.freeze()  # what is imported stays, so the collector need not look at it again
-
-
-def pytest_sessionfinish(session, exitstatus):
-    """A selection of tests may need no second run at all."""
-    if (
-        session.config.getoption("after_sqlite")
-        and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
-    ):
-        session.exitstatus = pytest.ExitCode.OK
 
 
 @pytest.fixture(scope="session")

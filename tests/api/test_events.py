@@ -56,6 +56,7 @@ def test_a_header_is_unquoted_and_then_percent_decoded_once(api):
     assert refusal(overlong) == (422, {"id": "invalid"})
 
 
+@pytest.mark.each_database
 def test_an_event_sent_five_times_at_once_is_one(api, firm):
     listen(firm)
     statuses = at_once(5, lambda: api.post("events", EVENT).status_code)
@@ -133,6 +134,7 @@ def test_the_rule_form_takes_a_custom_trigger(owner_client, firm):
     assert "reports “order.paid”" in owner_client.get(f"/admin/rules/rule/{rule.pk}/change/").text
 
 
+@pytest.mark.each_database
 def test_upserts_at_once_make_one_deal(api, firm, outsider):
     outsider.deal(external_id="a/1")
     body = {"title": "Roof", "stage_id": firm.lead.pk}
@@ -144,6 +146,7 @@ def test_upserts_at_once_make_one_deal(api, firm, outsider):
     assert firm.all(Deal).count() == 1
 
 
+@pytest.mark.each_database
 def test_a_triple_click_makes_one_job_of_one_rule(api, firm):
     deal = firm.deal(stage=firm.offer)
     rule, _other = firm.rule(delay="now"), firm.rule(delay="now")

@@ -18,6 +18,7 @@ EXAMPLES = 4  # for each operation
 
 
 @pytest.mark.long
+@pytest.mark.each_database
 def test_no_request_gives_a_500(api, firm, network, mail_server, endpoint):
     ids = {"incidents": dead_letters(firm, "Ada").pk, "jobs": firm.all(Job).get().pk}
     ids["mailboxes"] = network.mailbox(firm, mail_server).pk

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import pytest
 from django.db import connection
 
 from firmspace.companies.models import Receipt
@@ -10,6 +11,7 @@ from tests.api.client import Api, refusal
 CONTACT = {"name": "Sample Customer", "phone": "0123"}
 
 
+@pytest.mark.each_database
 def test_repeats_at_the_same_moment_act_once(api, firm):
     firm.rule(trigger="deal.created", delay="now")
     start = Barrier(6)

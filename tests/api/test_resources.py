@@ -147,6 +147,7 @@ def test_a_repeated_post_creates_one_record(sample, api, firm):
 
 
 @writable
+@pytest.mark.each_database
 def test_any_value_in_any_field_is_stored_or_refused_by_name(sample, api, firm):
     path = f"{sample.path}/{sample.add(firm, api)}"
     patch = next(o for method, p, o in operations() if (method, p) == ("PATCH", f"{sample.path}/1"))

@@ -125,6 +125,7 @@ def test_sweeps_spend_nothing_on_these_jobs(firm, clock):
     assert firm.jobs() == ["queued"] * 30 + ["succeeded"]
 
 
+@pytest.mark.each_database
 def test_rivals_never_share_a_job(api, firm):
     queue(firm, 3)
     ids = [work["job_id"] for items in at_once(5, lambda: claim(api)) for work in items]

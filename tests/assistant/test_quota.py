@@ -13,6 +13,7 @@ from tests.assistant import ai_rule, set_company, units_used
 USED_UP = "error", "ai_quota_used"
 
 
+@pytest.mark.each_database
 def test_twenty_takers_of_the_last_five_units_get_five(firm):
     set_company(firm, ai_daily_quota=5)
     start = Barrier(20)

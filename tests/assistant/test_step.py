@@ -39,11 +39,13 @@ def while_it_thinks(model, reply, change):
         running.result()
 
 
+@pytest.mark.each_database
 def test_a_deal_that_moves_meanwhile_is_left_alone(firm, deal, model):
     while_it_thinks(model, TASK, lambda: firm.move(deal, firm.won))
     assert (firm.tasks(), firm.journal()) == ([], [("skipped", "left_stage")])
 
 
+@pytest.mark.each_database
 def test_switching_off_meanwhile_cancels_it_for_good(firm, rule, deal, model):
     while_it_thinks(model, TASK, lambda: firm.edit(firm.edit(rule, mode="off"), mode="live"))
     assert (firm.tasks(), firm.jobs(), firm.journal()) == ([], ["cancelled"], [])
@@ -51,11 +53,13 @@ def test_switching_off_meanwhile_cancels_it_for_good(firm, rule, deal, model):
     assert (consultation.write, consultation.input_tokens) == (None, 1000)
 
 
+@pytest.mark.each_database
 def test_a_tool_that_is_withdrawn_meanwhile_is_not_used(firm, rule, deal, model):
     while_it_thinks(model, TASK, lambda: firm.edit(rule, params={"tools": ["add_note"]}))
     assert (firm.tasks(), firm.journal()) == ([], [("skipped", "rule_changed")])
 
 
+@pytest.mark.each_database
 def test_pausing_meanwhile_keeps_the_choice(firm, rule, deal, model):
     while_it_thinks(model, TASK, lambda: firm.edit(rule, mode="paused"))
     assert (firm.tasks(), firm.jobs()) == ([], ["queued"])
@@ -75,6 +79,7 @@ def test_a_write_that_fails_is_undone_and_reused_by_a_retry(firm, deal, model, m
     assert (firm.tasks(), len(model.received), units_used(firm)) == (["Call back"], 1, 1)
 
 
+@pytest.mark.each_database
 def test_a_target_that_is_deleted_before_the_write_is_reported(firm, rule, deal, model):
     other = firm.deal("Other")
     reply = call("add_note", body="A", deal_id=other.pk)

@@ -39,6 +39,7 @@ def late(firm, clock):
     return issued(firm, due_date=date(2027, 2, 4))
 
 
+@pytest.mark.each_database
 def test_fifty_runs_two_at_once_do_each_thing_once(firm, outsider, late, monkeypatch):
     monkeypatch.setattr(daily, "CHUNK", 2)
     for _ in range(4):

@@ -16,6 +16,7 @@ from tests.billing import at_once, customer, draft, issued, line, now, pay
 from tests.refusals import refused
 
 
+@pytest.mark.each_database
 def test_numbers_are_distinct_and_gapless_under_concurrency(firm, outsider):
     contact = customer(firm)
     made = at_once(4, lambda: [draft(firm, contact=contact).number for _ in range(5)])
@@ -45,6 +46,7 @@ def test_payments_add_up_to_the_total_and_no_further(firm):
     assert (now(invoice).status, invoice.balance) == ("sent", Decimal(600))
 
 
+@pytest.mark.each_database
 def test_payments_at_once_cannot_share_a_balance(firm):
     def attempt():
         try:
@@ -57,6 +59,7 @@ def test_payments_at_once_cannot_share_a_balance(firm):
     assert (now(invoice).paid, firm.all(Payment).count()) == (600, 1)
 
 
+@pytest.mark.each_database
 def test_sending_at_once_makes_one_job(firm):
     invoice = draft(firm)
     at_once(4, lambda: documents.send(firm.actor, invoice))

@@ -27,6 +27,7 @@ def open_alerts(firm):
     return [alert.kind for alert in firm.all(Alert).filter(cleared_at=None)]
 
 
+@pytest.mark.each_database
 def test_an_alert_is_told_once_and_cleared_once(firm, outsider, clock, system_mail):
     sam = firm.member("sam")
     configure(firm.actor, operations_contact=sam)

@@ -91,6 +91,7 @@ def test_what_is_stored_shows_no_secret(firm, owner_client):
 
 
 @pytest.mark.parametrize("patience", [30, 0])
+@pytest.mark.each_database
 def test_a_repeat_during_the_first_waits_for_it_or_says_so(firm, monkeypatch, patience):
     first, second = Client(), Client()
     first.force_login(firm.owner)

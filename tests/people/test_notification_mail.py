@@ -25,6 +25,7 @@ def server(firm, network, settings):
     return server
 
 
+@pytest.mark.each_database
 def test_new_ones_come_in_one_mail_to_those_who_asked(firm, outsider, server):
     tell(firm, "Söhne & <Co>", link="/inbox/")
     opt_in(firm.owner)  # saving the profile again loses nothing

@@ -116,6 +116,7 @@ def test_the_last_owner_stays(firm):
 
 
 @pytest.mark.parametrize("each_other", [False, True])
+@pytest.mark.each_database
 def test_two_owners_cannot_both_step_down_at_once(firm, each_other):
     firm.member("second", Role.OWNER)
     owners, start = list(firm.all(Member).select_related("user")), Barrier(2)

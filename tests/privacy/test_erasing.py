@@ -69,6 +69,7 @@ def the_other_note(firm):
 
 
 @pytest.mark.parametrize("deleted_before", [False, True])
+@pytest.mark.each_database
 def test_nothing_is_left_in_the_database(firm, person, owner_client, deleted_before):
     if deleted_before:
         contacts.delete(firm.actor, person)
@@ -92,6 +93,7 @@ def test_nothing_is_left_in_the_database(firm, person, owner_client, deleted_bef
         assert "Quandtberg" not in repr(backtest(rule))
 
 
+@pytest.mark.each_database
 def test_what_another_system_has_reported_is_gone_too(firm, person):
     api, external = Api(firm), {"action": "external", "params": {"topic": "t"}}
     first = firm.rule(trigger="custom.seen", delay="now", message="Seen")
@@ -112,6 +114,7 @@ def test_what_another_system_has_reported_is_gone_too(firm, person):
     assert found() == []
 
 
+@pytest.mark.each_database
 def test_uploaded_files_and_their_previews_go_too(firm, outsider, person):
     text = b"Name,Email\nQuandtberg,zq@example.org\nQuandtberg,zq@example.org\n"
     ours = uploads.receive(firm.actor, SimpleUploadedFile("a.csv", text))
@@ -135,6 +138,7 @@ def test_an_issued_invoice_is_kept_whole(firm, person, owner_client):
     assert "Ulmenweg" in str(before)
 
 
+@pytest.mark.each_database
 def test_a_call_delays_the_erasure_and_its_late_answer_stores_nothing(firm, person):
     call = firm.all(Attempt).select_related("job").get(sent_at__isnull=False)
     job, path = firm.all(Job).filter(pk=call.job_id), f"contacts/{person.pk}/erase"

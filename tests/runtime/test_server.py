@@ -4,6 +4,7 @@ import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 from waitress.adjustments import Adjustments
 
@@ -12,6 +13,7 @@ from firmspace.site.management.commands import demo
 from tests.servers.product import PATIENCE
 
 
+@pytest.mark.each_database
 def test_a_reply_under_way_is_sent_whole_before_stopping(transactional_db, settings, monkeypatch):
     body = b"x" * 2**24  # more than a socket's buffers hold
 

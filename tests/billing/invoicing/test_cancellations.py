@@ -20,6 +20,7 @@ def cancellations(firm):
     return firm.all(Document).filter(kind="cancellation")
 
 
+@pytest.mark.each_database
 def test_it_is_made_once_and_sent_like_any_document(firm, mailbox, mail_server):
     api, invoice = Api(firm), issued(firm, lines=[line("10.05", "0.5", "19")])
     at_once(3, lambda: documents.cancel(firm.actor, invoice))

@@ -103,6 +103,7 @@ def test_half_a_mend_is_not_enough_and_trying_again_says_what_is_left(firm, mail
     assert len(mail_server.received) == 1
 
 
+@pytest.mark.each_database
 def test_all_who_release_it_at_once_send_one_mail(firm, mail_server):
     invoice = held(firm)
     contacts.update(firm.actor, invoice.contact, address=ADDRESS)

@@ -64,6 +64,7 @@ def test_a_wrong_entry_comes_back_with_its_message_and_all_that_was_typed(firm, 
     assert not firm.all(Submission)
 
 
+@pytest.mark.each_database
 def test_a_double_click_makes_one_event_and_a_later_repeat_another(firm, form, clock):
     """Case 63."""
 
@@ -188,6 +189,7 @@ def odd_post(dice, names):
 
 
 @pytest.mark.parametrize("confirm_email", [False, True])
+@pytest.mark.each_database
 def test_no_body_makes_a_server_error(firm, confirm_email, caplog):
     form = inquiry_form(firm, *TYPED_FIELDS, confirm_email=confirm_email, sender_limit=1000)
     follow_recipe(firm, form)

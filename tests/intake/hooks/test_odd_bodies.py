@@ -5,6 +5,8 @@ from collections import Counter
 from random import Random
 from urllib.parse import quote
 
+import pytest
+
 from firmspace.events.models import Event
 from rules.models import Job
 from tests.intake.hooks import FORM, JSON
@@ -89,6 +91,7 @@ def odd_request(random):
     return body, kind
 
 
+@pytest.mark.each_database
 def test_no_body_is_a_server_error(firm, shop, owner_client):
     random, statuses = Random(SEED), Counter()
     test = {"any": [{"field": "data.a", "op": op, "value": 1} for op in ("gt", "contains", "ne")]}

@@ -1,6 +1,7 @@
 import json
 import logging
 
+import pytest
 from django.core import mail
 from django.test import Client
 
@@ -91,6 +92,7 @@ def test_ids_at_another_path_are_other_ids(firm, shop):
     assert shop.statuses({"number": 1}) == [202]
 
 
+@pytest.mark.each_database
 def test_a_body_sent_five_times_at_once_is_one_event(firm, shop):
     shop.rule()
     statuses = at_once(5, lambda: keyed(shop, {"id": 7}, "a"))

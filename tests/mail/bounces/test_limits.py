@@ -76,6 +76,7 @@ def test_the_daily_limit_counts_recipients_within_24_hours(firm, mailbox, mail_s
     assert len(mail_server.received) == 4
 
 
+@pytest.mark.each_database
 def test_workers_that_race_share_one_limit(firm, mailbox):
     mailbox.daily_limit = 5
 

@@ -192,6 +192,7 @@ def someone_waits_for_a_lock():
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time")
 @pytest.mark.parametrize("rule_is_first", [True, False])
+@pytest.mark.each_database
 def test_a_rule_and_a_person_who_race_make_one_invoice(
     firm, client, clock, monkeypatch, rule_is_first
 ):

@@ -127,6 +127,7 @@ def test_a_confirmation_does_not_cover_a_later_try(firm, unknown, owner_client, 
     assert mail_server.recipients().count("ada@customer.example") == 2
 
 
+@pytest.mark.each_database
 def test_two_people_at_once_retry_once(firm, network, mail_server):
     incident = dead_letters(firm, "Ada", "Bo")
     network.mailbox(firm, mail_server)

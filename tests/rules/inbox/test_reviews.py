@@ -1,6 +1,8 @@
 import re
 from functools import partial
 
+import pytest
+
 from firmspace.companies.models import Member, Role
 from rules.engine.sweep import drain
 from rules.models import Review
@@ -41,6 +43,7 @@ def test_what_is_shown_is_what_goes_out(firm, owner_client, mailbox, mail_server
     assert mail.recipients == [yes.proposal["target"]] and mail.recipients[0] in page
 
 
+@pytest.mark.each_database
 def test_of_two_answers_at_once_one_counts(firm, mailbox, mail_server):
     [review] = held_mails(firm, "Ada")
     clients = client_of(firm.owner), client_of(firm.member("second", Role.ADMIN))

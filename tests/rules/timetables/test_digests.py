@@ -43,6 +43,7 @@ def test_each_owner_gets_their_deals_without_a_task(firm, outsider, clock, setti
     assert sorted(firm.journal()) == [("ok", ""), ("ok", ""), ("skipped", "empty_digest")]
 
 
+@pytest.mark.each_database
 def test_after_three_weeks_down_two_sweeps_bring_one_digest_each(transactional_db, firm, clock):
     for name in ("ann", "bob"):
         firm.deal(owner=firm.member(name))

@@ -252,6 +252,7 @@ def test_a_deal_that_copies_the_date_that_made_it_does_not_multiply(firm, clock,
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans so small a table")
+@pytest.mark.each_database
 def test_a_contact_is_found_by_its_address_without_reading_the_others(firm):
     writer(firm, "upsert_contact", SAM | {"customer.external_id": "7"})
     with CaptureQueriesContext(connection) as statements:

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(not settings.ON_POSTGRES, reason="SQLite has one
 
 
 @pytest.mark.parametrize("stops", [(True, False), (False, True)])
+@pytest.mark.each_database
 def test_two_jobs_that_upsert_one_address_at_once_make_one_contact(firm, clock, monkeypatch, stops):
     values = {"customer.email": "{{ data.email }}", "customer.email_opt_out": "{{ data.stop }}"}
     writer(firm, "upsert_contact", values, params={"overwrite": True}, delay="1h")
@@ -38,6 +39,7 @@ def test_two_jobs_that_upsert_one_address_at_once_make_one_contact(firm, clock, 
     assert [contact.email_opt_out for contact in firm.all(Contact)] == [True]
 
 
+@pytest.mark.each_database
 def test_nobody_can_fill_a_field_between_the_look_and_the_write(firm, monkeypatch):
     deal, action, locked = firm.deal(contact=firm.contact()), LOCAL["set_fields"], []
 

@@ -82,6 +82,7 @@ def effort_of(work):
         return cursor.execute(read).fetchone()[0] - before
 
 
+@pytest.mark.each_database
 def test_the_work_grows_no_faster_than_the_history_even_without_statistics(clock, firm):
     firm.rule(delay="now")
 
