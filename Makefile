@@ -9,11 +9,12 @@ MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header
 
-.PHONY: help demo test check chaos wheel-check bench messages requirements
+.PHONY: help demo test test-postgres check chaos wheel-check bench messages requirements
 
 help:
 	@echo "make demo          serve a sample company (PORT=8000)"
-	@echo "make test          run the tests on SQLite, then on PostgreSQL (ARGS=tests/rules)"
+	@echo "make test          run the tests on SQLite, then some on PostgreSQL (ARGS=tests/rules)"
+	@echo "make test-postgres run them all on PostgreSQL"
 	@echo "make check         check style, types, imports and migrations"
 	@echo "make chaos         run 10,000 jobs through faults (ARGS='--seed 2'); needs PostgreSQL, Redis"
 	@echo "make wheel-check   install from a wheel and from git, and try the demo"
@@ -24,9 +25,14 @@ help:
 demo: $(VENV)/has-requirements
 	@exec $(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
 
-test: $(VENV)/has-requirements-dev $(if $(shell command -v npm),$(VENV)/npm/installed)
+test test-postgres: $(VENV)/has-requirements-dev $(if $(shell command -v npm),$(VENV)/npm/installed)
+
+test:
 	TEST_DATABASE=sqlite $(PYTEST) $(ARGS)
 	TEST_DATABASE=postgres $(PYTEST) --after-sqlite $(ARGS)
+
+test-postgres:
+	TEST_DATABASE=postgres $(PYTEST) $(ARGS)
 
 check: $(VENV)/has-requirements-dev
 	$(BIN)/ruff check .
