@@ -106,7 +106,8 @@ def pytest_runtest_logreport(report):
 
 def pytest_sessionfinish(session, exitstatus):
     config = session.config
-    if notes and not hasattr(config, "workerinput"):  # of xdist's processes, only one has them all
+    is_a_worker = hasattr(config, "workerinput")  # which has seen only its own tests
+    if notes and not is_a_worker and hasattr(config, "cache"):
         config.cache.set(NOTES, notes)
     if config.getoption("after_sqlite") and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
         session.exitstatus = pytest.ExitCode.OK  # a selection of tests may need no second run

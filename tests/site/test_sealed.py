@@ -142,6 +142,7 @@ def walk(transactional_db, clock, network, model, caplog):
 
 
 @pytest.mark.long
+@pytest.mark.any_database
 def test_companies_are_sealed(walk):
     routes = list(all_routes())
     assert not FOR_MEMBERS - {route.name for route in routes}, "listed, but no route"

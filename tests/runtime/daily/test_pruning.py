@@ -43,6 +43,7 @@ def multiply(job, total, with_attempts=False):
 
 
 @pytest.mark.long
+@pytest.mark.any_database
 def test_of_many_old_jobs_only_the_finished_go_and_nothing_fires_again(clock, firm, outsider):
     for each in (firm, outsider):
         each.rule(delay="now")
