@@ -1,6 +1,7 @@
 """A program that was written against a release still finds all that it imports."""
 
 import re
+import socket
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -18,12 +19,10 @@ from rules.engine.queue import claim, due
 from tests.compatibility import python_names
 from tests.compatibility.release import RELEASES, ROOT
 
-REPLACED_BY_A_LIBRARY = ["firmspace.outbound.pool is gone"]  # it was private to `https`
-
 
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_every_public_name_is_still_importable_and_takes_the_same_arguments(release):
-    assert list(python_names.breaks(release.python_names())) == REPLACED_BY_A_LIBRARY
+    assert list(python_names.breaks(release.python_names())) == []
 
 
 @pytest.mark.parametrize(
@@ -130,3 +129,15 @@ def test_an_action_that_overrides_foresee_still_shows_its_effect():
 
     Old().simulate("effect", facts := [])
     assert (facts, Old().shows_in_facts, AddNote().shows_in_facts) == (["effect"], True, False)
+
+
+def test_the_old_pool_returns_a_socket_unless_the_other_side_has_left(monkeypatch):
+    pool = imported_afresh(monkeypatch, "firmspace.outbound.pool").Pool()
+    monkeypatch.setattr("firmspace.outbound.pool.IDLE_SECONDS", 3600)
+    ours, theirs = socket.socketpair()
+
+    pool.keep("here", ours)
+    assert [pool.take(target) for target in ("there", "here", "here")] == [None, ours, None]
+    pool.keep("here", ours)
+    theirs.close()
+    assert (pool.take("here"), ours.fileno()) == (None, -1)
