@@ -23,20 +23,26 @@ from tests.servers.programs import wait_until
 DEALS_EACH = 50
 
 # Ten jobs an event, as in the workload. Nine in ten have ended, and the others wait.
+# What is not named comes from a real row, so that a new column needs no word here.
 OTHER_JOBS = """
 WITH event AS (
-    INSERT INTO events_event (company_id, at, type, subject_type, subject_id, deal_id, data, depth,
-        trace_id)
-    SELECT (%(companies)s)[n %% cardinality(%(companies)s) + 1], now() - n * interval '1 minute',
-        'deal.stage_entered', 'deal', n + 1e6, n + 1e6, '{}', 0, md5(n::text)
-    FROM generate_series(1, %(rows)s / 10) AS n RETURNING *, id %% 200 < 20 AS waits)
-INSERT INTO rules_job (company_id, rule_id, event_id, deal_id, status, due_at, run_at, ended_at,
-    code, error_class, attempts, retries, token, sending, in_doubt, escalated)
-SELECT event.company_id, rule.id, event.id, deal_id,
-    CASE WHEN waits THEN 'queued' ELSE 'succeeded' END, at,
-    CASE WHEN waits THEN at + interval '1 year' ELSE at END, CASE WHEN NOT waits THEN at END,
-    '', '', 0, 0, '', false, false, false
-FROM event JOIN rules_rule AS rule ON rule.company_id = event.company_id AND NOT rule.built_in
+    INSERT INTO events_event SELECT made.*
+    FROM (SELECT real FROM events_event AS real WHERE deal_id IS NOT NULL LIMIT 1) AS sample,
+        generate_series(1, %(rows)s / 10) AS n,
+        json_populate_record(real, json_build_object(
+            'id', nextval('events_event_id_seq'), 'at', now() - n * interval '1 minute',
+            'company_id', (%(companies)s)[n %% cardinality(%(companies)s) + 1],
+            'subject_id', n + 1000000, 'deal_id', n + 1000000, 'trace_id', md5(n::text))) AS made
+    RETURNING *, id %% 200 < 20 AS waits)
+INSERT INTO rules_job SELECT made.*
+FROM (SELECT real FROM rules_job AS real LIMIT 1) AS sample,
+    event JOIN rules_rule AS rule ON rule.company_id = event.company_id AND NOT rule.built_in,
+    json_populate_record(real, json_build_object(
+        'id', nextval('rules_job_id_seq'), 'company_id', event.company_id, 'rule_id', rule.id,
+        'event_id', event.id, 'deal_id', event.deal_id, 'due_at', at,
+        'status', CASE WHEN waits THEN 'queued' ELSE 'succeeded' END,
+        'run_at', CASE WHEN waits THEN at + interval '1 year' ELSE at END,
+        'ended_at', CASE WHEN NOT waits THEN at END)) AS made
 ORDER BY event.id
 """
 
