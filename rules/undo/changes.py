@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, When
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from firmspace.billing.services import documents
+from firmspace.core.planning import unindexed
 from firmspace.crm.services import contacts, deals, notes, notifications, tasks, variables
 from firmspace.events.models import Change
 from firmspace.events.records import Records
@@ -30,9 +31,8 @@ CUSTOM = "custom."
 def with_undo(jobs: QuerySet[Job]) -> QuerySet[Job]:
     """`wrote` says that it has left changes for an undo to look at. A note says what stayed."""
     changes = Change.across_companies.filter(job_id=OuterRef("pk"))
-    # In a CASE, or a database without statistics may go by the index of the record's type.
-    sending = When(record_type="document", kind=Change.Kind.UPDATED, then=False)  # that stays
-    known = changes.filter(Case(sending, When(record_type__in=SERVICES, then=True), default=False))
+    sending = Q(record_type="document", kind=Change.Kind.UPDATED)  # that stays
+    known = changes.filter(unindexed(Q(record_type__in=SERVICES) & ~sending))
     return jobs.annotate(
         wrote=Exists(known),
         undone_at=Subquery(_undos().values("at")[:1]),

@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -16,6 +15,7 @@ from firmspace.api import idempotency
 from firmspace.companies.models import Company, Receipt
 from firmspace.core.batches import batches
 from firmspace.core.locks import chunk_size, paced_transaction
+from firmspace.core.planning import avoid_table_scans
 from firmspace.core.scoping import CompanyOwned
 from firmspace.crm.models import Deal
 from firmspace.events.models import Change, Event
@@ -126,7 +126,7 @@ def _delete(rows: QuerySet, expired: Q) -> int:
     for chunk in batches(ids, chunk_size(BATCH)):
         batch = table.filter(pk__in=chunk).values_list("pk", flat=True)
         with paced_transaction():
-            _go_by_indexes()
+            avoid_table_scans()
             # Asked again under a lock, because someone may just have restarted one of the jobs.
             locked = list(batch.select_for_update(skip_locked=True))
             answers = table.filter(pk__in=locked).annotate(still=expired).values_list("pk", "still")
@@ -134,13 +134,3 @@ def _delete(rows: QuerySet, expired: Q) -> int:
             table.filter(pk__in=doomed).only("pk").delete()
         count += len(doomed)
     return count
-
-
-def _go_by_indexes() -> None:
-    """For this transaction. Without statistics, PostgreSQL expects 500 ids to match a whole table.
-
-    It would also take a scan that it cannot avoid for so costly as to be worth compiling.
-    """
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")

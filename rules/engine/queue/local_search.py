@@ -12,6 +12,7 @@ from typing import Any
 
 from django.db import connection
 
+from firmspace.core.planning import fetch_in_index_order
 from rules.actions import LOCAL
 from rules.engine.queue.due import BATCH, WITHOUT_EFFECT
 
@@ -41,15 +42,15 @@ _OLDEST = {
             SELECT id FROM rules_job WHERE rule_id {_OF_LOCAL_RULES["sqlite"]} AND {_IS_DUE}
             ORDER BY run_at, id LIMIT %(most)s)""",
     # PostgreSQL would sort them all. It reads the company's queue instead, from the first job that
-    # can start. `coalesce` and a limit that its planner cannot see keep it to that order.
+    # can start.
     "postgresql": f"""
         SELECT to_jsonb(ARRAY(
             SELECT id FROM rules_job WHERE company_id = company.id AND {_IS_DUE}
-                AND coalesce(rule_id {_OF_LOCAL_RULES["postgresql"]}, false)
+                AND rule_id {_OF_LOCAL_RULES["postgresql"]}
                 AND (run_at, id) >= (
                     SELECT (SELECT run_at {_RULES_OLDEST}), (SELECT id {_RULES_OLDEST})
                     FROM {_LOCAL_RULES} ORDER BY 1, 2 LIMIT 1)
-            ORDER BY run_at, id LIMIT (SELECT %(most)s) FOR NO KEY UPDATE SKIP LOCKED))""",
+            ORDER BY run_at, id LIMIT %(most)s FOR NO KEY UPDATE SKIP LOCKED))""",
 }
 
 
@@ -73,12 +74,10 @@ def _by_company(
     sql = f"""
         SELECT id, ({query[connection.vendor]}) FROM companies_company AS company
         WHERE {wanted} AND operation <> 'stopped' AND {_HAS_DUE_JOBS} ORDER BY id"""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            sql.format(local=_literals(LOCAL), without_effect=_literals(map(str, WITHOUT_EFFECT))),
-            {"now": connection.ops.adapt_datetimefield_value(now), "most": most},
-        )
-        return list(cursor.fetchall())
+    return fetch_in_index_order(
+        sql.format(local=_literals(LOCAL), without_effect=_literals(map(str, WITHOUT_EFFECT))),
+        {"now": connection.ops.adapt_datetimefield_value(now), "most": most},
+    )
 
 
 def _literals(values: Iterable[int | str]) -> str:

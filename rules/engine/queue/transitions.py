@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Case, F, Q, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
+from firmspace.core.planning import unindexed
 from rules.models import Job, Rule, RunStatus, Status
 
 _UNCLAIMED: dict[str, Any] = {"token": "", "lease_until": None, "sending": False}
@@ -49,7 +50,8 @@ def _release(jobs: Sequence[Job], **values: Any) -> None:
 def claim(jobs: Sequence[Job], now: datetime, **lease: Any) -> list[Job]:
     """queued → running. Returns the jobs that this caller, and so no other, has won."""
     token = secrets.token_hex(16)
-    free = rows_of(jobs).filter(status=Status.QUEUED, run_at__lte=now)
+    # The index of queued jobs may hold a backlog that the statistics do not know of yet.
+    free = rows_of(jobs).filter(unindexed(Q(status=Status.QUEUED, run_at__lte=now)))
     count = free.update(status=Status.RUNNING, token=token, attempts=F("attempts") + 1, **lease)
     if count != len(jobs):
         won = set(rows_of(jobs).filter(token=token).values_list("pk", flat=True))

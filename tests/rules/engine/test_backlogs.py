@@ -12,6 +12,8 @@ from django.utils import timezone
 from firmspace.outbound.models import Dependency
 from firmspace.webhooks.services import endpoints
 from rules.engine.executors.local import run_companies
+from rules.engine.queue import transitions
+from rules.engine.queue.claim import pick_shares
 from rules.engine.queue.due import IN_HOUSE, due_jobs
 from rules.engine.queue.local_search import local_work, lock_oldest
 from rules.engine.sweep import sweep, tick
@@ -122,12 +124,12 @@ def reading_done_by(work):
         return so_far() - before
 
 
-def assert_the_search_reads_little():
-    def search():
-        assert len(lock_oldest(local_work(timezone.now()), timezone.now())) == 25
+def search():
+    assert len(lock_oldest(local_work(timezone.now()), timezone.now())) == 25
 
-    # SQLite has statistics only if someone asks for them; PostgreSQL gathers them by itself.
-    for knowledge in (nullcontext, statistics) if connection.vendor == "sqlite" else (statistics,):
+
+def assert_the_search_reads_little():
+    for knowledge in nullcontext, statistics:
         with knowledge():
             assert 0 < reading_done_by(search) < 300
 
@@ -150,3 +152,28 @@ def test_a_long_backlog_is_not_read_through(firm, clock):
     backlog(firm, 1500)
 
     assert_the_search_reads_little()
+
+
+@pytest.mark.parametrize("awaiting", [0, 1500])
+@pytest.mark.parametrize(
+    ("size", "status"), [(0, Status.QUEUED), (3000, Status.QUEUED), (3000, Status.SUCCEEDED)]
+)
+def test_nor_is_one_that_the_statistics_do_not_know_of(firm, clock, size, status, awaiting):
+    pile_up(rule := backlog(firm, 0), size, HOUR, status=status)
+    with statistics():
+        pile_up(rule, awaiting, -HOUR, awaits_look=True)
+        pile_up(rule, 1500)
+
+        assert 0 < reading_done_by(search) < 300
+        jobs = pick_shares({firm.company.pk: 25}, now := timezone.now())
+        assert 0 < reading_done_by(lambda: transitions.claim(jobs, now)) < 300
+        assert {job.status for job in jobs} == {Status.RUNNING}
+
+
+@pytest.mark.postgres
+def test_the_search_leaves_the_planner_as_it_was(firm, clock):
+    backlog(firm, 25)
+    with transaction.atomic(), connection.cursor() as cursor:
+        before = cursor.execute("SHOW ALL").fetchall()
+        search()
+        assert cursor.execute("SHOW ALL").fetchall() == before

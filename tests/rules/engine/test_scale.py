@@ -17,6 +17,7 @@ from rules.engine.sweep import sweep, tick
 from rules.models import Job, Rule
 from tests.firm import Firm
 
+VERB = re.compile(r"\b(WITH|SELECT|UPDATE|DELETE)\b")
 WHOLE_TABLE = r"Seq Scan on rules_job|SCAN (rules_job|job|U0)\b"
 
 
@@ -74,7 +75,9 @@ def plans_of(work, table):
     plans = []
     with connection.cursor() as cursor:
         for sql, params in statements:
-            cursor.execute(f"{connection.ops.explain_prefix} {sql}", params)
+            cursor.execute(VERB.sub(rf"{connection.ops.explain_prefix} \g<0>", sql, 1), params)
+            while not cursor.description:  # of the settings before it
+                cursor.nextset()
             plans.append("\n".join(row[-1] for row in cursor.fetchall()))
     return plans
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, F, Max, Model, OuterRef, Q
+from django.db.models import Exists, Max, Model, OuterRef, Q
 from django.utils import timezone
 
 from firmspace.billing.models import Document
 from firmspace.companies.models import Constant, Variable
 from firmspace.companies.team import Team
+from firmspace.core.planning import unindexed
 from firmspace.crm.models import Contact, CustomField, Deal, Note, Task
 from firmspace.events.catalogue import MAIL_REQUESTED
 from firmspace.events.models import Event
@@ -200,10 +201,8 @@ def _jobs_about(events: Sequence[Event], rule_ids: set[int]) -> Any:
             event__subject_id__in={event.subject_id for event in others},
         )
         related |= Q(pk__in=list(later.values_list("pk", flat=True)))
-    # A sum has no index, or the planner might read every job of these rules instead of the few
-    # of these deals.
-    jobs = Job.across_companies.alias(rule_number=F("rule_id") + 0)
-    return jobs.filter(related, run=None, rule_number__in=rule_ids)
+    # The planner might read every job of these rules instead of the few of these deals.
+    return Job.across_companies.filter(related, unindexed(Q(rule__in=rule_ids)), run=None)
 
 
 def _is_about_its_deal(event: Event) -> bool:
