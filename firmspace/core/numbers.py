@@ -17,6 +17,7 @@ from django.utils.translation import get_language, gettext as _
 from firmspace.core.money import decimals_of, with_decimals
 
 _DIGITS = re.compile(r"-?[0-9.,]{1,25}")  # Babel would also take “NaN”, “1e5” and “1_000”
+_PLUS = re.compile(r"^\+(?!-)")
 _ONE_SIGN = re.compile(r"(-?[0-9]+)[.,]([0-9]+)")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NOT_WHOLE = forms.IntegerField.default_error_messages["invalid"]
@@ -27,7 +28,7 @@ def read_number(text: str, language: str, places: int | None = None) -> Decimal:
 
     So is “1,500”, if the number may have fewer `places` after its decimal sign than three.
     """
-    typed = get_group_symbol(language).join(text.split()).removeprefix("+")
+    typed = _PLUS.sub("", get_group_symbol(language).join(text.split()))
     if (number := _strictly(typed, language)) is None:
         if parts := _ONE_SIGN.fullmatch(text.strip()):
             raise _ambiguous(parts, language, places)
@@ -45,7 +46,7 @@ def read_number(text: str, language: str, places: int | None = None) -> Decimal:
 
 
 def looks_like_number(text: str) -> bool:
-    return bool(_DIGITS.fullmatch("".join(text.split()).removeprefix("+")))
+    return bool(_DIGITS.fullmatch(_PLUS.sub("", "".join(text.split()))))
 
 
 def written(number: Decimal | int, language: str) -> str:

@@ -57,7 +57,8 @@ def test_what_is_ambiguous_is_refused_with_both_readings(text, language, places,
 
 
 @pytest.mark.parametrize(
-    "text", ["", "-", ",", "NaN", "1e5", "1_000", "١٢", "1,234.50", "1.23.4", "12 34", "9" * 99]
+    "text",
+    ["", "-", "+-5", ",", "NaN", "1e5", "1_000", "١٢", "1,234.50", "1.23.4", "12 34", "9" * 99],
 )
 def test_anything_else_is_no_number(text):
     assert refusal(text, "de").code == "invalid"
