@@ -18,7 +18,7 @@ ENGINE, SQL = "Firmspace", "hand-written SQL"
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deals", type=int, default=10, help="of each company")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     with installation(postgres=True), RedisServer() as redis:
         from benchmarks.draining import by_hand, peers
