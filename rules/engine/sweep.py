@@ -65,9 +65,10 @@ def tick(start: Callable[[Lane], object], company: Company | None = None) -> Tal
     search_again_at, tally = began + min(10 * (monotonic() - began), 1), Tally()
     while done := _round(_with_further_rounds(work)):
         tally += done
-        if monotonic() > search_again_at:
+        backlogs = [pk for pk, due in work.items() if due == BATCH]
+        if not backlogs or monotonic() > search_again_at:
             break
-        work = local_work(timezone.now(), [pk for pk, due in work.items() if due == BATCH])
+        work = local_work(timezone.now(), backlogs)
     return tally
 
 
