@@ -2,14 +2,18 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from itertools import count
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from firmspace.companies.configuration import configure
 from firmspace.connectors.calling import calling
+from firmspace.connectors.inward.linking import Links
 from firmspace.connectors.inward.reading import Fetcher
+from firmspace.connectors.models import Link
 from firmspace.connectors.outward import carrying
+from firmspace.connectors.remote import Gone
 from firmspace.crm.models import Deal
 from firmspace.crm.services import deals, notes, stages, tasks
 from journal.models import Line
@@ -124,6 +128,24 @@ def test_a_poll_that_sees_our_new_record_before_its_answer_does_not_double_it(pa
 
     assert (firm.all(Deal).get().title, there(pair, deal)["title"]) == ("Attic", "Attic")
     assert (pair.events("deal.created").count(), status(deal)) == (1, "synced")
+
+
+@pytest.mark.each_database
+@pytest.mark.parametrize("statements_before", range(3))
+def test_nor_does_one_during_which_the_answer_is_stored(pair, firm, statements_before):
+    pair.start()
+    link, statements = link_of(firm.deal(stage=stage(pair, "Offer"))), count()
+    links = Links(pair.connection, "deal")
+
+    def store_the_answer(execute, *statement):
+        if next(statements) == statements_before:
+            firm.all(Link).filter(pk=link.pk).update(remote_id="77")
+        return execute(*statement)
+
+    with transaction.atomic(), connection.execute_wrapper(store_the_answer):
+        links.load([Gone("77")])
+
+    assert links["77"].pk == link.pk
 
 
 def test_a_reading_that_our_write_has_overtaken_is_repeated(pair, firm):

@@ -32,10 +32,11 @@ class Links:
 
     def load(self, readings: Sequence[Reading]) -> None:
         ids = [reading.id for reading in readings]
-        known = list(self.connection.links_to(self.kind, ids).values_list("pk", "record_id"))
+        linked = self.connection.links_to(self.kind, ids).values_list("pk", "record_id")
         under_way = self.connection.links.filter(kind=self.kind, remote_id="").exclude(marker="")
-        if len(known) < len(ids):
-            known += under_way.values_list("pk", "record_id")
+        if len(known := list(linked)) < len(ids):
+            # In one statement, or a link whose answer is stored meanwhile would be in neither.
+            known = list(linked.union(under_way.values_list("pk", "record_id")))
         self._lock([record_id for _pk, record_id in known])
         rows = Link.across_companies.filter(pk__in=[pk for pk, _record_id in known])
         links = list(rows.select_for_update(no_key=True).order_by("pk"))
